@@ -16,7 +16,7 @@ pkgconfig_DATA = percept.pc
 perceptincludedir = $(includedir)/percept
 perceptinclude_HEADERS = \
 	include/percept/camera.h include/percept/error.h include/percept/frame.h include/percept/grasp.h \
-	include/percept/job.h include/percept/place.h
+	include/percept/job.h include/percept/place.h include/percept/segment.h
 
 noinst_LTLIBRARIES = libinternal.la libstore.la libkernels_portable.la
 libinternal_la_SOURCES = \
@@ -25,9 +25,10 @@ libinternal_la_SOURCES = \
 	src/core/file.c src/core/file.h src/core/job.c src/core/job.h src/core/json.c src/core/json.h src/core/log.c \
 	src/core/log.h src/core/option.c src/core/option.h src/core/pool.c src/core/pool.h src/core/statistics.c \
 	src/core/statistics.h src/core/text.c src/core/text.h \
-	src/image/colour.c src/image/depth.c src/image/jpeg.c src/image/jpeg.h src/image/npy.c src/image/npy.h \
-	src/image/overlay.c src/image/overlay.h src/image/pgm.c src/image/png.c src/image/raster.c src/image/raster.h \
-	src/image/resample.c src/image/resample.h src/image/tiff.c \
+	src/image/colour.c src/image/depth.c src/image/jpeg.c src/image/jpeg.h src/image/labels.c src/image/labels.h \
+	src/image/npy.c src/image/npy.h src/image/overlay.c src/image/overlay.h src/image/pgm.c src/image/png.c \
+	src/image/raster.c src/image/raster.h src/image/regions.c src/image/regions.h src/image/resample.c \
+	src/image/resample.h src/image/tiff.c \
 	src/geometry/camera.c src/geometry/camera.h src/geometry/frame.c src/geometry/pose.c src/geometry/pose.h \
 	src/geometry/support.c src/geometry/support.h src/geometry/vector.h \
 	src/nn/graph.h src/nn/model.c src/nn/nn.h src/nn/node.c src/nn/onnx_graph.c src/nn/onnx_tensor.c \
@@ -46,14 +47,17 @@ libinternal_la_SOURCES = \
 	src/tasks/place/agreement.c src/tasks/place/agreement.h src/tasks/place/describe.c src/tasks/place/draw.c \
 	src/tasks/place/draw.h src/tasks/place/index.c src/tasks/place/index.h src/tasks/place/model.c \
 	src/tasks/place/model.h src/tasks/place/search.c src/tasks/place/search.h src/tasks/place/verdict.c \
-	src/tasks/place/vocabulary.c src/tasks/place/vocabulary.h
+	src/tasks/place/vocabulary.c src/tasks/place/vocabulary.h \
+	src/tasks/segment/crf.c src/tasks/segment/crf.h src/tasks/segment/draw.c src/tasks/segment/draw.h \
+	src/tasks/segment/enlarge.c src/tasks/segment/lattice.c src/tasks/segment/lattice.h src/tasks/segment/model.c \
+	src/tasks/segment/model.h src/tasks/segment/scores.c src/tasks/segment/scores.h src/tasks/segment/segment.c
 nodist_libinternal_la_SOURCES = generated/onnx.pb-c.c
 libinternal_la_LIBADD = libkernels_portable.la $(LIBRARY_LIBS) -lm
 
 # One source, compiled for each instruction set. dispatch.c chooses among them at run time.
 kernel_sources = \
-	src/nn/kernels/multiply.c src/nn/kernels/rows.c src/nn/kernels/simd.h src/nn/kernels/table.c \
-	src/nn/kernels/winograd_transforms.c
+	src/nn/kernels/lattice.c src/nn/kernels/lattice.h src/nn/kernels/multiply.c src/nn/kernels/rows.c \
+	src/nn/kernels/simd.h src/nn/kernels/table.c src/nn/kernels/winograd_transforms.c
 kernel_cflags = $(AM_CFLAGS) -ffp-contract=fast
 libkernels_portable_la_SOURCES = $(kernel_sources)
 libkernels_portable_la_CFLAGS = $(kernel_cflags)
@@ -85,14 +89,17 @@ perceptd_SOURCES = \
 	src/server/server.h src/server/spool.c src/server/spool.h src/server/upload.c src/server/upload.h \
 	src/server/routes/cameras.c src/server/routes/grasps.c src/server/routes/keyframes.c src/server/routes/maps.c \
 	src/server/routes/maps.h src/server/routes/openapi.c src/server/routes/operating.c src/server/routes/paging.c \
-	src/server/routes/places.c src/server/routes/results.c src/server/routes/router.c src/server/routes/routes.h
+	src/server/routes/places.c src/server/routes/results.c src/server/routes/router.c src/server/routes/routes.h \
+	src/server/routes/segments.c
 nodist_perceptd_SOURCES = generated/schemas.c
 perceptd_LDADD = libstore.la libinternal.la $(SERVER_LIBS)
 percept_SOURCES = \
-	src/cli/bench.c src/cli/cli.c src/cli/cli.h src/cli/cornell.c src/cli/cornell.h src/cli/eval_grasp.c \
-	src/cli/eval_place.c src/cli/infer.c src/cli/main.c src/cli/place_scores.c src/cli/place_scores.h \
-	src/cli/plot.c src/cli/plot.h src/cli/pull.c src/cli/reindex.c src/cli/train_vocabulary.c \
-	src/cli/vocabulary_learning.c src/cli/vocabulary_learning.h src/cli/walk.c src/cli/walk.h
+	src/cli/bench.c src/cli/bop.c src/cli/bop.h src/cli/cli.c src/cli/cli.h src/cli/cornell.c src/cli/cornell.h \
+	src/cli/eval_grasp.c src/cli/eval_place.c src/cli/eval_segment.c src/cli/infer.c src/cli/label_tally.c \
+	src/cli/label_tally.h src/cli/labelled.c src/cli/labelled.h src/cli/main.c src/cli/place_scores.c \
+	src/cli/place_scores.h src/cli/plot.c src/cli/plot.h src/cli/pull.c src/cli/reindex.c \
+	src/cli/train_vocabulary.c src/cli/tune_crf.c src/cli/vocabulary_learning.c src/cli/vocabulary_learning.h \
+	src/cli/walk.c src/cli/walk.h
 percept_LDADD = libstore.la libinternal.la $(CLI_LIBS)
 
 BUILT_SOURCES = generated/onnx.pb-c.h
@@ -112,6 +119,7 @@ nobase_dist_pkgdata_DATA = \
 	models/grasp-double-attention/README.md models/grasp-double-attention/model.json \
 	models/grasp-double-attention/model.onnx \
 	models/grasp-resnet/README.md models/grasp-resnet/model.json models/grasp-resnet/model.onnx \
+	models/lmo/README.md models/lmo/model.json models/lmo/model.onnx \
 	models/place-dinov2/README.md models/place-dinov2/model.json models/place-dinov2/model.onnx \
 	models/place-dinov2/vocabulary.bin \
 	models/place-vgg16/README.md models/place-vgg16/model.json models/place-vgg16/model.onnx \
@@ -124,7 +132,8 @@ distclean-local:
 
 dist_doc_DATA = README.md CHANGELOG.md LICENSE etc/perceptd.conf
 EXTRA_DIST = quickstart docs pyproject.toml src/server/routes/schemas.json models/training/pyproject.toml \
-	models/training/percept_training tests/bench/places.py tests/bench/speed.py \
+	models/training/percept_training tests/bench/places.py tests/bench/segments.py tests/bench/speed.py \
+	tests/bench/timing.py \
 	tests/samples tests/system tests/requirements.txt
 
 dist-hook:
@@ -139,9 +148,12 @@ EXTRA_DIST += tests/unit/unit.h
 # The benchmarks need the Python tools that `./quickstart check` installs.
 check_PROGRAMS += tests/bench/fill_map
 tests_bench_fill_map_LDADD = libstore.la libinternal.la
-run_bench = PERCEPT_BUILD=. PYTHONPATH=$(srcdir)/tests/system $(srcdir)/.venv/bin/python
+run_bench = PERCEPT_BUILD=. OMP_NUM_THREADS=1 PYTHONPATH=$(srcdir)/tests/system:$(srcdir)/models/training \
+	$(srcdir)/.venv/bin/python
 bench: all
 	$(run_bench) $(srcdir)/tests/bench/speed.py $(BENCH_FLAGS)
 bench-places: all tests/bench/fill_map
 	$(run_bench) $(srcdir)/tests/bench/places.py $(BENCH_FLAGS)
-.PHONY: bench bench-places
+bench-segments: all
+	$(run_bench) $(srcdir)/tests/bench/segments.py $(BENCH_FLAGS)
+.PHONY: bench bench-places bench-segments

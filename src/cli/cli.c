@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "core/file.h"
+#include "core/json.h"
 #include "tasks/manifest.h"
 
 #include <limits.h>
@@ -8,11 +9,53 @@
 #include <string.h>
 #include <unistd.h>
 
+const char *cli_path(percept_job *job, const char *folder, const char *name)
+{
+    return arena_printf(&job->arena, &job->error, "%s/%s", folder, name);
+}
+
+const char *cli_picture_path(percept_job *job, const char *stem)
+{
+    static const char *const suffixes[] = {"png", "jpg", "jpeg", "tif", "tiff", "PNG", "JPG", "JPEG"};
+    for (size_t i = 0; stem && i < COUNT_OF(suffixes); i++) {
+        const char *path = arena_printf(&job->arena, &job->error, "%s.%s", stem, suffixes[i]);
+        if (!path || access(path, F_OK) == 0)
+            return path;
+    }
+    if (stem)
+        error_set(&job->error, PERCEPT_NOT_FOUND, "there is no %s.png, .jpg or .tif", stem);
+    return NULL;
+}
+
+percept_status cli_read_lines(percept_job *job, const char *path, path_list *lines)
+{
+    percept_file file;
+    *lines = (path_list){0};
+    TRY(cli_read_file(job, path, &file));
+    if (strlen(file.bytes) != file.size || !text_is_utf8(file.bytes))
+        return JOB_FAIL(job, PERCEPT_BAD_FILE, "%s is not UTF-8 text; save it as UTF-8", path);
+    for (char *rest = (char *)file.bytes; rest;) {
+        char *line = text_trim(strsep(&rest, "\r\n"));
+        if (*line)
+            TRY(path_list_add(job, lines, line));
+    }
+    return PERCEPT_OK;
+}
+
+percept_status cli_read_json(percept_job *job, const char *path, cJSON **object)
+{
+    percept_file file;
+    TRY(cli_read_file(job, path, &file));
+    TRY(error_within(path, json_parse_object(file.bytes, file.size, object, &job->error), &job->error));
+    job_release(job, file.bytes);
+    return PERCEPT_OK;
+}
+
 percept_status cli_read_file(percept_job *job, const char *path, percept_file *file)
 {
     char *bytes;
     *file = (percept_file){0};
-    TRY(file_read(&job->arena, path, INT32_MAX, &bytes, &file->size, &job->error));
+    TRY(path ? file_read(&job->arena, path, INT32_MAX, &bytes, &file->size, &job->error) : job_failure(job));
     file->bytes = bytes;
     return PERCEPT_OK;
 }

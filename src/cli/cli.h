@@ -7,9 +7,15 @@
 #include "core/option.h"
 #include "nn/kernels/kernels.h"
 
+#include <cJSON.h>
 #include <percept/frame.h>
 
 #define DEFAULT_PLACE_MODEL "place-dinov2"
+#define CLI_MODEL_ROW(offset, fallback)                                                                                \
+    {                                                                                                                  \
+        "model", OPTION_TEXT, offset, "A shipped model's name, or a model folder's path.", fallback, "MODEL",          \
+            .max = 4000                                                                                                \
+    }
 
 typedef struct {
     percept_job *job; /* lasts for the whole command, and holds its error */
@@ -29,8 +35,17 @@ typedef struct {
 } cli_command;
 
 extern const cli_command pull_command, train_vocabulary_command, reindex_command, eval_grasp_command,
-    eval_place_command, infer_command, bench_command;
+    eval_place_command, eval_segment_command, tune_crf_command, infer_command, bench_command;
 
+/* Paths belong to the job, and are NULL on failure. The functions below take such a NULL as that failure. */
+const char *cli_path(percept_job *job, const char *folder, const char *name);
+/* The stem with whichever suffix of a picture it has. */
+const char *cli_picture_path(percept_job *job, const char *stem);
+
+/* The lines that are not blank, trimmed. */
+percept_status cli_read_lines(percept_job *job, const char *path, path_list *lines);
+/* The caller deletes the object. */
+percept_status cli_read_json(percept_job *job, const char *path, cJSON **object);
 percept_status cli_read_file(percept_job *job, const char *path, percept_file *file);
 percept_status cli_read_image(percept_job *job, const char *path, percept_image *image);
 

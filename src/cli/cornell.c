@@ -1,6 +1,6 @@
 #include "cli/cornell.h"
 
-#include "cli/walk.h"
+#include "cli/cli.h"
 #include "core/file.h"
 #include "core/text.h"
 
@@ -12,15 +12,12 @@
 
 static percept_status add_listed(percept_job *job, const char *list_path, path_list *stems)
 {
-    char *text;
-    TRY(file_read(&job->arena, list_path, 64 * MEBIBYTE, &text, NULL, &job->error));
+    path_list names;
+    TRY(cli_read_lines(job, list_path, &names));
     int folder_length = (int)(strrchr(list_path, '/') - list_path);
-    while (text) {
-        const char *name = text_trim(strsep(&text, "\r\n"));
-        if (*name)
-            TRY(path_list_add(job, stems,
-                              arena_printf(&job->arena, &job->error, "%.*s/%s", folder_length, list_path, name)));
-    }
+    for (size_t i = 0; i < names.count; i++)
+        TRY(path_list_add(job, stems,
+                          arena_printf(&job->arena, &job->error, "%.*s/%s", folder_length, list_path, names.paths[i])));
     return PERCEPT_OK;
 }
 

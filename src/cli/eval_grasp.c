@@ -130,8 +130,7 @@ const cli_command eval_grasp_command = {
     1,
     1,
     (const option_row[]){
-        {"model", OPTION_TEXT, AT(model), "A shipped model's name, or a model folder's path.", "grasp-resnet", "MODEL",
-         .max = 4000},
+        CLI_MODEL_ROW(AT(model), "grasp-resnet"),
         {"split", OPTION_NAME, AT(split), "Score the frames listed in NAME.txt files, or all.", "test", .form = "NAME"},
         {"input", OPTION_CHOICE, AT(input), "What to use of each frame.", "both",
          .choices = (const char *const[]){"both", "image", "depth", NULL}},

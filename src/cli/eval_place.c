@@ -131,8 +131,7 @@ const cli_command eval_place_command = {
     2,
     1 + MAX_TRAVERSES,
     (const option_row[]){
-        {"model", OPTION_TEXT, AT(model), "A shipped model's name, or a model folder's path.", DEFAULT_PLACE_MODEL,
-         "MODEL", .max = 4000},
+        CLI_MODEL_ROW(AT(model), DEFAULT_PLACE_MODEL),
         {"tolerance", OPTION_INTEGER, AT(tolerance), "How many frames off still counts as right.", "2", .max = 1e6},
         {"first-part", OPTION_NUMBER, AT(first_part), "The share of the route to report apart, as the one tuned on.",
          "0.3", .max = 1},

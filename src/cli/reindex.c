@@ -88,8 +88,7 @@ const cli_command reindex_command = {
     2,
     2,
     (const option_row[]){
-        {"model", OPTION_TEXT, offsetof(reindex_options, model), "A shipped model's name, or a model folder's path.",
-         DEFAULT_PLACE_MODEL, "MODEL", .max = 4000},
+        CLI_MODEL_ROW(offsetof(reindex_options, model), DEFAULT_PLACE_MODEL),
         {0},
     },
     sizeof(reindex_options),

@@ -116,6 +116,16 @@ percept_status json_numbers(const cJSON *object, const char *key, int count, dou
     return right ? PERCEPT_OK : FAIL(error, PERCEPT_BAD_OPTION, "%s: expected a list of %d numbers", key, count);
 }
 
+percept_status json_optional_bool(const cJSON *object, const char *key, bool *value, percept_error *error)
+{
+    const cJSON *field = json_field(object, key);
+    if (field && !cJSON_IsBool(field))
+        return FAIL(error, PERCEPT_BAD_OPTION, "%s: expected true or false", key);
+    if (field)
+        *value = cJSON_IsTrue(field);
+    return PERCEPT_OK;
+}
+
 percept_status json_string(const cJSON *object, const char *key, const char **value, percept_error *error)
 {
     *value = cJSON_GetStringValue(json_field(object, key));

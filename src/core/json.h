@@ -20,6 +20,9 @@ percept_status json_number(const cJSON *object, const char *key, double min, dou
 percept_status json_integer(const cJSON *object, const char *key, int min, int max, int *value, percept_error *error);
 percept_status json_numbers(const cJSON *object, const char *key, int count, double *values, percept_error *error);
 
+/* Leaves the value as it is when the key is absent. */
+percept_status json_optional_bool(const cJSON *object, const char *key, bool *value, percept_error *error);
+
 /* The text is borrowed from the object. */
 percept_status json_string(const cJSON *object, const char *key, const char **value, percept_error *error);
 percept_status json_choice(const cJSON *object, const char *key, const char *const *choices, int *index,

@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { JPEG_QUALITY = 88 };
+static const double TINT = 0.4;
 
 /* Near is light and holes are black. */
 static percept_status shade_depth(percept_job *job, const percept_depth *depth, percept_image *image)
@@ -47,6 +48,29 @@ void overlay_add(overlay *drawing, const double from[2], const double to[2], dou
     drawing->strokes[drawing->stroke_count++] = (overlay_stroke){{from[0], from[1]}, {to[0], to[1]}, thickness, colour};
 }
 
+static void mix(uint8_t pixel[3], uint32_t colour, double share)
+{
+    for (int c = 0; c < 3; c++)
+        pixel[c] = (uint8_t)(pixel[c] + share * ((int)(colour >> (16 - 8 * c) & 0xff) - pixel[c]));
+}
+
+/* The first of the backdrop's pixels whose centre is at or past the start of a frame pixel. */
+static int first_covering(const overlay *drawing, int pixel, int limit)
+{
+    return MIN((int)ceil(pixel * drawing->scale - 0.5), limit);
+}
+
+static void tint(const overlay *drawing, const label_run *run, uint8_t *rgb)
+{
+    int width = drawing->backdrop.width, height = drawing->backdrop.height;
+    int v = first_covering(drawing, run->v, height), end = first_covering(drawing, run->u + run->length, width);
+    if (v == first_covering(drawing, run->v + 1, height))
+        return;
+    uint32_t colour = label_colour(run->label);
+    for (int u = first_covering(drawing, run->u, width); u < end; u++)
+        mix(rgb + ((size_t)v * width + u) * 3, colour, TINT);
+}
+
 /* Each pixel is covered according to its distance from the segment, which smooths edges and rounds ends. */
 static void paint(const overlay *drawing, const overlay_stroke *stroke, uint8_t *rgb)
 {
@@ -63,9 +87,8 @@ static void paint(const overlay *drawing, const overlay_stroke *stroke, uint8_t 
         for (int u = low[0]; u < high[0]; u++) {
             double along = CLAMP(((u - from[0]) * span[0] + (v - from[1]) * span[1]) / length2, 0, 1);
             double cover = MIN(reach - hypot(u - from[0] - along * span[0], v - from[1] - along * span[1]), 1);
-            uint8_t *pixel = rgb + ((size_t)v * size[0] + u) * 3;
-            for (int c = 0; c < 3 && cover > 0; c++)
-                pixel[c] = (uint8_t)(pixel[c] + cover * ((int)(stroke->colour >> (16 - 8 * c) & 0xff) - pixel[c]));
+            if (cover > 0)
+                mix(rgb + ((size_t)v * size[0] + u) * 3, stroke->colour, cover);
         }
     }
 }
@@ -76,6 +99,8 @@ percept_status overlay_render(percept_job *job, const overlay *drawing, percept_
     uint8_t *rgb = arena_copy(&job->arena, canvas.rgb, (size_t)3 * canvas.width * canvas.height, &job->error);
     if (!(canvas.rgb = rgb))
         return job_failure(job);
+    for (int i = 0; i < drawing->labels.count; i++)
+        tint(drawing, &drawing->labels.runs[i], rgb);
     for (int i = 0; i < drawing->stroke_count; i++)
         paint(drawing, &drawing->strokes[i], rgb);
     return jpeg_encode(job, &canvas, JPEG_QUALITY, JPEG_FULL_COLOUR, jpeg);

@@ -2,7 +2,7 @@
 #ifndef IMAGE_OVERLAY_H
 #define IMAGE_OVERLAY_H
 
-#include <percept/frame.h>
+#include "image/labels.h"
 
 enum { OVERLAY_MAX_SIDE = 1280 };
 
@@ -17,6 +17,7 @@ typedef struct {
     double scale; /* backdrop pixels per frame pixel */
     overlay_stroke *strokes;
     int stroke_count;
+    label_runs labels; /* tinted under the strokes; all zero if the answer has none */
 } overlay;
 
 /* Takes the frame's image, or else its depth in grey, and makes room for strokes. Borrows from the frame. */

@@ -1,6 +1,8 @@
+#include "image/labels.h"
 #include "image/raster.h"
 
 #include <spng.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const size_t MAX_CHUNK_BYTES = 8 * MEBIBYTE;
@@ -26,13 +28,21 @@ static percept_status read_orientation(spng_ctx *decoder, percept_job *job, rast
     return PERCEPT_OK;
 }
 
+static percept_status read_header(spng_ctx *decoder, percept_job *job, const percept_file *file,
+                                  struct spng_ihdr *header)
+{
+    int code;
+    if ((code = spng_set_chunk_limits(decoder, MAX_CHUNK_BYTES, MAX_CHUNK_BYTES)) ||
+        (code = spng_set_png_buffer(decoder, file->bytes, file->size)) || (code = spng_get_ihdr(decoder, header)))
+        return damaged(job, code);
+    return PERCEPT_OK;
+}
+
 static percept_status decode_with(spng_ctx *decoder, percept_job *job, const percept_file *file, raster *picture)
 {
     struct spng_ihdr header;
     int code;
-    if ((code = spng_set_chunk_limits(decoder, MAX_CHUNK_BYTES, MAX_CHUNK_BYTES)) ||
-        (code = spng_set_png_buffer(decoder, file->bytes, file->size)) || (code = spng_get_ihdr(decoder, &header)))
-        return damaged(job, code);
+    TRY(read_header(decoder, job, file, &header));
     /* SPNG_FMT_PNG keeps the values as stored, whatever gamma the file claims: depth must not be corrected. */
     bool expands = header.color_type == SPNG_COLOR_TYPE_INDEXED || header.bit_depth < 8;
     bool coloured = header.color_type & 2, has_alpha = header.color_type & 4;
@@ -51,4 +61,64 @@ percept_status png_decode(percept_job *job, const percept_file *file, raster *pi
     percept_status status = decoder ? decode_with(decoder, job, file, picture) : damaged(job, SPNG_EMEM);
     spng_ctx_free(decoder);
     return status;
+}
+
+static percept_status decode_labels(spng_ctx *decoder, percept_job *job, const percept_file *file,
+                                    label_picture *picture)
+{
+    struct spng_ihdr header;
+    TRY(read_header(decoder, job, file, &header));
+    if (header.color_type != SPNG_COLOR_TYPE_INDEXED && header.color_type != SPNG_COLOR_TYPE_GRAYSCALE)
+        return JOB_FAIL(job, PERCEPT_BAD_FILE,
+                        "it holds colours, not labels; a label picture has a palette or is grey");
+    raster stored = {"PNG", .channels = 1, .sample_bytes = header.bit_depth == 16 ? 2 : 1};
+    TRY(raster_allocate(job, header.width, header.height, &stored));
+    int code = spng_decode_image(decoder, stored.samples, raster_bytes(&stored), SPNG_FMT_PNG, 0);
+    uint8_t *labels = job_alloc(job, header.width, header.height);
+    if (code || !labels)
+        return code ? damaged(job, code) : job_failure(job);
+    *picture = (label_picture){stored.width, stored.height, labels};
+    size_t bits = header.bit_depth, row_bytes = (header.width * bits + 7) / 8;
+    for (size_t v = 0; v < header.height; v++) {
+        const uint8_t *row = (const uint8_t *)stored.samples + v * row_bytes;
+        for (size_t at = 0; at < header.width * bits; at += bits) {
+            unsigned label = bits == 16 ? row[at / 8] + 256U * row[at / 8 + 1]
+                                        : row[at / 8] >> (8 - bits - at % 8) & ((1U << bits) - 1);
+            if (label > LABEL_VOID)
+                return JOB_FAIL(job, PERCEPT_BAD_FILE, "it has the label %u, and the last is %d", label, LABEL_VOID);
+            *labels++ = (uint8_t)label;
+        }
+    }
+    job_release(job, stored.samples);
+    return PERCEPT_OK;
+}
+
+percept_status label_png_decode(percept_job *job, const percept_file *file, label_picture *picture)
+{
+    spng_ctx *decoder = spng_ctx_new(0);
+    percept_status status = decoder ? decode_labels(decoder, job, file, picture) : damaged(job, SPNG_EMEM);
+    spng_ctx_free(decoder);
+    return status;
+}
+
+percept_status label_png_encode(percept_job *job, const label_picture *picture, percept_file *file)
+{
+    spng_ctx *encoder = spng_ctx_new(SPNG_CTX_ENCODER);
+    struct spng_ihdr header = {picture->width, picture->height, 8, .color_type = SPNG_COLOR_TYPE_GRAYSCALE};
+    void *bytes = NULL;
+    int code;
+    *file = (percept_file){0};
+    /* Labels come in long runs, which the quickest settings already pack well. */
+    if (encoder && !spng_set_option(encoder, SPNG_ENCODE_TO_BUFFER, 1) &&
+        !spng_set_option(encoder, SPNG_FILTER_CHOICE, SPNG_DISABLE_FILTERING) &&
+        !spng_set_option(encoder, SPNG_IMG_COMPRESSION_LEVEL, 1) && !spng_set_ihdr(encoder, &header) &&
+        !spng_encode_image(encoder, picture->labels, (size_t)picture->width * picture->height, SPNG_FMT_PNG,
+                           SPNG_ENCODE_FINALIZE))
+        bytes = spng_get_png_buffer(encoder, &file->size, &code);
+    spng_ctx_free(encoder);
+    if (!bytes)
+        return JOB_FAIL(job, PERCEPT_NO_MEMORY, "out of memory in the PNG encoder");
+    file->bytes = arena_copy(&job->arena, bytes, file->size, &job->error);
+    free(bytes);
+    return file->bytes ? PERCEPT_OK : job_failure(job);
 }

@@ -6,12 +6,24 @@
 
 #include <stdio.h>
 
-static percept_status finish_pictures(percept_job *job, const task_answer *answer, const char **overlay_text)
+percept_status answer_encode_labels(percept_job *job, const label_runs *labels, percept_file *png)
 {
-    if (answer->inline_overlay) {
-        percept_file jpeg;
-        TRY(overlay_render(job, &answer->drawing, &jpeg));
-        TRY(reply_base64(job, &jpeg, overlay_text));
+    label_picture picture;
+    TRY(label_runs_paint(job, labels, &picture));
+    return label_png_encode(job, &picture, png);
+}
+
+static percept_status finish_pictures(percept_job *job, const task_answer *answer, const char **overlay_text,
+                                      const char **labels_text)
+{
+    percept_file file;
+    if (answer->include & INCLUDE_OVERLAY) {
+        TRY(overlay_render(job, &answer->drawing, &file));
+        TRY(reply_base64(job, &file, overlay_text));
+    }
+    if (answer->include & INCLUDE_LABELS) {
+        TRY(answer_encode_labels(job, &answer->drawing.labels, &file));
+        TRY(reply_base64(job, &file, labels_text));
     }
     return job_end_stage(job, "pictures");
 }
@@ -39,7 +51,7 @@ void answer_add_timing(const request *req, cJSON *json)
     json_add_rounded(timing, "total", monotonic_ms() - req->arrived_ms, 2);
 }
 
-static void add_links(const char *id, cJSON *json)
+static void add_links(const char *id, const task_answer *answer, cJSON *json)
 {
     cJSON *links = cJSON_AddObjectToObject(json, "links");
     char path[RESULT_ID_SIZE + 32];
@@ -47,12 +59,15 @@ static void add_links(const char *id, cJSON *json)
     cJSON_AddStringToObject(links, "self", path);
     snprintf(path, sizeof path, "/v1/results/%s/overlay", id);
     cJSON_AddStringToObject(links, "overlay", path);
+    snprintf(path, sizeof path, "/v1/results/%s/labels", id);
+    if (answer->drawing.labels.runs)
+        cJSON_AddStringToObject(links, "labels", path);
 }
 
 percept_status answer_send(request *req, const task_answer *answer, cJSON *findings)
 {
-    const char *overlay_text = NULL;
-    if (finish_pictures(req->job, answer, &overlay_text) != PERCEPT_OK) {
+    const char *overlay_text = NULL, *labels_text = NULL;
+    if (finish_pictures(req->job, answer, &overlay_text, &labels_text) != PERCEPT_OK) {
         cJSON_Delete(findings);
         return job_failure(req->job);
     }
@@ -67,11 +82,13 @@ percept_status answer_send(request *req, const task_answer *answer, cJSON *findi
     }
     cJSON_Delete(findings);
     answer_add_timing(req, json);
-    add_links(id, json);
+    add_links(id, answer, json);
 
     char *kept = cJSON_PrintUnformatted(json);
     if (overlay_text)
         cJSON_AddStringToObject(json, "overlay_jpeg", overlay_text);
+    if (labels_text)
+        cJSON_AddStringToObject(json, "labels_png", labels_text);
     percept_status status = reply_json(req, 200, json);
     if (status == PERCEPT_OK)
         history_keep(req->server->history, id, &(kept_result){kept, answer->drawing});

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <percept/grasp.h>
 #include <percept/place.h>
+#include <percept/segment.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,10 +35,12 @@ struct task_loader {
 
 DEFINE_LOADER(grasp)
 DEFINE_LOADER(place)
+DEFINE_LOADER(segment)
 
 static const struct task_loader loaders[] = {
     {"grasp", load_grasp, destroy_grasp},
     {"place", load_place, destroy_place},
+    {"segment", load_segment, destroy_segment},
 };
 
 static percept_status load_entry(const char *folder, const char *kernels, catalogue_entry *entry)

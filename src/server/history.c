@@ -72,7 +72,11 @@ static bool copy_result(memory_arena *arena, const kept_result *from, kept_resul
     to->drawing.strokes = arena_copy(arena, drawing->strokes, drawing->stroke_count * sizeof *drawing->strokes, error);
     to->drawing.backdrop.rgb =
         arena_copy(arena, drawing->backdrop.rgb, (size_t)3 * drawing->backdrop.width * drawing->backdrop.height, error);
-    return to->json && to->drawing.strokes && to->drawing.backdrop.rgb;
+    if (drawing->labels.runs)
+        to->drawing.labels.runs =
+            arena_copy(arena, drawing->labels.runs, drawing->labels.count * sizeof(label_run), error);
+    return to->json && !to->drawing.labels.runs == !drawing->labels.runs && to->drawing.strokes &&
+           to->drawing.backdrop.rgb;
 }
 
 void history_keep(result_history *history, const char *id, const kept_result *result)
@@ -103,8 +107,8 @@ percept_status history_fetch(result_history *history, const char *id, percept_jo
     pthread_mutex_unlock(&history->lock);
     if (!found)
         return JOB_FAIL(job, PERCEPT_NOT_FOUND,
-                        "the result \"%s\" is unknown or has expired; include=overlay puts the "
-                        "picture in the answer itself",
+                        "the result \"%s\" is unknown or has expired; include puts "
+                        "pictures in the answer itself",
                         id);
     return copied ? PERCEPT_OK : job_failure(job);
 }

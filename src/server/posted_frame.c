@@ -49,11 +49,18 @@ const route_options geometry_table = {
         {"robot_pose", OPTION_NUMBERS, GEOMETRY(robot_pose),
          "For a wrist camera, the pose in the robot's base of the link that its mounting names.",
          .form = "x,y,z,qx,qy,qz,qw or x,y,z,rx,ry,rz", .min = -1e6, .max = 1e6, .min_count = 6, .max_count = 7},
-        {"roi", OPTION_INTEGERS, GEOMETRY(roi), "The part of the frame to look in. The default is all of it.",
-         .form = "u,v,width,height", .min = 0, .max = UINT16_MAX, .min_count = 4, .max_count = 4},
         {0},
     },
     sizeof(geometry_options),
+};
+
+const route_options roi_table = {
+    (const option_row[]){
+        {"roi", OPTION_INTEGERS, 0, "The part of the frame to look in. The default is all of it.",
+         .form = "u,v,width,height", .min = 0, .max = UINT16_MAX, .min_count = 4, .max_count = 4},
+        {0},
+    },
+    sizeof(option_numbers),
 };
 
 static bool given(const request *req, const char *name)
@@ -207,17 +214,27 @@ static percept_status check_camera_size(request *req, const stored_camera *camer
                     camera->width, camera->height, width, height);
 }
 
+static percept_status read_roi(request *req, percept_box *box)
+{
+    const option_numbers *roi = request_options(req, &roi_table);
+    if (!roi || roi->count == 0)
+        return PERCEPT_OK;
+    *box = (percept_box){(int)roi->values[0], (int)roi->values[1], (int)roi->values[2], (int)roi->values[3]};
+    if (box->width == 0 || box->height == 0)
+        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "roi: it is empty; give u,v,width,height");
+    return PERCEPT_OK;
+}
+
 percept_status posted_frame_read(request *req, percept_frame *frame)
 {
     const geometry_options *options = request_options(req, &geometry_table);
-    const double *k = options->intrinsics.values, *roi = options->roi.values;
-    *frame = (percept_frame){.roi = {(int)roi[0], (int)roi[1], (int)roi[2], (int)roi[3]}};
+    const double *k = options->intrinsics.values;
+    *frame = (percept_frame){0};
     TRY(name_bare_body(req));
     if (!given(req, "image") && !given(req, "depth"))
         return JOB_FAIL(req->job, PERCEPT_BAD_REQUEST,
                         "image: nothing was posted; send the form parts image, depth or both");
-    if (options->roi.count && (roi[2] == 0 || roi[3] == 0))
-        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "roi: it is empty; give u,v,width,height");
+    TRY(read_roi(req, &frame->roi));
     stored_camera camera;
     TRY(check_companions(req));
     TRY(check_age(req));
@@ -240,14 +257,14 @@ percept_status posted_images_check(request *req, int max_count)
     return check_age(req);
 }
 
-percept_status posted_image_read(request *req, int index, percept_image *image)
+percept_status posted_image_read(request *req, int index, percept_frame *frame)
 {
     stored_camera camera;
     TRY(load_camera(req, &camera));
-    percept_frame frame = {.camera = camera.optics};
-    TRY(decode_image(req, &req->files[index], &frame.image));
-    TRY(check_camera_size(req, &camera, &frame));
-    TRY(percept_frame_check(req->job, &frame, &(percept_box){0}));
-    *image = frame.image;
+    *frame = (percept_frame){.camera = camera.optics};
+    TRY(read_roi(req, &frame->roi));
+    TRY(decode_image(req, &req->files[index], &frame->image));
+    TRY(check_camera_size(req, &camera, frame));
+    TRY(percept_frame_check(req->job, frame, &(percept_box){0}));
     return job_end_stage(req->job, "decode");
 }

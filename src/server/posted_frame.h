@@ -20,18 +20,21 @@ extern const route_options picture_table;
 /* For the routes that also measure. */
 typedef struct {
     int depth_format, frame;
-    option_numbers depth_size, intrinsics, robot_pose, roi;
+    option_numbers depth_size, intrinsics, robot_pose;
     double depth_scale;
 } geometry_options;
 extern const route_options geometry_table;
 
+/* For the routes that can look in a part of the frame. It fills one option_numbers. */
+extern const route_options roi_table;
+
 extern const char *const reply_frame_names[];
 
-/* Needs both tables. The frame belongs to the request's job. */
+/* Needs all three tables. The frame belongs to the request's job. */
 percept_status posted_frame_read(request *req, percept_frame *frame);
 
 /* For routes that take images and nothing else, with the picture table: check once, then read each file. */
 percept_status posted_images_check(request *req, int max_count);
-percept_status posted_image_read(request *req, int index, percept_image *image);
+percept_status posted_image_read(request *req, int index, percept_frame *frame);
 
 #endif

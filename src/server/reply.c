@@ -127,6 +127,11 @@ void json_add_point(cJSON *parent, const char *key, percept_vector point)
     json_add_numbers(parent, key, (double[]){point.x, point.y, point.z}, 3, METRIC_DECIMALS);
 }
 
+void json_add_box(cJSON *parent, const char *key, percept_box box)
+{
+    json_add(parent, key, cJSON_CreateIntArray((int[]){box.u, box.v, box.width, box.height}, 4));
+}
+
 void json_add_pose(cJSON *object, const percept_pose *pose, int decimals)
 {
     json_add_numbers(object, "position", (double[]){pose->position.x, pose->position.y, pose->position.z}, 3, decimals);

@@ -27,6 +27,8 @@ cJSON *json_add(cJSON *parent, const char *key, cJSON *item);
 void json_add_rounded(cJSON *parent, const char *key, double value, int decimals);
 void json_add_numbers(cJSON *parent, const char *key, const double *values, int count, int decimals);
 void json_add_point(cJSON *parent, const char *key, percept_vector point);
+/* u, v, width, height */
+void json_add_box(cJSON *parent, const char *key, percept_box box);
 /* Adds `position` and `orientation`. */
 void json_add_pose(cJSON *object, const percept_pose *pose, int decimals);
 

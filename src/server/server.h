@@ -14,6 +14,7 @@ typedef enum {
     LANE_FILES, /* exports and imports, which may take minutes */
     LANE_GRASP, /* from here on, a task each */
     LANE_PLACE,
+    LANE_SEGMENT,
     LANE_COUNT,
 } lane_id;
 

@@ -13,17 +13,42 @@
 
 enum { FORMAT = 1, MAX_MANIFEST_BYTES = 65536 };
 
+#define COMMON_FIELDS "format", "task", "description", "default", "layer", "weights", "input"
+#define SEGMENT_FIELDS COMMON_FIELDS, "classes", "background", "scores", "crf"
+
+static const char *const *fields_for(const char *task)
+{
+    static const char *const common[] = {COMMON_FIELDS, NULL}, *const segment[] = {SEGMENT_FIELDS, NULL};
+    return strcmp(task, "segment") == 0 ? segment : common;
+}
+
+static percept_status read_conventions(const cJSON *input, model_manifest *manifest, percept_error *error)
+{
+    int channels = 0, layout = 0;
+    if (json_field(input, "channels"))
+        TRY(json_choice(input, "channels", (const char *[]){"rgb", "bgr", NULL}, &channels, error));
+    if (json_field(input, "layout"))
+        TRY(json_choice(input, "layout", (const char *[]){"nchw", "nhwc", NULL}, &layout, error));
+    manifest->is_bgr = channels == 1;
+    manifest->is_channels_last = layout == 1;
+    return PERCEPT_OK;
+}
+
 static percept_status read_input(const cJSON *input, model_manifest *manifest, percept_error *error)
 {
-    if (strcmp(manifest->task, "place") == 0) {
-        TRY(json_check_keys(input, (const char *[]){"width", "height", "mean", "deviation", NULL}, error));
+    bool fixed =
+        strcmp(manifest->task, "place") == 0 || (strcmp(manifest->task, "segment") == 0 && json_field(input, "width"));
+    const char *keys[] = {
+        fixed ? "width" : "pixels", fixed ? "height" : "multiple", "mean", "deviation", "channels", "layout", NULL};
+    TRY(json_check_keys(input, keys, error));
+    if (fixed) {
         TRY(json_integer(input, "width", 16, 2048, &manifest->input_width, error));
         TRY(json_integer(input, "height", 16, 2048, &manifest->input_height, error));
     } else {
-        TRY(json_check_keys(input, (const char *[]){"pixels", "multiple", "mean", "deviation", NULL}, error));
         TRY(json_integer(input, "pixels", 32 * 32, 2048 * 2048, &manifest->input_pixels, error));
         TRY(json_integer(input, "multiple", 1, 256, &manifest->input_multiple, error));
     }
+    TRY(read_conventions(input, manifest, error));
     TRY(json_numbers(input, "mean", 3, manifest->mean, error));
     TRY(json_numbers(input, "deviation", 3, manifest->deviation, error));
     if (MIN(MIN(manifest->deviation[0], manifest->deviation[1]), manifest->deviation[2]) < 1e-6)
@@ -60,43 +85,46 @@ static percept_status read_weights(const cJSON *json, hub_weights *weights, perc
     return PERCEPT_OK;
 }
 
-static percept_status read_fields(const cJSON *json, model_manifest *manifest, percept_error *error)
+static percept_status read_fields(const cJSON *json, void *context, percept_error *error)
 {
-    static const char *const fields[] = {"format", "task", "description", "default", "layer", "weights", "input", NULL};
+    model_manifest *manifest = context;
     int format;
     TRY(json_integer(json, "format", 1, INT_MAX, &format, error));
     if (format > FORMAT)
         return FAIL(error, PERCEPT_BAD_MODEL, "format %d needs a newer perceptd", format);
-    TRY(json_check_keys(json, fields, error));
     TRY(copy_string(json, "task", manifest->task, sizeof manifest->task, error));
+    TRY(json_check_keys(json, fields_for(manifest->task), error));
     if (json_field(json, "description"))
         TRY(copy_string(json, "description", manifest->description, sizeof manifest->description, error));
     if (json_field(json, "layer"))
         TRY(copy_string(json, "layer", manifest->layer, sizeof manifest->layer, error));
     if (json_field(json, "weights"))
         TRY(error_within("weights", read_weights(json_field(json, "weights"), &manifest->weights, error), error));
-    if (json_field(json, "default") && !cJSON_IsBool(json_field(json, "default")))
-        return FAIL(error, PERCEPT_BAD_OPTION, "default: expected true or false");
-    manifest->is_default = cJSON_IsTrue(json_field(json, "default"));
+    TRY(json_optional_bool(json, "default", &manifest->is_default, error));
     return error_within("input", read_input(json_field(json, "input"), manifest, error), error);
 }
 
-percept_status manifest_read(const char *folder, model_manifest *manifest, percept_error *error)
+percept_status manifest_visit(const char *folder, manifest_visitor *visit, void *context, percept_error *error)
 {
-    *manifest = (model_manifest){0};
     memory_arena arena = {0};
     char *path = arena_printf(&arena, error, "%s/model.json", folder), *text;
     size_t size;
     cJSON *json = NULL;
     percept_status status = path ? file_read(&arena, path, MAX_MANIFEST_BYTES, &text, &size, error) : failure(error);
-    if (status == PERCEPT_OK && (json_parse_object(text, size, &json, error) != PERCEPT_OK ||
-                                 read_fields(json, manifest, error) != PERCEPT_OK)) {
+    if (status == PERCEPT_OK &&
+        (json_parse_object(text, size, &json, error) != PERCEPT_OK || visit(json, context, error) != PERCEPT_OK)) {
         status = error->status = PERCEPT_BAD_MODEL;
         error_prefix(error, "%s", path);
     }
     cJSON_Delete(json);
     arena_clear(&arena);
     return status;
+}
+
+percept_status manifest_read(const char *folder, model_manifest *manifest, percept_error *error)
+{
+    *manifest = (model_manifest){0};
+    return manifest_visit(folder, read_fields, manifest, error);
 }
 
 void manifest_shipped_folder(char *path, size_t size)

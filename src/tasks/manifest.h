@@ -5,6 +5,7 @@
 #include "core/digest.h"
 #include "core/text.h"
 
+#include <cJSON.h>
 #include <percept/error.h>
 
 /* A file that `percept pull` fetches into the model's folder. `repository` is empty if there is none. */
@@ -22,11 +23,16 @@ typedef struct {
     hub_weights weights;
     int input_width, input_height;    /* frames are stretched to this size or, if it is 0, */
     int input_pixels, input_multiple; /* scaled to about this area and padded to a multiple of this */
-    double mean[3], deviation[3];     /* of red, green and blue, on a scale of 0 to 1 */
+    double mean[3], deviation[3];     /* of each channel, on a scale of 0 to 1 */
+    bool is_bgr, is_channels_last;    /* the graph's ports, where they are not RGB and NCHW */
 } model_manifest;
 
 /* A folder without model.json gives PERCEPT_NOT_FOUND. */
 percept_status manifest_read(const char *folder, model_manifest *manifest, percept_error *error);
+
+/* Hands the JSON to a task that has fields of its own. A refusal gets the file's path, and PERCEPT_BAD_MODEL. */
+typedef percept_status manifest_visitor(const cJSON *json, void *context, percept_error *error);
+percept_status manifest_visit(const char *folder, manifest_visitor *visit, void *context, percept_error *error);
 
 /* The folder of the shipped models: `models` beside the program in a build tree, or else the installed one. */
 void manifest_shipped_folder(char *path, size_t size);

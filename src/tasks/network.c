@@ -7,6 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Keeps a sliver of a frame from becoming an enormous input: the longest side, in sides of the usual square. */
+static const double MAX_ELONGATION = 3;
+
 static percept_status check_weights(const char *folder, const hub_weights *weights, percept_error *error)
 {
     char path[PATH_MAX], digest[DIGEST_SIZE];
@@ -58,6 +61,24 @@ int network_output(const picture_network *network, const char *name)
     return -1;
 }
 
+double network_scale(const picture_network *network, percept_box whole, percept_box area, double max_zoom)
+{
+    double side = sqrt(network->manifest.input_pixels);
+    double scale =
+        MIN(side / sqrt((double)area.width * area.height), max_zoom * side / sqrt((double)whole.width * whole.height));
+    return MIN(scale, MAX_ELONGATION * side / MAX(area.width, area.height));
+}
+
+resampling network_stretch(const picture_network *network, const percept_image *image)
+{
+    int width = network->manifest.input_width, height = network->manifest.input_height;
+    return (resampling){{0, 0, image->width, image->height},
+                        (double)width / image->width,
+                        (double)height / image->height,
+                        width,
+                        height};
+}
+
 resampling network_fit(const picture_network *network, percept_box source, double scale)
 {
     int64_t multiple = network->manifest.input_multiple;
@@ -66,22 +87,51 @@ resampling network_fit(const picture_network *network, percept_box source, doubl
     return (resampling){source, scale, scale, (int)width, (int)height};
 }
 
+/* Pixels lie alike in memory either way. Only the order in which the axes are named differs. */
+static percept_status run_graph(percept_job *job, const picture_network *network, nn_array input, nn_array *outputs)
+{
+    if (!network->manifest.is_channels_last)
+        return nn_run(network->graph, job, NN_CHANNELS_LAST, &input, outputs);
+    input = (nn_array){4, {1, input.dims[2], input.dims[3], 3}, input.data};
+    TRY(nn_run(network->graph, job, NN_PLAIN, &input, outputs));
+    for (int i = 0; i < nn_output_count(network->graph); i++) {
+        const int64_t *dims = outputs[i].dims;
+        if (outputs[i].rank == 4)
+            outputs[i] = (nn_array){4, {dims[0], dims[3], dims[1], dims[2]}, outputs[i].data};
+    }
+    return PERCEPT_OK;
+}
+
 percept_status network_run(percept_job *job, const picture_network *network, const percept_image *image,
                            const resampling *how, nn_array outputs[NN_MAX_PORTS])
 {
     nn_array input = {4, .dims = {1, 3, how->height, how->width}};
     TRY(image_resample(job, image, how, &input.data));
     float factor[3], shift[3];
+    int first = network->manifest.is_bgr ? 2 : 0;
     for (int c = 0; c < 3; c++) {
         factor[c] = (float)(1 / (255 * network->manifest.deviation[c]));
         shift[c] = (float)(network->manifest.mean[c] / network->manifest.deviation[c]);
     }
     for (size_t i = 0; i < (size_t)how->width * how->height; i++) {
+        float *pixel = input.data + 3 * i, ordered[] = {pixel[first], pixel[1], pixel[2 - first]};
         for (int c = 0; c < 3; c++)
-            input.data[3 * i + c] = input.data[3 * i + c] * factor[c] - shift[c];
+            pixel[c] = ordered[c] * factor[c] - shift[c];
     }
     TRY(job_end_stage(job, "prepare"));
-    TRY(nn_run(network->graph, job, NN_CHANNELS_LAST, &input, outputs));
+    TRY(run_graph(job, network, input, outputs));
     job_release(job, input.data);
     return job_end_stage(job, "network");
+}
+
+percept_status network_try_out(network_trial *trial, const void *model, percept_error *error)
+{
+    percept_frame speck = {.image = {1, 1, .rgb = (const uint8_t[3]){0}}, .roi = {0, 0, 1, 1}};
+    percept_job *job = percept_job_create(NULL);
+    if (!job)
+        return FAIL(error, PERCEPT_NO_MEMORY, "out of memory for a job");
+    percept_status status = trial(job, model, &speck, (percept_box){0, 0, 640, 480});
+    *error = job->error;
+    percept_job_destroy(job);
+    return status;
 }

@@ -1,5 +1,8 @@
 """Starts the real perceptd on a free loopback port, and talks to it."""
 
+import base64
+import contextlib
+import importlib
 import io
 import os
 import re
@@ -8,6 +11,7 @@ import socket
 import subprocess
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import requests
@@ -61,14 +65,13 @@ class Daemon:
         return self.request("PUT", path, **arguments)
 
     def post_frame(self, path, **fields):
-        """Bytes go as files, and anything else as a form field."""
-        files = {
-            name: (name, value) if isinstance(value, bytes) else (None, listed(value)) for name, value in fields.items()
-        }
-        return self.request("POST", path, files=files)
+        return self.request("POST", path, files=form_parts(fields))
 
     def grasps(self, **fields):
         return self.post_frame("/v1/grasps", **fields)
+
+    def segments(self, **fields):
+        return self.post_frame("/v1/segments", **fields)
 
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), timeout=PATIENCE_S)
@@ -76,6 +79,13 @@ class Daemon:
 
 def run_program(name, *arguments):
     return subprocess.run([BUILD / name, *map(str, arguments)], capture_output=True, text=True, timeout=900)
+
+
+def run_recipe(module, *arguments):
+    """Runs one of the training package's commands in this process, which spares loading PyTorch each time."""
+    with mock.patch("sys.argv", [module, *map(str, arguments)]), contextlib.redirect_stdout(io.StringIO()) as printed:
+        importlib.import_module(f"percept_training.{module}").main()
+    return printed.getvalue()
 
 
 def wait_until(condition):
@@ -87,6 +97,13 @@ def wait_until(condition):
 
 def listed(value):
     return ",".join(map(str, value)) if isinstance(value, list | tuple | np.ndarray) else str(value)
+
+
+def form_parts(fields):
+    """Bytes go as files, and anything else as a form field."""
+    return {
+        name: (name, value) if isinstance(value, bytes) else (None, listed(value)) for name, value in fields.items()
+    }
 
 
 def ok(response, status=200):
@@ -108,6 +125,12 @@ def encoded(picture, kind="PNG", **options):
     file = io.BytesIO()
     (Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture).save(file, kind, **options)
     return file.getvalue()
+
+
+def labels_of(answer):
+    picture = Image.open(io.BytesIO(base64.b64decode(answer["labels_png"])))
+    assert picture.mode == "L"
+    return np.asarray(picture)
 
 
 def npy(array):

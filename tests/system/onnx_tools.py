@@ -39,10 +39,10 @@ def run_reference(model_path, inputs):
     return session.run(None, {port.name: values for port, values in zip(session.get_inputs(), inputs, strict=True)})
 
 
-def assert_agree(model_path, inputs, folder, tolerance=1e-3):
+def assert_agree(model_path, inputs, folder, tolerance=1e-3, sets=None):
     """Checks each set of kernels, to a share of the largest output or absolutely, whichever is tighter."""
     expected = run_reference(model_path, inputs)
-    for kernels in kernel_sets():
+    for kernels in sets or kernel_sets():
         outputs = run_ours(model_path, inputs, folder, "--kernels", kernels, "--threads", 3)
         assert not isinstance(outputs, str), outputs
         for ours, theirs in zip(outputs, expected, strict=True):

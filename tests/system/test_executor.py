@@ -78,7 +78,7 @@ def test_network_exported_by_pytorch(name, exporter, tmp_path):
 
 
 @pytest.mark.parametrize("size", [(240, 320), (32, 176)])
-@pytest.mark.parametrize("path", sorted(ROOT.glob("models/grasp-*/model.onnx")), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize("path", sorted(ROOT.glob("models/[!p]*/model.onnx")), ids=lambda path: path.parent.name)
 def test_shipped_model(path, size, tmp_path):
     assert_agree(path, [normal(np.random.default_rng(1), 1, 3, *size)], tmp_path)
 

@@ -122,6 +122,7 @@ def test_real_replies_follow_the_openapi_document(server, mapper, sample):
         ("/v1/maps/{map}/query", site.ask(place(2))),
         ("/v1/maps", mapper.get("/v1/maps")),
         ("/v1/grasps", answer),
+        ("/v1/segments", server.segments(image=(SAMPLES / "shelf.jpg").read_bytes(), include="labels", min_area=1)),
         ("/v1/grasps", server.grasps(count=0)),
         ("/v1/results/{id}", server.get(answer.json()["links"]["self"])),
         ("/v1/cameras/{name}", server.put("/v1/cameras/sample", data=(SAMPLES / "table-camera.json").read_bytes())),

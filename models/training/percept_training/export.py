@@ -1,6 +1,7 @@
 """Writes a trained network as a model folder that perceptd loads."""
 
 import json
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+
+from percept_training.layers import DEVIATION, MEAN
 
 # Smaller tensors, such as biases and resize factors, keep their precision and cost little.
 HALVED_FROM_ELEMENTS = 1024
@@ -59,3 +62,13 @@ def write_model_folder(
     folder.mkdir(parents=True, exist_ok=True)
     onnx.save(model, folder / "model.onnx")
     (folder / "model.json").write_text(json.dumps(manifest, indent=2) + "\n")
+
+
+def picture_input(pixels: int, size_multiple: int) -> dict[str, object]:
+    """model.json's `input`."""
+    return {"pixels": pixels, "multiple": size_multiple, "mean": MEAN, "deviation": DEVIATION}
+
+
+def serving_hint(folder: Path) -> str:
+    flags = shlex.join(["--models", f"models,{folder.parent}", "--default-models", folder.name])
+    return f"wrote {folder}; serve it with: perceptd {flags}"

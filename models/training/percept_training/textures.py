@@ -28,8 +28,21 @@ def random_axes(rng: Random, side: int) -> tuple[Array, Array]:
     return u * cos + v * sin, v * cos - u * sin
 
 
-def _pattern(rng: Random, side: int) -> Array:
-    kind = rng.choice(["plain", "speckle", "grain", "stripes", "checks"], p=[0.35, 0.25, 0.25, 0.08, 0.07])
+def _marks(rng: Random, side: int, kind: str) -> Array:
+    canvas = np.zeros((side, side), np.float32)
+    for start in rng.integers(side, size=(rng.integers(20, 120), 2)):
+        end = start + (rng.normal(0, side / 8, 2).astype(int) if kind == "scratches" else 0)
+        width = 1 if kind == "scratches" else int(rng.integers(2, 12))
+        cv2.line(canvas, start.tolist(), end.tolist(), (rng.normal(0, 1.5),), width)
+    return canvas
+
+
+def pattern(rng: Random, side: int, kind: str) -> Array:
+    """One channel, mostly within -2..2."""
+    if kind in ("dots", "scratches"):
+        return _marks(rng, side, kind)
+    if kind == "blotches":
+        return np.clip(5 * (smooth_noise(rng, side, 9, 9) + 0.4 * smooth_noise(rng, side, 40, 40) - 0.5), -0.5, 1.5)
     if kind == "plain":
         return smooth_noise(rng, side, 3, 3)
     if kind == "speckle":
@@ -54,7 +67,8 @@ def random_surface(rng: Random, side: int) -> Array:
     contrast = 0.16 * rng.random() ** 1.5
     colour = random_colour(rng)
     tint = (contrast * (0.3 + colour) * rng.uniform(0.8, 1.2, 3)).astype(np.float32)
-    surface: Array = np.clip(colour + _pattern(rng, side)[..., None] * tint, 0, 1)
+    kind = rng.choice(["plain", "speckle", "grain", "stripes", "checks"], p=[0.35, 0.25, 0.25, 0.08, 0.07])
+    surface: Array = np.clip(colour + pattern(rng, side, kind)[..., None] * tint, 0, 1)
     return surface
 
 

@@ -1,7 +1,9 @@
-/* The inner loops of the executor. One source is compiled for each instruction set, and
+/* The inner loops of the executor and the dense CRF. One source is compiled for each instruction set, and
  * nn_kernels_named picks among them at run time. */
 #ifndef NN_KERNELS_H
 #define NN_KERNELS_H
+
+#include "nn/kernels/lattice.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -88,6 +90,9 @@ typedef struct {
     void (*softmax)(const float *in, float *out, int64_t count);
     /* To zero mean and unit deviation. */
     void (*standardise)(const float *in, float *out, int64_t count, float epsilon);
+
+    void (*lattice_locate)(const lattice_points *points);
+    void (*field_update)(const field_pixels *pixels);
 } nn_kernels;
 
 /* Ends with NULL. The first, "auto", is the fastest set that this processor runs. */

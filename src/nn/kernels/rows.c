@@ -3,26 +3,9 @@
 
 #include <math.h>
 
-INLINE vec clamp(vec x, float low, float high)
-{
-    return minimum(splat(high), maximum(splat(low), x));
-}
-
 INLINE vec absolute(vec x)
 {
     return (vec)((vec_bits)x & INT32_MAX);
-}
-
-/* e^x = 2^n e^r with |r| <= ln(2) / 2, and e^r by its series to r^6: relative error under 3e-7.
- * Arguments are held to -87..88, where the result is a normal float. */
-INLINE vec exponential(vec x)
-{
-    const float rounder = 12582912.0F; /* 1.5 * 2^23: adding it leaves the nearest integer in the low bits */
-    x = clamp(x, -87, 88);
-    vec shifted = x * (float)M_LOG2E + rounder, n = shifted - rounder;
-    vec r = x - n * 0.693359375F + n * 2.12194440e-4F; /* ln(2) in two parts, the first exact */
-    vec series = 1 + r * (1 + r * (1 / 2.0F + r * (1 / 6.0F + r * (1 / 24.0F + r * (1 / 120.0F + r * (1 / 720.0F))))));
-    return series * (vec)((((vec_bits)shifted + 127) & 0xff) << 23);
 }
 
 INLINE vec sigmoid(vec x)

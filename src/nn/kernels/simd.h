@@ -5,6 +5,7 @@
 #include "core/common.h"
 #include "nn/kernels/kernels.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A product keeps TILE_ROWS x PANEL_VECTORS sums in registers: 24 of 32 with AVX-512, else 12 of 16. */
@@ -29,7 +30,7 @@
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED _Pragma("GCC unroll 9")
 
 typedef float vec __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t vec_bits __attribute__((vector_size(LANES * sizeof(float))));
@@ -135,6 +136,34 @@ INLINE void store_some(float *to, vec value, int64_t count)
         store_few(to, value, count);
 }
 
+INLINE quad quad_maximum(quad a, quad b)
+{
+#if defined(KERNELS_AVX512) || defined(KERNELS_AVX2)
+    return _mm_max_ps(a, b);
+#else
+    return maximum(a, b);
+#endif
+}
+
+/* 1.5 * 2^23: adding it leaves the nearest integer in the low bits. */
+#define ROUNDER 12582912.0F
+
+INLINE vec clamp(vec x, float low, float high)
+{
+    return minimum(splat(high), maximum(splat(low), x));
+}
+
+/* e^x = 2^n e^r with |r| <= ln(2) / 2, and e^r by its series to r^6: relative error under 3e-7.
+ * Arguments are held to -87..88, where the result is a normal float. */
+INLINE vec exponential(vec x)
+{
+    x = clamp(x, -87, 88);
+    vec shifted = x * (float)M_LOG2E + ROUNDER, n = shifted - ROUNDER;
+    vec r = x - n * 0.693359375F + n * 2.12194440e-4F; /* ln(2) in two parts, the first exact */
+    vec series = 1 + r * (1 + r * (1 / 2.0F + r * (1 / 6.0F + r * (1 / 24.0F + r * (1 / 120.0F + r * (1 / 720.0F))))));
+    return series * (vec)((((vec_bits)shifted + 127) & 0xff) << 23);
+}
+
 /* Finishes and stores the sums for c[at], whose bias has been added. */
 INLINE void finish_and_store(const nn_finish *finish, float *c, int64_t at, vec sum, int64_t count)
 {
@@ -163,5 +192,7 @@ float KERNEL(nn_reduce)(nn_binary function, const float *in, int64_t count);
 int KERNEL(nn_find_above)(const float *in, int count, float threshold, int *places);
 void KERNEL(nn_softmax)(const float *in, float *out, int64_t count);
 void KERNEL(nn_standardise)(const float *in, float *out, int64_t count, float epsilon);
+void KERNEL(nn_lattice_locate)(const lattice_points *points);
+void KERNEL(nn_field_update)(const field_pixels *pixels);
 
 #endif

@@ -15,4 +15,6 @@ const nn_kernels KERNEL(nn_kernels) = {
     .find_above = KERNEL(nn_find_above),
     .softmax = KERNEL(nn_softmax),
     .standardise = KERNEL(nn_standardise),
+    .lattice_locate = KERNEL(nn_lattice_locate),
+    .field_update = KERNEL(nn_field_update),
 };

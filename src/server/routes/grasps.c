@@ -17,9 +17,8 @@ static const route_options grasp_table = {
          AS_TEXT(PERCEPT_GRASP_DEFAULT_COUNT), .min = 1, .max = 100},
         {"min_quality", OPTION_NUMBER, offsetof(grasp_request, min_quality), "Leave out grasps below this quality.",
          AS_TEXT(PERCEPT_GRASP_DEFAULT_MIN_QUALITY), .min = 0, .max = 1},
-        {"model", OPTION_NAME, offsetof(grasp_request, model), .meaning = "A loaded model other than the default."},
-        {"include", OPTION_CHOICES, offsetof(grasp_request, include), "Pictures to put in the answer, as base64.",
-         .choices = (const char *const[]){"overlay", NULL}},
+        MODEL_ROW(offsetof(grasp_request, model)),
+        INCLUDE_ROW(offsetof(grasp_request, include), "overlay"),
         {0},
     },
     sizeof(grasp_request),
@@ -72,14 +71,14 @@ static percept_status find_grasps(request *req)
     TRY(posted_frame_read(req, &frame));
     TRY(percept_find_grasps(req->job, entry->model, &frame, &options, &found));
     task_answer answer = {"grasp", entry->name, reply_frame_names[frame.camera_pose ? FRAME_ROBOT : FRAME_CAMERA],
-                          frame.depth.metres ? &frame.depth : NULL, .inline_overlay = asked->include};
+                          frame.depth.metres ? &frame.depth : NULL, .include = asked->include};
     TRY(grasp_draw(req->job, &frame, &found, &answer.drawing));
     return answer_send(req, &answer, findings_of(&found, frame.depth.metres));
 }
 
 const route grasp_routes[] = {
     {"POST", "/v1/grasps", "findGrasps", "Find two-finger grasps in an image, a depth frame or both.", LANE_GRASP,
-     find_grasps, .options = {&grasp_table, &geometry_table, &picture_table, &patience_table},
+     find_grasps, .options = {&grasp_table, &geometry_table, &roi_table, &picture_table, &patience_table},
      .files =
          (const route_file[]){
              {"image", .meaning = IMAGE_MEANING},

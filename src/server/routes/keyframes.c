@@ -111,17 +111,17 @@ static percept_status describe_keyframe(request *req, shelved_map *entry)
         return job_failure(job);
     new_keyframe *added = &pending->added;
     const catalogue_entry *model;
-    percept_image image;
+    percept_frame frame;
     TRY(read_facts(req, &added->facts));
     TRY(maps_find_model(req, entry, &model));
     TRY(posted_images_check(req, 1));
-    TRY(posted_image_read(req, 0, &image));
+    TRY(posted_image_read(req, 0, &frame));
     if (added->facts.idempotency_key) {
         TRY(digest_request(req, &added->facts, pending->digest));
         added->facts.request_digest = pending->digest;
     }
-    TRY(percept_place_describe(job, model->model, entry->map->vocabulary, &image, &added->view));
-    TRY(map_make_thumbnail(job, &image, &added->thumbnail));
+    TRY(percept_place_describe(job, model->model, entry->map->vocabulary, &frame.image, &added->view));
+    TRY(map_make_thumbnail(job, &frame.image, &added->thumbnail));
     added->outcome = &job->error;
     pending->map_serial = entry->serial;
     pending->model = model->name;

@@ -28,8 +28,7 @@ static const route_options query_table = {
         {"method", OPTION_CHOICE, AT(method),
          "words is the published method: it ranks by L1 score alone, and never gives a match.", "verified",
          .choices = (const char *const[]){"verified", "words", NULL}},
-        {"include", OPTION_CHOICES, AT(include), "Pictures to put in the answer, as base64.",
-         .choices = (const char *const[]){"overlay", NULL}},
+        INCLUDE_ROW(AT(include), "overlay"),
         {0},
     },
     sizeof(query_options),
@@ -109,11 +108,12 @@ static percept_status search(request *req, shelved_map *entry)
         return JOB_FAIL(job, PERCEPT_BAD_MAP,
                         "memory ran out while a stored keyframe was being indexed; restart the daemon");
     percept_view views[PERCEPT_PLACE_MAX_VIEWS];
-    percept_image last = {0}, best = {0};
+    percept_frame last = {0};
+    percept_image best = {0};
     for (int i = 0; i < req->file_count; i++) {
-        job_release(job, last.rgb);
+        job_release(job, last.image.rgb);
         TRY(posted_image_read(req, i, &last));
-        TRY(percept_place_describe(job, model->model, map->vocabulary, &last, &views[i]));
+        TRY(percept_place_describe(job, model->model, map->vocabulary, &last.image, &views[i]));
     }
     percept_places found;
     keyframe facts[PERCEPT_PLACE_MAX_COUNT];
@@ -121,8 +121,8 @@ static percept_status search(request *req, shelved_map *entry)
                            &found));
     TRY(read_candidates(job, map, &found, facts, &best));
     task_answer answer = {"place", model->name, "map",
-                          .inline_overlay = ((const query_options *)request_options(req, &query_table))->include};
-    TRY(place_draw(job, &last, &best, &found, &answer.drawing));
+                          .include = ((const query_options *)request_options(req, &query_table))->include};
+    TRY(place_draw(job, &last.image, &best, &found, &answer.drawing));
     return answer_send(req, &answer, findings_of(entry->name, &found, facts, !options.words_only));
 }
 

@@ -1,3 +1,4 @@
+#include "server/answer.h"
 #include "server/history.h"
 #include "server/reply.h"
 #include "server/routes/routes.h"
@@ -20,10 +21,23 @@ static percept_status get_overlay(request *req)
     return reply_bytes(req, "image/jpeg", jpeg.bytes, jpeg.size);
 }
 
+static percept_status get_labels(request *req)
+{
+    kept_result result;
+    percept_file png;
+    TRY(history_fetch(req->server->history, req->names[0], req->job, &result));
+    if (!result.drawing.labels.runs)
+        return JOB_FAIL(req->job, PERCEPT_NOT_FOUND, "this result has no label picture; its links show what it has");
+    TRY(answer_encode_labels(req->job, &result.drawing.labels, &png));
+    return reply_bytes(req, "image/png", png.bytes, png.size);
+}
+
 const route result_routes[] = {
     {"GET", "/v1/results/{id}", "getResult", "Read a recent answer again.", LANE_READ, get_result,
      .reply_schema = "Answer"},
     {"GET", "/v1/results/{id}/overlay", "getOverlay", "A recent answer, drawn over its frame.", LANE_READ, get_overlay,
      .reply_type = "image/jpeg"},
+    {"GET", "/v1/results/{id}/labels", "getLabels", "A recent answer's label picture.", LANE_READ, get_labels,
+     .reply_type = "image/png"},
     {0},
 };

@@ -10,8 +10,6 @@ enum { MIN_BINS = 6, MAX_BINS = 180 };
 
 /* The networks are trained on things up to twice as large as a whole frame shows them. */
 static const double MAX_ROI_ZOOM = 2;
-/* Keeps a sliver of a frame from becoming an enormous input: the longest side, in sides of the usual square. */
-static const double MAX_ELONGATION = 3;
 
 struct percept_grasp_model {
     picture_network network;
@@ -41,20 +39,11 @@ static percept_status read_maps(percept_job *job, const percept_grasp_model *mod
     return PERCEPT_OK;
 }
 
-/* Every frame is brought to the same area, so a scene gives the same answer at any resolution. */
-static double input_scale(const model_manifest *manifest, percept_box whole, percept_box area)
-{
-    double side = sqrt(manifest->input_pixels);
-    double scale = MIN(side / sqrt((double)area.width * area.height),
-                       MAX_ROI_ZOOM * side / sqrt((double)whole.width * whole.height));
-    return MIN(scale, MAX_ELONGATION * side / MAX(area.width, area.height));
-}
-
 percept_status grasp_maps_compute(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
                                   percept_box whole, grasp_maps *maps)
 {
     percept_box area = frame->roi.width > 0 ? frame->roi : whole;
-    double scale = input_scale(&model->network.manifest, whole, area);
+    double scale = network_scale(&model->network, whole, area, MAX_ROI_ZOOM);
     *maps = (grasp_maps){.area = area, .input_pixel = 1 / scale};
     percept_image picture = frame->image;
     if (!picture.rgb) {
@@ -69,19 +58,9 @@ percept_status grasp_maps_compute(percept_job *job, const percept_grasp_model *m
     return read_maps(job, model, outputs, &how, maps);
 }
 
-/* Runs the network once, so that a model that cannot work is refused now and not at a robot's first frame. */
-static percept_status try_out(const percept_grasp_model *model, percept_error *error)
+static percept_status try_out(percept_job *job, const void *model, const percept_frame *speck, percept_box whole)
 {
-    /* A speck of a large frame makes the smallest input, which is quick and tells a model of fixed size. */
-    percept_frame frame = {.image = {1, 1, .rgb = (const uint8_t[3]){0}}, .roi = {0, 0, 1, 1}};
-    percept_job *job = percept_job_create(NULL);
-    if (!job)
-        return FAIL(error, PERCEPT_NO_MEMORY, "out of memory for a job");
-    grasp_maps maps;
-    percept_status status = grasp_maps_compute(job, model, &frame, (percept_box){0, 0, 640, 480}, &maps);
-    *error = job->error;
-    percept_job_destroy(job);
-    return status;
+    return grasp_maps_compute(job, model, speck, whole, &(grasp_maps){0});
 }
 
 static percept_status open_model(const char *folder, const char *kernels, percept_grasp_model *model,
@@ -93,7 +72,7 @@ static percept_status open_model(const char *folder, const char *kernels, percep
         if ((model->outputs[map] = network_output(&model->network, names[map])) < 0)
             return FAIL(error, PERCEPT_BAD_MODEL, "%s/model.onnx has no output \"%s\"", folder, names[map]);
     }
-    return try_out(model, error);
+    return network_try_out(try_out, model, error);
 }
 
 percept_status percept_grasp_model_load(const char *folder, const char *kernels, percept_grasp_model **model,

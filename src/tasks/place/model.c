@@ -11,12 +11,7 @@
 static percept_status run_network(percept_job *job, const percept_place_model *model, const percept_image *image,
                                   nn_array *map)
 {
-    const model_manifest *manifest = &model->network.manifest;
-    resampling how = {{0, 0, image->width, image->height},
-                      (double)manifest->input_width / image->width,
-                      (double)manifest->input_height / image->height,
-                      manifest->input_width,
-                      manifest->input_height};
+    resampling how = network_stretch(&model->network, image);
     nn_array outputs[NN_MAX_PORTS];
     TRY(network_run(job, &model->network, image, &how, outputs));
     *map = outputs[0];
@@ -73,6 +68,7 @@ static percept_status compute_hash(const char *folder, percept_place_model *mode
     for (int c = 0; c < 3; c++)
         length += snprintf(recipe + length, sizeof recipe - length, " %ld %ld", lround(m->mean[c] * 1e6),
                            lround(m->deviation[c] * 1e6));
+    length += snprintf(recipe + length, sizeof recipe - length, "%s", m->is_bgr ? " bgr" : "");
     digest_bytes(recipe, length, model->hash);
     return PERCEPT_OK;
 }

@@ -9,12 +9,9 @@ import numpy as np
 from tqdm import tqdm
 
 from percept_training.arrays import Array
+from percept_training.errors import DatasetError
 
 LABEL_SUFFIX = "cpos.txt"
-
-
-class DatasetError(Exception):
-    """The folder cannot be trained on; the message says why."""
 
 
 @dataclass(frozen=True)

@@ -10,23 +10,17 @@ Bins let a cube keep both of its answers, where a regressed angle would settle o
 
 import math
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from percept_training.layers import convolution, enlarged, resnet_stages
+
 ANGLE_BINS = 18
 OUTPUTS = ("quality", "angle", "width", "jaw")
 SIZE_MULTIPLE = 16
-MEAN = (0.485, 0.456, 0.406)
-DEVIATION = (0.229, 0.224, 0.225)
 
 Maps = tuple[Tensor, Tensor, Tensor, Tensor]
-
-
-def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1) -> nn.Module:
-    layer = nn.Conv2d(inputs, outputs, kernel, stride, dilation * (kernel // 2), dilation, bias=False)
-    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
 def _transposed(inputs: int, outputs: int) -> nn.Module:
@@ -81,17 +75,17 @@ class DoubleAttentionNetwork(GraspNetwork):
 
     def __init__(self, attention: bool = True, dilation: bool = True) -> None:
         super().__init__()
-        self.fine = nn.Sequential(_convolution(3, 16, 5, stride=2), _convolution(16, 32, stride=2))
+        self.fine = nn.Sequential(convolution(3, 16, 5, stride=2), convolution(16, 32, stride=2))
         self.coarse = nn.Sequential(
-            _convolution(32, 64, stride=2),
-            _convolution(64, 64),
+            convolution(32, 64, stride=2),
+            convolution(64, 64),
             DoubleAttention(64) if attention else nn.Identity(),
-            _convolution(64, 64, dilation=2 if dilation else 1),
-            _convolution(64, 64, dilation=4 if dilation else 1),
+            convolution(64, 64, dilation=2 if dilation else 1),
+            convolution(64, 64, dilation=4 if dilation else 1),
             DoubleAttention(64) if attention else nn.Identity(),
             _transposed(64, 32),
         )
-        self.decoder = nn.Sequential(_convolution(32, 32), _transposed(32, 16))
+        self.decoder = nn.Sequential(convolution(32, 32), _transposed(32, 16))
         self.heads = Heads(16)
 
     def forward(self, image: Tensor) -> Maps:
@@ -104,27 +98,22 @@ class ResNetNetwork(GraspNetwork):
     """An ImageNet ResNet-18 cut after its third stage, under a small feature pyramid."""
 
     stride = 4
-    ENCODER = "resnet18.tv_in1k"
 
     def __init__(self, pretrained: bool = True) -> None:
         super().__init__()
-        self.encoder = timm.create_model(self.ENCODER, pretrained=pretrained, features_only=True, out_indices=(1, 2, 3))
-        self.from_16 = _convolution(256, 96, kernel=1)
-        self.from_8 = _convolution(128, 96, kernel=1)
-        self.at_8 = _convolution(96, 64)
-        self.from_4 = _convolution(64, 64, kernel=1)
-        self.at_4 = _convolution(64, 48)
+        self.encoder = resnet_stages((1, 2, 3), pretrained)
+        self.from_16 = convolution(256, 96, kernel=1)
+        self.from_8 = convolution(128, 96, kernel=1)
+        self.at_8 = convolution(96, 64)
+        self.from_4 = convolution(64, 64, kernel=1)
+        self.at_4 = convolution(64, 48)
         self.heads = Heads(48)
 
     def forward(self, image: Tensor) -> Maps:
         stride_4, stride_8, stride_16 = self.encoder(image)
-        features = self.at_8(self.from_8(stride_8) + self._doubled(self.from_16(stride_16)))
-        maps: Maps = self.heads(self.at_4(self.from_4(stride_4) + self._doubled(features)))
+        features = self.at_8(self.from_8(stride_8) + enlarged(self.from_16(stride_16)))
+        maps: Maps = self.heads(self.at_4(self.from_4(stride_4) + enlarged(features)))
         return maps
-
-    @staticmethod
-    def _doubled(features: Tensor) -> Tensor:
-        return functional.interpolate(features, scale_factor=2.0, mode="bilinear")
 
 
 class Served(nn.Module):
@@ -146,8 +135,3 @@ class Served(nn.Module):
         quality, angle, width, jaw = self.network(image)
         certainty = functional.conv2d(angle.softmax(dim=1), self.neighbours).amax(dim=1, keepdim=True)
         return torch.sigmoid(quality) * (1 - self.DOUBT_COST + self.DOUBT_COST * certainty), angle, width, jaw
-
-
-def normalise(pictures: Tensor) -> Tensor:
-    """From (n, h, w, 3) in 0..1 to the networks' (n, 3, h, w), still channels-last in memory."""
-    return ((pictures - pictures.new_tensor(MEAN)) / pictures.new_tensor(DEVIATION)).permute(0, 3, 1, 2)

@@ -6,9 +6,10 @@ import torch
 
 from percept_training.arrays import Array
 from percept_training.grasp.cornell import Frame
-from percept_training.grasp.networks import SIZE_MULTIPLE, GraspNetwork, Served, normalise
+from percept_training.grasp.networks import SIZE_MULTIPLE, GraspNetwork, Served
 from percept_training.grasp.objective import BIN_ANGLES
 from percept_training.grasp.rectangles import best_jaccard, make_rectangle
+from percept_training.layers import normalise
 
 INPUT_PIXELS = 320 * 240
 

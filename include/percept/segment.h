@@ -1,0 +1,78 @@
+/* Which class each pixel shows. docs/segments.md explains the method and its limits. */
+#ifndef PERCEPT_SEGMENT_H
+#define PERCEPT_SEGMENT_H
+
+#include <percept/frame.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Read-only once loaded: any number of jobs may use it at once. */
+typedef struct percept_segment_model percept_segment_model;
+
+/* `kernels` is "portable", "avx2" or "avx512", or NULL for the fastest that the processor runs. */
+percept_status percept_segment_model_load(const char *folder, const char *kernels, percept_segment_model **model,
+                                          percept_error *error);
+void percept_segment_model_destroy(percept_segment_model *model);
+
+int percept_segment_class_count(const percept_segment_model *model);
+/* The text belongs to the model. */
+const char *percept_segment_class_name(const percept_segment_model *model, int label);
+
+/* A fully connected CRF. Its pixels are the network's, so one setting serves every frame size. */
+typedef struct {
+    double theta_alpha, theta_beta; /* the appearance kernel's widths, in pixels and in colour levels */
+    double theta_gamma;             /* the smoothness kernel's, in pixels */
+    double appearance, smoothness;  /* their weights */
+    int iterations;
+} percept_crf;
+
+#define PERCEPT_CRF_MIN_WIDTH 1
+#define PERCEPT_CRF_MAX_WIDTH 1000
+#define PERCEPT_CRF_MAX_WEIGHT 100
+#define PERCEPT_CRF_MAX_ITERATIONS 50
+
+typedef struct {
+    bool refine; /* with the CRF */
+    percept_crf crf;
+    int min_area; /* smaller segments are not listed, but stay in the label picture */
+} percept_segment_options;
+
+#define PERCEPT_SEGMENT_DEFAULT_MIN_AREA 25
+#define PERCEPT_MAX_SEGMENTS 1000
+
+/* Each model has CRF settings of its own. */
+percept_segment_options percept_segment_defaults(const percept_segment_model *model);
+
+typedef struct {
+    int u, v;
+} percept_pixel;
+
+/* Pixels of one class that touch, by a side or a corner. */
+typedef struct {
+    int label;
+    double score; /* the network's mean probability for the class there, before any CRF */
+    percept_box box;
+    int area;
+    const percept_pixel *outline; /* the corners of its outer border, clockwise; holes are not shown */
+    int corner_count;
+} percept_segment;
+
+/* It all belongs to the job. */
+typedef struct {
+    int width, height;
+    const uint8_t *labels;     /* outside the frame's roi, 0; or 255 if the model has no background */
+    percept_segment *segments; /* largest first, without the background */
+    int count;
+    int omitted; /* those past PERCEPT_MAX_SEGMENTS */
+} percept_segments;
+
+/* Uses the frame's image and roi. */
+percept_status percept_find_segments(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
+                                     const percept_segment_options *options, percept_segments *found);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

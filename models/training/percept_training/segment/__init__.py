@@ -1,0 +1,1 @@
+"""Trains semantic segmenters on labelled pictures."""

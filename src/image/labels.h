@@ -1,0 +1,37 @@
+/* Pictures whose values are classes. */
+#ifndef IMAGE_LABELS_H
+#define IMAGE_LABELS_H
+
+#include <percept/frame.h>
+
+enum { LABEL_VOID = 255 }; /* counts for no class */
+
+typedef struct {
+    int width, height;
+    const uint8_t *labels;
+} label_picture;
+
+typedef struct {
+    uint16_t u, v, length;
+    uint8_t label;
+} label_run;
+
+/* The same picture, as its stretches of one label in reading order. Those of the background are left out. */
+typedef struct {
+    int width, height, background;
+    label_run *runs;
+    int count;
+} label_runs;
+
+/* Results belong to the job. */
+percept_status label_runs_find(percept_job *job, const label_picture *picture, int background, label_runs *runs);
+percept_status label_runs_paint(percept_job *job, const label_runs *runs, label_picture *picture);
+
+/* 0xRRGGBB. Neighbouring labels differ most. */
+uint32_t label_colour(int label);
+
+/* png.c. Reads a palette's indices or grey values, and writes 8-bit grey. */
+percept_status label_png_decode(percept_job *job, const percept_file *file, label_picture *picture);
+percept_status label_png_encode(percept_job *job, const label_picture *picture, percept_file *file);
+
+#endif

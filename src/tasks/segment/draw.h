@@ -1,0 +1,12 @@
+#ifndef TASKS_SEGMENT_DRAW_H
+#define TASKS_SEGMENT_DRAW_H
+
+#include "image/overlay.h"
+
+#include <percept/segment.h>
+
+/* Tints each class in its colour, and outlines the listed segments. */
+percept_status segment_draw(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
+                            const percept_segments *found, overlay *drawing);
+
+#endif
