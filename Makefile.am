@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I build-aux/m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -DPERCEPT_DATA_DIR='"$(pkgdatadir)"' -I$(srcdir)/include -I$(srcdir)/src -Igenerated \
-	$(LIBRARY_CFLAGS) $(SQLITE_CFLAGS) $(SERVER_CFLAGS) $(CLI_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -DPERCEPT_DATA_DIR='"$(pkgdatadir)"' -DPERCEPT_HELPER_DIR='"$(pkglibexecdir)"' \
+	-I$(srcdir)/include -I$(srcdir)/src -Igenerated \
+	$(LIBRARY_CFLAGS) $(SQLITE_CFLAGS) $(SERVER_CFLAGS) $(CLI_CFLAGS) $(ASSIMP_CFLAGS) $(CMOCKA_CFLAGS)
 # Callbacks have their signatures set by the libraries, so unused parameters are common.
 AM_CFLAGS = -std=c11 -pthread -fno-math-errno -fno-semantic-interposition -Wall -Wextra -Wshadow -Wvla -Wformat=2 \
 	-Wstrict-prototypes -Wno-unused-parameter -Wno-format-nonliteral $(WERROR)
@@ -15,22 +16,27 @@ libpercept_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^percept_' -n
 pkgconfig_DATA = percept.pc
 perceptincludedir = $(includedir)/percept
 perceptinclude_HEADERS = \
-	include/percept/camera.h include/percept/error.h include/percept/frame.h include/percept/grasp.h \
-	include/percept/job.h include/percept/place.h include/percept/segment.h
+	include/percept/camera.h include/percept/collision.h include/percept/error.h include/percept/frame.h \
+	include/percept/grasp.h include/percept/job.h include/percept/place.h include/percept/pose.h \
+	include/percept/segment.h
 
 noinst_LTLIBRARIES = libinternal.la libstore.la libkernels_portable.la
 libinternal_la_SOURCES = \
 	src/core/arena.c src/core/arena.h src/core/arguments.c src/core/arguments.h src/core/budget.c \
 	src/core/budget.h src/core/common.h src/core/digest.c src/core/digest.h src/core/error.c src/core/error.h \
-	src/core/file.c src/core/file.h src/core/job.c src/core/job.h src/core/json.c src/core/json.h src/core/log.c \
-	src/core/log.h src/core/option.c src/core/option.h src/core/pool.c src/core/pool.h src/core/statistics.c \
-	src/core/statistics.h src/core/text.c src/core/text.h \
+	src/core/file.c src/core/file.h src/core/job.c src/core/job.h src/core/json.c src/core/json.h \
+	src/core/key_table.c src/core/key_table.h src/core/log.c src/core/log.h src/core/option.c src/core/option.h \
+	src/core/pool.c src/core/pool.h src/core/quad.h src/core/statistics.c src/core/statistics.h src/core/text.c \
+	src/core/text.h \
 	src/image/colour.c src/image/depth.c src/image/jpeg.c src/image/jpeg.h src/image/labels.c src/image/labels.h \
 	src/image/npy.c src/image/npy.h src/image/overlay.c src/image/overlay.h src/image/pgm.c src/image/png.c \
 	src/image/raster.c src/image/raster.h src/image/regions.c src/image/regions.h src/image/resample.c \
 	src/image/resample.h src/image/tiff.c \
-	src/geometry/camera.c src/geometry/camera.h src/geometry/frame.c src/geometry/pose.c src/geometry/pose.h \
-	src/geometry/support.c src/geometry/support.h src/geometry/vector.h \
+	src/geometry/camera.c src/geometry/camera.h src/geometry/cloud.c src/geometry/cloud.h src/geometry/eigen.c \
+	src/geometry/eigen.h src/geometry/frame.c src/geometry/icp.c src/geometry/icp.h src/geometry/kd_tree.c \
+	src/geometry/kd_tree.h src/geometry/mesh_file.c src/geometry/mesh_file.h src/geometry/plane_sums.h \
+	src/geometry/pose.c src/geometry/pose.h src/geometry/render.c src/geometry/render.h src/geometry/rigid.c \
+	src/geometry/rigid.h src/geometry/support.c src/geometry/support.h src/geometry/vector.h \
 	src/nn/graph.h src/nn/model.c src/nn/nn.h src/nn/node.c src/nn/onnx_graph.c src/nn/onnx_tensor.c \
 	src/nn/placement.c src/nn/plan.c src/nn/plan.h src/nn/prepare.c src/nn/tensor.c src/nn/tensor.h \
 	src/nn/kernels/pack.c \
@@ -41,6 +47,10 @@ libinternal_la_SOURCES = \
 	src/nn/ops/normalise.c src/nn/ops/operands.c src/nn/ops/ops.h src/nn/ops/reduce.c src/nn/ops/resize.c \
 	src/nn/ops/sample.c src/nn/ops/table.c src/nn/ops/window.c src/nn/ops/winograd.c \
 	src/tasks/manifest.c src/tasks/manifest.h src/tasks/network.c src/tasks/network.h \
+	src/tasks/collision/classifier.c src/tasks/collision/clearance.c src/tasks/collision/collision.c \
+	src/tasks/collision/draw.c src/tasks/collision/draw.h src/tasks/collision/evidence.c \
+	src/tasks/collision/model.c src/tasks/collision/model.h src/tasks/collision/opening.c \
+	src/tasks/collision/passage.h src/tasks/collision/quality.c src/tasks/collision/view.c \
 	src/tasks/grasp/draw.c src/tasks/grasp/draw.h src/tasks/grasp/grasp.c src/tasks/grasp/maps.c \
 	src/tasks/grasp/metric.c src/tasks/grasp/rectangles.c src/tasks/grasp/relief.c src/tasks/grasp/section.c \
 	src/tasks/grasp/section.h src/tasks/grasp/stages.h \
@@ -48,6 +58,12 @@ libinternal_la_SOURCES = \
 	src/tasks/place/draw.h src/tasks/place/index.c src/tasks/place/index.h src/tasks/place/model.c \
 	src/tasks/place/model.h src/tasks/place/search.c src/tasks/place/search.h src/tasks/place/verdict.c \
 	src/tasks/place/vocabulary.c src/tasks/place/vocabulary.h \
+	src/tasks/pose/bop_symmetries.c src/tasks/pose/bop_symmetries.h src/tasks/pose/choose.c src/tasks/pose/draw.c \
+	src/tasks/pose/draw.h src/tasks/pose/fit.c src/tasks/pose/footing.c src/tasks/pose/judge.c \
+	src/tasks/pose/normals.c src/tasks/pose/object.c src/tasks/pose/object.h src/tasks/pose/pairs.c \
+	src/tasks/pose/pairs.h src/tasks/pose/planes.c src/tasks/pose/pose.c src/tasks/pose/principal.c \
+	src/tasks/pose/scene.c src/tasks/pose/scene.h src/tasks/pose/search.h src/tasks/pose/surface.c \
+	src/tasks/pose/symmetry.c src/tasks/pose/trial.h \
 	src/tasks/segment/crf.c src/tasks/segment/crf.h src/tasks/segment/draw.c src/tasks/segment/draw.h \
 	src/tasks/segment/enlarge.c src/tasks/segment/lattice.c src/tasks/segment/lattice.h src/tasks/segment/model.c \
 	src/tasks/segment/model.h src/tasks/segment/scores.c src/tasks/segment/scores.h src/tasks/segment/segment.c
@@ -71,7 +87,8 @@ libkernels_avx512_la_CFLAGS = $(kernel_cflags) -DKERNELS_AVX512 -mavx512f -mfma
 endif
 
 libstore_la_SOURCES = \
-	src/store/database.c src/store/database.h src/store/keyframes.c src/store/map.c src/store/map.h \
+	src/store/camera_document.c src/store/camera_document.h src/store/database.c src/store/database.h \
+	src/store/keyframes.c src/store/map.c src/store/map.h src/store/objects.c src/store/objects.h \
 	src/store/postings.c src/store/shelf.c src/store/shelf.h src/store/state.c src/store/state.h \
 	src/store/thumbnail.c
 libstore_la_LIBADD = $(SQLITE_LIBS)
@@ -80,27 +97,33 @@ libstore_la_LIBADD = $(SQLITE_LIBS)
 
 bin_PROGRAMS = perceptd percept
 perceptd_SOURCES = \
-	src/server/access.c src/server/access.h src/server/answer.c src/server/answer.h src/server/camera_document.c \
-	src/server/camera_document.h src/server/catalogue.c src/server/catalogue.h src/server/config.c \
-	src/server/config.h src/server/exchange.c src/server/history.c src/server/history.h src/server/http.c \
-	src/server/http.h src/server/lanes.c src/server/lanes.h src/server/linger.c src/server/linger.h \
-	src/server/main.c src/server/multipart.c src/server/multipart.h src/server/posted_frame.c \
-	src/server/posted_frame.h src/server/reply.c src/server/reply.h src/server/request.c src/server/request.h \
-	src/server/server.h src/server/spool.c src/server/spool.h src/server/upload.c src/server/upload.h \
-	src/server/routes/cameras.c src/server/routes/grasps.c src/server/routes/keyframes.c src/server/routes/maps.c \
-	src/server/routes/maps.h src/server/routes/openapi.c src/server/routes/operating.c src/server/routes/paging.c \
-	src/server/routes/places.c src/server/routes/results.c src/server/routes/router.c src/server/routes/routes.h \
-	src/server/routes/segments.c
+	src/server/access.c src/server/access.h src/server/answer.c src/server/answer.h src/server/catalogue.c \
+	src/server/catalogue.h src/server/config.c src/server/config.h src/server/exchange.c src/server/history.c \
+	src/server/history.h src/server/http.c src/server/http.h src/server/lanes.c src/server/lanes.h \
+	src/server/linger.c src/server/linger.h src/server/main.c src/server/multipart.c src/server/multipart.h \
+	src/server/posted_frame.c src/server/posted_frame.h src/server/reply.c src/server/reply.h src/server/request.c \
+	src/server/request.h src/server/server.h src/server/spool.c src/server/spool.h src/server/upload.c \
+	src/server/upload.h \
+	src/server/routes/cameras.c src/server/routes/collisions.c src/server/routes/documents.c \
+	src/server/routes/documents.h src/server/routes/grasps.c src/server/routes/keyframes.c \
+	src/server/routes/maps.c src/server/routes/maps.h src/server/routes/objects.c src/server/routes/openapi.c \
+	src/server/routes/operating.c src/server/routes/paging.c src/server/routes/places.c src/server/routes/poses.c \
+	src/server/routes/results.c src/server/routes/router.c src/server/routes/routes.h src/server/routes/segments.c
 nodist_perceptd_SOURCES = generated/schemas.c
 perceptd_LDADD = libstore.la libinternal.la $(SERVER_LIBS)
 percept_SOURCES = \
 	src/cli/bench.c src/cli/bop.c src/cli/bop.h src/cli/cli.c src/cli/cli.h src/cli/cornell.c src/cli/cornell.h \
-	src/cli/eval_grasp.c src/cli/eval_place.c src/cli/eval_segment.c src/cli/infer.c src/cli/label_tally.c \
-	src/cli/label_tally.h src/cli/labelled.c src/cli/labelled.h src/cli/main.c src/cli/place_scores.c \
-	src/cli/place_scores.h src/cli/plot.c src/cli/plot.h src/cli/pull.c src/cli/reindex.c \
-	src/cli/train_vocabulary.c src/cli/tune_crf.c src/cli/vocabulary_learning.c src/cli/vocabulary_learning.h \
-	src/cli/walk.c src/cli/walk.h
+	src/cli/eval_collision.c src/cli/eval_grasp.c src/cli/eval_place.c src/cli/eval_pose.c src/cli/eval_segment.c \
+	src/cli/infer.c src/cli/label_tally.c src/cli/label_tally.h src/cli/labelled.c src/cli/labelled.h \
+	src/cli/main.c src/cli/place_scores.c src/cli/place_scores.h src/cli/plot.c src/cli/plot.h \
+	src/cli/pose_errors.c src/cli/pose_errors.h src/cli/pose_tally.c src/cli/pose_tally.h src/cli/pull.c \
+	src/cli/reindex.c src/cli/train_collision.c src/cli/train_vocabulary.c src/cli/tune_crf.c src/cli/verdicts.c \
+	src/cli/verdicts.h src/cli/vocabulary_learning.c src/cli/vocabulary_learning.h src/cli/walk.c src/cli/walk.h
 percept_LDADD = libstore.la libinternal.la $(CLI_LIBS)
+
+pkglibexec_PROGRAMS = percept-mesh
+percept_mesh_SOURCES = src/mesh/main.c src/mesh/ply.c src/mesh/ply.h
+percept_mesh_LDADD = $(ASSIMP_LIBS)
 
 BUILT_SOURCES = generated/onnx.pb-c.h
 CLEANFILES = generated/onnx.pb-c.h generated/onnx.pb-c.c generated/schemas.c

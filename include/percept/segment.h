@@ -20,6 +20,9 @@ int percept_segment_class_count(const percept_segment_model *model);
 /* The text belongs to the model. */
 const char *percept_segment_class_name(const percept_segment_model *model, int label);
 
+/* The label of a class, or -1. */
+int percept_segment_class_named(const percept_segment_model *model, const char *name);
+
 /* A fully connected CRF. Its pixels are the network's, so one setting serves every frame size. */
 typedef struct {
     double theta_alpha, theta_beta; /* the appearance kernel's widths, in pixels and in colour levels */
@@ -71,6 +74,10 @@ typedef struct {
 /* Uses the frame's image and roi. */
 percept_status percept_find_segments(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
                                      const percept_segment_options *options, percept_segments *found);
+
+/* The pixels that get one label, with the model's default options: a mask for another task. */
+percept_status percept_segment_mask(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
+                                    int label, percept_mask *mask);
 
 #ifdef __cplusplus
 }

@@ -9,15 +9,13 @@
 #include <string.h>
 #include <unistd.h>
 
-static const double MILLIMETRE = 0.001;
-
 static percept_status read_instance(const cJSON *json, bop_instance *instance, percept_error *error)
 {
     double r[9], t[3];
     TRY(json_integer(json, "obj_id", 0, INT_MAX, &instance->object, error));
     TRY(json_numbers(json, "cam_R_m2c", 9, r, error));
     TRY(json_numbers(json, "cam_t_m2c", 3, t, error));
-    instance->pose.position = vec3_scale((vec3){t[0], t[1], t[2]}, MILLIMETRE);
+    instance->pose.position = vec3_scale((vec3){t[0], t[1], t[2]}, BOP_UNIT);
     instance->pose.orientation =
         quaternion_from_axes((vec3){r[0], r[3], r[6]}, (vec3){r[1], r[4], r[7]}, (vec3){r[2], r[5], r[8]});
     return PERCEPT_OK;
@@ -33,7 +31,7 @@ static percept_status read_frame(percept_job *job, const cJSON *truth, const cJS
         TRY(json_number(camera, "depth_scale", 1e-6, 1e6, &scale, &job->error));
     frame->number = (int)strtol(truth->string, NULL, 10);
     frame->camera = (percept_camera){k[0], k[4], k[2], .cy = k[5]};
-    frame->depth_scale = scale * MILLIMETRE;
+    frame->depth_scale = scale * BOP_UNIT;
     if (!(frame->instances = job_alloc(job, cJSON_GetArraySize(truth), sizeof *frame->instances)))
         return job_failure(job);
     for (const cJSON *item = truth->child; item; item = item->next)

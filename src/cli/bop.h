@@ -7,6 +7,7 @@
 #include <percept/camera.h>
 
 #define BOP_OBJECT_NAME "obj_%06d"
+#define BOP_UNIT 0.001 /* metres */
 
 typedef struct {
     int object;

@@ -51,6 +51,18 @@ percept_status cli_read_json(percept_job *job, const char *path, cJSON **object)
     return PERCEPT_OK;
 }
 
+percept_status cli_write_json(percept_job *job, const char *path, const cJSON *object)
+{
+    char *printed = object ? cJSON_Print(object) : NULL;
+    const char *text = printed ? arena_printf(&job->arena, &job->error, "%s\n", printed) : NULL;
+    const char *draft = path ? arena_printf(&job->arena, &job->error, "%s.part", path) : NULL;
+    cJSON_free(printed);
+    if (!text || !draft)
+        return JOB_FAIL(job, PERCEPT_NO_MEMORY, "out of memory for a JSON file");
+    TRY(file_write(draft, text, strlen(text), &job->error));
+    return file_move(draft, path, &job->error);
+}
+
 percept_status cli_read_file(percept_job *job, const char *path, percept_file *file)
 {
     char *bytes;

@@ -35,7 +35,8 @@ typedef struct {
 } cli_command;
 
 extern const cli_command pull_command, train_vocabulary_command, reindex_command, eval_grasp_command,
-    eval_place_command, eval_segment_command, tune_crf_command, infer_command, bench_command;
+    eval_place_command, eval_segment_command, eval_pose_command, train_collision_command, eval_collision_command,
+    tune_crf_command, infer_command, bench_command;
 
 /* Paths belong to the job, and are NULL on failure. The functions below take such a NULL as that failure. */
 const char *cli_path(percept_job *job, const char *folder, const char *name);
@@ -46,6 +47,8 @@ const char *cli_picture_path(percept_job *job, const char *stem);
 percept_status cli_read_lines(percept_job *job, const char *path, path_list *lines);
 /* The caller deletes the object. */
 percept_status cli_read_json(percept_job *job, const char *path, cJSON **object);
+/* Replaces the file whole or not at all. A NULL object is taken as a failed allocation. */
+percept_status cli_write_json(percept_job *job, const char *path, const cJSON *object);
 percept_status cli_read_file(percept_job *job, const char *path, percept_file *file);
 percept_status cli_read_image(percept_job *job, const char *path, percept_image *image);
 

@@ -11,14 +11,16 @@
 
 static percept_status find_class(percept_job *job, const percept_segment_model *model, const char *name, int *label)
 {
-    if ((*label = segment_class_named(model, name)) < 0)
+    if ((*label = percept_segment_class_named(model, name)) < 0)
         return JOB_FAIL(job, PERCEPT_BAD_FILE, "the model has no class \"%.80s\"; was it trained for this folder?",
                         name);
     return PERCEPT_OK;
 }
 
-static percept_status read_classes(percept_job *job, labelled_set *set)
+percept_status labelled_open_masks(percept_job *job, const char *folder, const percept_segment_model *model,
+                                   labelled_set *set)
 {
+    *set = (labelled_set){folder, .model = model};
     path_list names;
     if (cli_read_lines(job, cli_path(job, set->folder, "class_names.txt"), &names) != PERCEPT_OK) {
         error_prefix(&job->error, "a VOC folder names its classes in a file that " CONVERTER " can write");
@@ -60,7 +62,7 @@ percept_status labelled_open(percept_job *job, const char *folder, const char *s
     *set = (labelled_set){folder, .model = model};
     const char *masks = cli_path(job, folder, "SegmentationClass");
     if (masks && access(masks, F_OK) == 0) {
-        TRY(read_classes(job, set));
+        TRY(labelled_open_masks(job, folder, model, set));
         TRY(read_names(job, split, set));
         set->count = set->names.count;
         return set->count > 0 ? PERCEPT_OK : JOB_FAIL(job, PERCEPT_NOT_FOUND, "%s has no labelled pictures", folder);
@@ -99,6 +101,16 @@ static percept_status paint_voc(percept_job *job, const labelled_set *set, const
     return PERCEPT_OK;
 }
 
+percept_status labelled_read_mask(percept_job *job, const labelled_set *set, const char *name,
+                                  const percept_image *image, const uint8_t **truth)
+{
+    const char *path = arena_printf(&job->arena, &job->error, "%s/SegmentationClass/%s.png", set->folder, name);
+    uint8_t *labels = job_alloc(job, image->width, image->height);
+    *truth = labels;
+    return path && labels ? error_within(path, paint_voc(job, set, path, image, labels), &job->error)
+                          : job_failure(job);
+}
+
 static percept_status paint_instance(percept_job *job, const labelled_set *set, const char *path, int object,
                                      const percept_image *image, uint8_t *truth)
 {
@@ -125,13 +137,11 @@ percept_status labelled_read(percept_job *job, const labelled_set *set, size_t i
         frame ? bop_picture_path(job, frame, "rgb")
               : cli_picture_path(job, arena_printf(&job->arena, &job->error, "%s/JPEGImages/%s", set->folder, name));
     TRY(path ? error_within(path, cli_read_image(job, path, image), &job->error) : job_failure(job));
+    if (!frame)
+        return labelled_read_mask(job, set, name, image, truth);
     uint8_t *labels = job_zeroed(job, image->width, image->height);
     if (!(*truth = labels))
         return job_failure(job);
-    if (!frame) {
-        path = arena_printf(&job->arena, &job->error, "%s/SegmentationClass/%s.png", set->folder, name);
-        return path ? error_within(path, paint_voc(job, set, path, image, labels), &job->error) : job_failure(job);
-    }
     for (int i = 0; i < frame->instance_count; i++) {
         if (!(path = bop_mask_path(job, frame, i)))
             return job_failure(job);

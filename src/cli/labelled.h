@@ -22,6 +22,13 @@ typedef struct {
 /* `split` may be NULL. */
 percept_status labelled_open(percept_job *job, const char *folder, const char *split,
                              const percept_segment_model *model, labelled_set *set);
+
+/* For a caller that has its own list of a VOC folder's pictures. */
+percept_status labelled_open_masks(percept_job *job, const char *folder, const percept_segment_model *model,
+                                   labelled_set *set);
+percept_status labelled_read_mask(percept_job *job, const labelled_set *set, const char *name,
+                                  const percept_image *image, const uint8_t **truth);
+
 percept_status labelled_read(percept_job *job, const labelled_set *set, size_t index, percept_image *image,
                              const uint8_t **truth);
 

@@ -2,12 +2,10 @@
 #include "cli/cli.h"
 #include "cli/label_tally.h"
 #include "cli/labelled.h"
-#include "core/file.h"
 #include "tasks/segment/scores.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { ALPHA, BETA, GAMMA, APPEARANCE, SMOOTHNESS, AXES };
 enum { SHOWN = 5, MAX_TRIALS = 4096 };
@@ -90,23 +88,18 @@ static int best_first(const void *a, const void *b)
 
 static percept_status save(percept_job *job, const char *folder, const percept_crf *crf, bool helps)
 {
-    const char *path = cli_path(job, folder, "model.json"), *draft = cli_path(job, folder, "model.json.part");
+    const char *path = cli_path(job, folder, "model.json");
     char *setting =
         arena_printf(&job->arena, &job->error,
                      "{\"default\": %s, \"widths\": [%g, %g, %g], \"weights\": [%g, %g], \"iterations\": %d}",
                      helps ? "true" : "false", crf->theta_alpha, crf->theta_beta, crf->theta_gamma, crf->appearance,
                      crf->smoothness, crf->iterations);
     cJSON *json;
-    TRY(draft && setting ? cli_read_json(job, path, &json) : job_failure(job));
+    TRY(setting ? cli_read_json(job, path, &json) : job_failure(job));
     cJSON_DeleteItemFromObjectCaseSensitive(json, "crf");
-    char *printed = cJSON_AddRawToObject(json, "crf", setting) ? cJSON_Print(json) : NULL;
-    const char *text = printed ? arena_printf(&job->arena, &job->error, "%s\n", printed) : NULL;
-    cJSON_free(printed);
+    percept_status status = cli_write_json(job, path, cJSON_AddRawToObject(json, "crf", setting) ? json : NULL);
     cJSON_Delete(json);
-    if (!text)
-        return JOB_FAIL(job, PERCEPT_NO_MEMORY, "out of memory for model.json");
-    TRY(file_write(draft, text, strlen(text), &job->error));
-    TRY(file_move(draft, path, &job->error));
+    TRY(status);
     printf("Wrote the best setting to %s, with the CRF %s by default.\n", path, helps ? "on" : "off");
     return PERCEPT_OK;
 }

@@ -92,3 +92,12 @@ percept_status file_make_folders(const char *folder, unsigned mode, percept_erro
     }
     return PERCEPT_OK;
 }
+
+void file_shipped_path(const char *name, const char *installed_folder, char *path, size_t size)
+{
+    char program[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", program, sizeof program - 1) > 0)
+        snprintf(path, size, "%s/%s", dirname(program), name);
+    if (!*program || access(path, R_OK) != 0)
+        snprintf(path, size, "%s/%s", installed_folder, name);
+}

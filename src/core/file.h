@@ -24,6 +24,9 @@ percept_status file_move(const char *from, const char *to, percept_error *error)
 /* Creates a folder and its missing parents. */
 percept_status file_make_folders(const char *folder, unsigned mode, percept_error *error);
 
+/* Where a part of the product is: beside the program, as in a build tree, or else in its installed folder. */
+void file_shipped_path(const char *name, const char *installed_folder, char *path, size_t size);
+
 /* These record errno. */
 percept_status file_unreadable(const char *path, percept_error *error);
 percept_status file_unwritable(const char *path, percept_error *error);

@@ -105,15 +105,19 @@ percept_status json_integer(const cJSON *object, const char *key, int min, int m
     return PERCEPT_OK;
 }
 
-percept_status json_numbers(const cJSON *object, const char *key, int count, double *values, percept_error *error)
+percept_status json_array_numbers(const cJSON *list, int count, double *values, percept_error *error)
 {
-    const cJSON *list = json_field(object, key);
     bool right = cJSON_IsArray(list) && cJSON_GetArraySize(list) == count;
     for (int i = 0; right && i < count; i++) {
         values[i] = cJSON_GetNumberValue(cJSON_GetArrayItem(list, i));
         right = isfinite(values[i]);
     }
-    return right ? PERCEPT_OK : FAIL(error, PERCEPT_BAD_OPTION, "%s: expected a list of %d numbers", key, count);
+    return right ? PERCEPT_OK : FAIL(error, PERCEPT_BAD_OPTION, "expected a list of %d numbers", count);
+}
+
+percept_status json_numbers(const cJSON *object, const char *key, int count, double *values, percept_error *error)
+{
+    return error_within(key, json_array_numbers(json_field(object, key), count, values, error), error);
 }
 
 percept_status json_optional_bool(const cJSON *object, const char *key, bool *value, percept_error *error)

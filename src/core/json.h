@@ -18,6 +18,7 @@ const cJSON *json_field(const cJSON *object, const char *key);
 percept_status json_number(const cJSON *object, const char *key, double min, double max, double *value,
                            percept_error *error);
 percept_status json_integer(const cJSON *object, const char *key, int min, int max, int *value, percept_error *error);
+percept_status json_array_numbers(const cJSON *list, int count, double *values, percept_error *error);
 percept_status json_numbers(const cJSON *object, const char *key, int count, double *values, percept_error *error);
 
 /* Leaves the value as it is when the key is absent. */

@@ -8,6 +8,12 @@
 /* Refuses intrinsics that cannot belong to a picture of this size. */
 percept_status camera_check(const percept_camera *camera, int width, int height, percept_error *error);
 
+/* For a camera with no distortion: the point at z = 1 that a pixel shows. */
+static inline vec3 pinhole_ray(const percept_camera *camera, double u, double v)
+{
+    return (vec3){(u - camera->cx) / camera->fx, (v - camera->cy) / camera->fy, 1};
+}
+
 /* The point measured at the pixel nearest (u, v), in the camera's frame. False at a hole or outside the frame. */
 bool frame_point(const percept_frame *frame, double u, double v, vec3 *point);
 

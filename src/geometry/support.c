@@ -2,6 +2,8 @@
 #include "geometry/support.h"
 
 #include "core/common.h"
+#include "geometry/plane_sums.h"
+#include "geometry/rigid.h"
 
 enum { GRID = 24, TRIALS = 96, REFITS = 3, MIN_POINTS = 20 };
 static const double MIN_SHARE = 0.2;
@@ -32,8 +34,8 @@ static int score(const support_plane *plane, const vec3 *points, int count)
 /* Regresses height on the two directions along the plane, and tilts the plane by the slopes found. */
 static bool refit(support_plane *plane, const vec3 *points, int count)
 {
-    vec3 across = vec3_unit(vec3_cross(plane->up, fabs(plane->up.x) < 0.7 ? (vec3){1, 0, 0} : (vec3){0, 1, 0}));
-    vec3 along = vec3_cross(plane->up, across), near[GRID * GRID], mean = {0};
+    rigid axes = rigid_along(plane->up, (vec3){0});
+    vec3 across = axes.y, along = axes.z, near[GRID * GRID], mean = {0};
     int agreeing = 0;
     for (int i = 0; i < count; i++) {
         if (fabs(height_above(plane, points[i])) < tolerance_at(points[i])) {
@@ -44,23 +46,17 @@ static bool refit(support_plane *plane, const vec3 *points, int count)
     if (agreeing < MIN_POINTS || agreeing < MIN_SHARE * count)
         return false;
     mean = vec3_scale(mean, 1.0 / agreeing);
-    double aa = 0, ab = 0, bb = 0, ah = 0, bh = 0, hh = 0;
+    plane_sums sums = {0};
     for (int i = 0; i < agreeing; i++) {
         vec3 offset = vec3_subtract(near[i], mean);
-        double a = vec3_dot(offset, across), b = vec3_dot(offset, along), h = vec3_dot(offset, plane->up);
-        aa += a * a;
-        ab += a * b;
-        bb += b * b;
-        ah += a * h;
-        bh += b * h;
-        hh += h * h;
+        plane_sums_add(&sums, vec3_dot(offset, across), vec3_dot(offset, along), vec3_dot(offset, plane->up));
     }
-    double determinant = aa * bb - ab * ab;
-    if (!(determinant > 1e-4 * (aa + bb) * (aa + bb)))
-        return false; /* the points lie along a line */
-    double slope_a = (ah * bb - bh * ab) / determinant, slope_b = (bh * aa - ah * ab) / determinant;
-    *plane = plane_through(mean, vec3_step(vec3_step(plane->up, -slope_a, across), -slope_b, along));
-    plane->noise = sqrt(MAX(hh - slope_a * ah - slope_b * bh, 0) / agreeing);
+    vec3 slopes;
+    double deviation;
+    if (!plane_sums_solve(&sums, &slopes, &deviation))
+        return false;
+    *plane = plane_through(mean, vec3_step(vec3_step(plane->up, -slopes.x, across), -slopes.y, along));
+    plane->noise = deviation * sqrt((agreeing - 3.0) / agreeing);
     return true;
 }
 

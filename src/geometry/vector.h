@@ -6,6 +6,11 @@
 
 typedef percept_vector vec3;
 
+static inline vec3 vec3_from(const double parts[3])
+{
+    return (vec3){parts[0], parts[1], parts[2]};
+}
+
 static inline vec3 vec3_scale(vec3 a, double factor)
 {
     return (vec3){a.x * factor, a.y * factor, a.z * factor};

@@ -6,6 +6,13 @@
 
 #include <stdio.h>
 
+void answer_add_classes(cJSON *json, const percept_segment_model *model)
+{
+    cJSON *classes = cJSON_AddArrayToObject(json, "classes");
+    for (int label = 0; label < percept_segment_class_count(model); label++)
+        json_add(classes, NULL, cJSON_CreateString(percept_segment_class_name(model, label)));
+}
+
 percept_status answer_encode_labels(percept_job *job, const label_runs *labels, percept_file *png)
 {
     label_picture picture;

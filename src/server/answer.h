@@ -5,6 +5,8 @@
 #include "image/overlay.h"
 #include "server/request.h"
 
+#include <percept/segment.h>
+
 /* Rows for a task's option table. The pictures are named in the order of these bits. */
 enum { INCLUDE_OVERLAY = 1, INCLUDE_LABELS = 2 };
 #define MODEL_ROW(offset)                                                                                              \
@@ -31,6 +33,8 @@ typedef struct {
 /* Sends the common fields followed by those of `findings`, which it takes over, and keeps the result for its links. */
 percept_status answer_send(request *req, const task_answer *answer, cJSON *findings);
 
+/* The names of the label picture's values. */
+void answer_add_classes(cJSON *json, const percept_segment_model *model);
 percept_status answer_encode_labels(percept_job *job, const label_runs *labels, percept_file *png);
 
 /* For an answer with an id and links of its own. */

@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <percept/collision.h>
 #include <percept/grasp.h>
 #include <percept/place.h>
 #include <percept/segment.h>
@@ -33,11 +34,13 @@ struct task_loader {
         percept_##task##_model_destroy(model);                                                                         \
     }
 
+DEFINE_LOADER(collision)
 DEFINE_LOADER(grasp)
 DEFINE_LOADER(place)
 DEFINE_LOADER(segment)
 
 static const struct task_loader loaders[] = {
+    {"collision", load_collision, destroy_collision},
     {"grasp", load_grasp, destroy_grasp},
     {"place", load_place, destroy_place},
     {"segment", load_segment, destroy_segment},
@@ -81,6 +84,9 @@ static percept_status consider(model_catalogue *catalogue, const char *parent, c
     *entry = (catalogue_entry){0};
     memcpy(entry->name, name, strlen(name));
     percept_status status = load_entry(path, kernels, entry);
+    char *end = stpcpy(entry->title, name);
+    if (*entry->manifest.caveat)
+        stpcpy(stpcpy(stpcpy(end, " ("), entry->manifest.caveat), ")");
     /* An optional model that nobody has pulled is not worth a line at every start. */
     if (status != PERCEPT_OK && (status != PERCEPT_NOT_PULLED || entry->manifest.is_default))
         log_line("model %s is unavailable: %s", name, entry->problem.detail);

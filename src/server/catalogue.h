@@ -9,6 +9,7 @@ enum { CATALOGUE_CAPACITY = 64 };
 
 typedef struct {
     char name[NAME_SIZE];
+    char title[2 * NAME_SIZE + 4]; /* the name and any caveat, for answers */
     model_manifest manifest;
     const struct task_loader *loader;
     void *model;           /* the task's own type; NULL if it could not be loaded */

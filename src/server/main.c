@@ -68,7 +68,8 @@ static percept_status start_and_serve(server *self, percept_error *error)
                                           percept_budget_create(config->memory_budget_mib * MEBIBYTE),
                                           (size_t)(config->max_megapixels * 1e6)};
     self->history = history_create(config->history_mib * MEBIBYTE);
-    if (!self->resources.pool || !self->resources.budget || !self->history)
+    self->objects = object_cache_create();
+    if (!self->objects || !self->resources.pool || !self->resources.budget || !self->history)
         return FAIL(error, PERCEPT_NO_MEMORY, "out of memory or threads at start");
     return serve(self, error);
 }
@@ -103,6 +104,7 @@ int main(int argc, char **argv)
     int status = run(&self, argc, argv, &error);
     if (status != EXIT_SUCCESS)
         log_line("%s", error.detail);
+    object_cache_destroy(self.objects);
     history_destroy(self.history);
     percept_budget_destroy(self.resources.budget);
     percept_pool_destroy(self.resources.pool);

@@ -2,7 +2,7 @@
 
 #include "geometry/pose.h"
 #include "image/raster.h"
-#include "server/camera_document.h"
+#include "store/camera_document.h"
 
 #include <string.h>
 
@@ -201,19 +201,6 @@ static percept_status decode_files(request *req, double depth_scale, percept_fra
     return job_end_stage(job, "decode");
 }
 
-static percept_status check_camera_size(request *req, const stored_camera *camera, const percept_frame *frame)
-{
-    int width = frame->image.rgb ? frame->image.width : frame->depth.width;
-    int height = frame->image.rgb ? frame->image.height : frame->depth.height;
-    /* A turned picture is left to percept_frame_check, which names the real cause. */
-    if (camera->width == 0 || frame->image.turned || (width == camera->width && height == camera->height))
-        return PERCEPT_OK;
-    return JOB_FAIL(req->job, PERCEPT_BAD_FRAME,
-                    "camera: it is calibrated for %dx%d but the frame is %dx%d; store a camera "
-                    "for each size",
-                    camera->width, camera->height, width, height);
-}
-
 static percept_status read_roi(request *req, percept_box *box)
 {
     const option_numbers *roi = request_options(req, &roi_table);
@@ -242,7 +229,7 @@ percept_status posted_frame_read(request *req, percept_frame *frame)
     TRY(place_camera(req, &camera, frame));
     frame->camera = options->intrinsics.count ? (percept_camera){k[0], k[1], k[2], .cy = k[3]} : camera.optics;
     TRY(decode_files(req, options->depth_scale > 0 ? options->depth_scale : camera.depth_scale, frame));
-    return check_camera_size(req, &camera, frame);
+    return camera_document_check_size(&camera, frame, &req->job->error);
 }
 
 percept_status posted_images_check(request *req, int max_count)
@@ -264,7 +251,7 @@ percept_status posted_image_read(request *req, int index, percept_frame *frame)
     *frame = (percept_frame){.camera = camera.optics};
     TRY(read_roi(req, &frame->roi));
     TRY(decode_image(req, &req->files[index], &frame->image));
-    TRY(check_camera_size(req, &camera, frame));
+    TRY(camera_document_check_size(&camera, frame, &req->job->error));
     TRY(percept_frame_check(req->job, frame, &(percept_box){0}));
     return job_end_stage(req->job, "decode");
 }

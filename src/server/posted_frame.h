@@ -5,6 +5,7 @@
 #include "server/request.h"
 
 #define IMAGE_MEANING "JPEG, PNG or TIFF, or raw pixels with image_format and image_size."
+#define DEPTH_MEANING "Distance along z, aligned with the image: 16-bit PNG or PGM, TIFF, NPY, or raw."
 
 typedef enum { FRAME_CAMERA, FRAME_ROBOT } reply_frame;
 

@@ -3,6 +3,7 @@
 #define SERVER_SERVER_H
 
 #include "server/catalogue.h"
+#include "store/objects.h"
 #include "store/shelf.h"
 #include "store/state.h"
 
@@ -11,10 +12,12 @@ typedef enum {
     LANE_LOOP,  /* answered at once on the loop thread: no decoding, computing or disk */
     LANE_WRITE, /* the one thread that writes to SQLite; its work is never abandoned */
     LANE_READ,  /* stored data and pictures */
-    LANE_FILES, /* exports and imports, which may take minutes */
+    LANE_FILES, /* meshes, exports and imports, which may take minutes */
     LANE_GRASP, /* from here on, a task each */
     LANE_PLACE,
     LANE_SEGMENT,
+    LANE_POSE,
+    LANE_COLLISION,
     LANE_COUNT,
 } lane_id;
 
@@ -23,6 +26,7 @@ typedef struct {
     percept_resources resources;
     model_catalogue catalogue;
     state_store *state;
+    object_cache *objects;
     map_shelf *maps;
     struct result_history *history;
     struct work_lanes *lanes;

@@ -18,6 +18,7 @@ static const database_format FORMAT = {
     (const char *const[]){
         "CREATE TABLE documents (kind TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (kind, name)) "
         "STRICT",
+        "ALTER TABLE documents ADD COLUMN attachment BLOB",
         NULL,
     },
 };
@@ -68,11 +69,18 @@ void state_close(state_store *store)
     free(store);
 }
 
-static percept_status change(state_store *store, const char *sql, const char *const *texts, bool *changed,
-                             percept_error *error)
+static percept_status change(state_store *store, const char *sql, const char *const *texts,
+                             const state_document *attached, bool *changed, percept_error *error)
 {
     sqlite3_stmt *statement;
     TRY(database_prepare(store->writer, sql, texts, &statement, error));
+    if (attached && attached->attachment &&
+        sqlite3_bind_blob64(statement, 4, attached->attachment, attached->attachment_size, SQLITE_STATIC) !=
+            SQLITE_OK) {
+        percept_status status = database_failure(store->writer, error);
+        sqlite3_finalize(statement);
+        return status;
+    }
     TRY(database_finish(statement, error));
     *changed = sqlite3_changes(store->writer) > 0;
     return PERCEPT_OK;
@@ -84,8 +92,10 @@ percept_status state_put(state_store *store, const char *kind, state_document do
     const char *texts[] = {kind, document.name, document.text, NULL};
     bool replaced = false;
     *created = false;
-    TRY(change(store, "UPDATE documents SET body = ?3 WHERE kind = ?1 AND name = ?2", texts, &replaced, error));
-    return replaced ? PERCEPT_OK : change(store, "INSERT INTO documents VALUES (?1, ?2, ?3)", texts, created, error);
+    TRY(change(store, "UPDATE documents SET body = ?3, attachment = ?4 WHERE kind = ?1 AND name = ?2", texts, &document,
+               &replaced, error));
+    return replaced ? PERCEPT_OK
+                    : change(store, "INSERT INTO documents VALUES (?1, ?2, ?3, ?4)", texts, &document, created, error);
 }
 
 static percept_status missing(const char *kind, const char *name, percept_error *error)
@@ -97,9 +107,24 @@ static percept_status missing(const char *kind, const char *name, percept_error 
 percept_status state_delete(state_store *store, const char *kind, const char *name, percept_error *error)
 {
     bool existed;
-    TRY(change(store, "DELETE FROM documents WHERE kind = ?1 AND name = ?2", (const char *[]){kind, name, NULL},
+    TRY(change(store, "DELETE FROM documents WHERE kind = ?1 AND name = ?2", (const char *[]){kind, name, NULL}, NULL,
                &existed, error));
     return existed ? PERCEPT_OK : missing(kind, name, error);
+}
+
+static percept_status read_row(sqlite3_stmt *row, memory_arena *arena, state_document *document, percept_error *error)
+{
+    *document = (state_document){0};
+    TRY(database_column_text(row, 0, arena, &document->name, error));
+    TRY(database_column_text(row, 1, arena, &document->text, error));
+    if (sqlite3_column_count(row) < 3 || sqlite3_column_type(row, 2) == SQLITE_NULL)
+        return PERCEPT_OK;
+    const void *bytes = sqlite3_column_blob(row, 2);
+    if (!bytes)
+        return database_failure(sqlite3_db_handle(row), error);
+    document->attachment_size = sqlite3_column_bytes(row, 2);
+    document->attachment = arena_copy(arena, bytes, document->attachment_size, error);
+    return document->attachment ? PERCEPT_OK : failure(error);
 }
 
 static percept_status select_documents(state_store *store, const char *sql, const char *const *texts,
@@ -110,8 +135,7 @@ static percept_status select_documents(state_store *store, const char *sql, cons
     percept_status status = database_prepare(store->reader, sql, texts, &rows, error);
     int found = 0, step = SQLITE_ROW;
     for (; status == PERCEPT_OK && found < *count && (step = sqlite3_step(rows)) == SQLITE_ROW; found++) {
-        if ((status = database_column_text(rows, 0, arena, &documents[found].name, error)) == PERCEPT_OK)
-            status = database_column_text(rows, 1, arena, &documents[found].text, error);
+        status = read_row(rows, arena, &documents[found], error);
     }
     if (step != SQLITE_ROW && step != SQLITE_DONE)
         status = database_failure(store->reader, error);
@@ -129,6 +153,15 @@ percept_status state_get(state_store *store, const char *kind, const char *name,
     TRY(select_documents(store, "SELECT name, body FROM documents WHERE kind = ?1 AND name = ?2",
                          (const char *[]){kind, name, NULL}, arena, &document, &count, error));
     *text = document.text;
+    return count == 1 ? PERCEPT_OK : missing(kind, name, error);
+}
+
+percept_status state_get_whole(state_store *store, const char *kind, const char *name, memory_arena *arena,
+                               state_document *document, percept_error *error)
+{
+    int count = 1;
+    TRY(select_documents(store, "SELECT name, body, attachment FROM documents WHERE kind = ?1 AND name = ?2",
+                         (const char *[]){kind, name, NULL}, arena, document, &count, error));
     return count == 1 ? PERCEPT_OK : missing(kind, name, error);
 }
 

@@ -1,4 +1,4 @@
-/* The state folder and its state.db, which keeps small named documents such as cameras.
+/* The state folder and its state.db, which keeps named documents such as cameras and objects.
  * Any thread may read. Only one may write, and a write that returns is on disk. */
 #ifndef STORE_STATE_H
 #define STORE_STATE_H
@@ -11,6 +11,8 @@ typedef struct state_store state_store;
 
 typedef struct {
     const char *name, *text;
+    const void *attachment; /* or NULL; only state_get_whole reads it */
+    size_t attachment_size;
 } state_document;
 
 /* Creates the folder if need be, and locks it against a second daemon. */
@@ -20,10 +22,12 @@ void state_close(state_store *store);
 percept_status state_put(state_store *store, const char *kind, state_document document, bool *created,
                          percept_error *error);
 
-/* These two give PERCEPT_NOT_FOUND for a name that is not stored. */
+/* These three give PERCEPT_NOT_FOUND for a name that is not stored. */
 percept_status state_delete(state_store *store, const char *kind, const char *name, percept_error *error);
 percept_status state_get(state_store *store, const char *kind, const char *name, memory_arena *arena, const char **text,
                          percept_error *error);
+percept_status state_get_whole(state_store *store, const char *kind, const char *name, memory_arena *arena,
+                               state_document *document, percept_error *error);
 
 /* Up to `*count` documents whose names follow `after`, in order; `*count` becomes the number found. */
 percept_status state_list(state_store *store, const char *kind, const char *after, memory_arena *arena,

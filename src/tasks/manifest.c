@@ -5,11 +5,9 @@
 #include "core/file.h"
 #include "core/json.h"
 
-#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { FORMAT = 1, MAX_MANIFEST_BYTES = 65536 };
 
@@ -19,7 +17,8 @@ enum { FORMAT = 1, MAX_MANIFEST_BYTES = 65536 };
 static const char *const *fields_for(const char *task)
 {
     static const char *const common[] = {COMMON_FIELDS, NULL}, *const segment[] = {SEGMENT_FIELDS, NULL};
-    return strcmp(task, "segment") == 0 ? segment : common;
+    static const char *const collision[] = {SEGMENT_FIELDS, "caveat", "cell", "familiar", "classifier", NULL};
+    return strcmp(task, "segment") == 0 ? segment : strcmp(task, "collision") == 0 ? collision : common;
 }
 
 static percept_status read_conventions(const cJSON *input, model_manifest *manifest, percept_error *error)
@@ -96,6 +95,8 @@ static percept_status read_fields(const cJSON *json, void *context, percept_erro
     TRY(json_check_keys(json, fields_for(manifest->task), error));
     if (json_field(json, "description"))
         TRY(copy_string(json, "description", manifest->description, sizeof manifest->description, error));
+    if (json_field(json, "caveat"))
+        TRY(copy_string(json, "caveat", manifest->caveat, sizeof manifest->caveat, error));
     if (json_field(json, "layer"))
         TRY(copy_string(json, "layer", manifest->layer, sizeof manifest->layer, error));
     if (json_field(json, "weights"))
@@ -129,9 +130,5 @@ percept_status manifest_read(const char *folder, model_manifest *manifest, perce
 
 void manifest_shipped_folder(char *path, size_t size)
 {
-    char program[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) > 0)
-        snprintf(path, size, "%s/models", dirname(program));
-    if (!*program || access(path, R_OK) != 0)
-        snprintf(path, size, "%s/models", PERCEPT_DATA_DIR);
+    file_shipped_path("models", PERCEPT_DATA_DIR, path, size);
 }

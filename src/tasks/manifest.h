@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     char task[NAME_SIZE];
     char description[256];
+    char caveat[NAME_SIZE]; /* of a cell's model: what every answer should say after its name */
     bool is_default;
     char layer[128]; /* the graph's value to stop at, or empty */
     hub_weights weights;

@@ -59,15 +59,20 @@ def annotation_probabilities(annotation, certainty=0.7):
     return np.where(marks.any(axis=0), probabilities, 1 / len(marks)).astype(np.float32)
 
 
-def served_mean_iou(daemon, dataset, **options):
+def confusion(truth, found, count):
+    return np.bincount(truth.ravel() * np.int64(count) + found.ravel(), minlength=count**2).reshape(count, count)
+
+
+def mean_iou(table):
     """Over the classes that are present or found, background included."""
-    count = len(dataset.classes)
-    table = np.zeros((count, count), int)
-    for picture in (load() for load in dataset.loaders):
-        answer = ok(daemon.segments(image=encoded(picture.image, compress_level=1), include="labels", **options))
-        assert answer["classes"][1:] == dataset.classes[1:]
-        table += np.bincount(
-            picture.labels.ravel() * np.int64(count) + labels_of(answer).ravel(), minlength=count**2
-        ).reshape(count, count)
     either = table.sum(axis=0) + table.sum(axis=1) - table.diagonal()
     return np.mean(table.diagonal()[either > 0] / either[either > 0])
+
+
+def served_mean_iou(daemon, dataset, **options):
+    table = 0
+    for picture in (load() for load in dataset.loaders):
+        answer = ok(daemon.segments(image=encoded(picture.image, compress_level=0), include="labels", **options))
+        assert answer["classes"][1:] == dataset.classes[1:]
+        table += confusion(picture.labels, labels_of(answer), len(dataset.classes))
+    return mean_iou(table)

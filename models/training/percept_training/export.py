@@ -41,13 +41,18 @@ def _drop_exporter_notes(graph: onnx.GraphProto) -> None:
 
 
 def write_model_folder(
-    network: torch.nn.Module, folder: Path, outputs: Sequence[str], size_multiple: int, manifest: Mapping[str, object]
+    network: torch.nn.Module,
+    folder: Path,
+    outputs: Sequence[str],
+    size_multiple: int,
+    manifest: Mapping[str, object],
+    channels: int = 3,
 ) -> None:
     """Writes model.onnx, for any size that is a multiple of size_multiple, and model.json."""
     rows, columns = (size_multiple * torch.export.Dim(name, min=2, max=256) for name in ("rows", "columns"))
     program = torch.onnx.export(
         network.cpu().eval().to(memory_format=torch.contiguous_format),
-        (torch.zeros(1, 3, 15 * size_multiple, 20 * size_multiple),),
+        (torch.zeros(1, channels, 15 * size_multiple, 20 * size_multiple),),
         input_names=["image"],
         output_names=list(outputs),
         dynamic_shapes=({2: rows, 3: columns},),

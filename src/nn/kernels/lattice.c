@@ -111,10 +111,10 @@ void KERNEL(nn_lattice_locate)(const lattice_points *points)
                         sums[tap % 2] += taps->weights[tap] * messages[taps->slots[tap] * groups + c];                 \
                 }                                                                                                      \
                 beliefs[c] = sums[0] += sums[1];                                                                       \
-                top = quad_maximum(top, quad_maximum(FIRST_QUAD(sums[0]), LAST_QUAD(sums[0])));                        \
+                top = quad_max(top, quad_max(FIRST_QUAD(sums[0]), LAST_QUAD(sums[0])));                                \
             }                                                                                                          \
-            top = quad_maximum(top, __builtin_shufflevector(top, top, 2, 3, 0, 1));                                    \
-            top = quad_maximum(top, __builtin_shufflevector(top, top, 1, 0, 3, 2));                                    \
+            top = quad_max(top, __builtin_shufflevector(top, top, 2, 3, 0, 1));                                        \
+            top = quad_max(top, __builtin_shufflevector(top, top, 1, 0, 3, 2));                                        \
             for (size_t c = 0; c < groups; c++)                                                                        \
                 beliefs[c] -= top[0];                                                                                  \
         }                                                                                                              \

@@ -2,11 +2,9 @@
 #ifndef NN_KERNELS_LATTICE_H
 #define NN_KERNELS_LATTICE_H
 
-#include <stdint.h>
+#include "core/quad.h"
 
 enum { LATTICE_MAX_DIMENSIONS = 5, FIELD_TAPS = 9, LATTICE_ROW_MULTIPLE = 16 };
-
-typedef float quad __attribute__((vector_size(4 * sizeof(float))));
 
 /* A lattice point's key is a linear hash of its coordinates, in two halves. So a step along an axis adds a constant,
  * and two points share a key with a chance of about 2^-64. The steps along all axes together go nowhere. */

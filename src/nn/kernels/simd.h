@@ -136,15 +136,6 @@ INLINE void store_some(float *to, vec value, int64_t count)
         store_few(to, value, count);
 }
 
-INLINE quad quad_maximum(quad a, quad b)
-{
-#if defined(KERNELS_AVX512) || defined(KERNELS_AVX2)
-    return _mm_max_ps(a, b);
-#else
-    return maximum(a, b);
-#endif
-}
-
 /* 1.5 * 2^23: adding it leaves the nearest integer in the low bits. */
 #define ROUNDER 12582912.0F
 

@@ -1,51 +1,55 @@
-#include "server/camera_document.h"
 #include "server/reply.h"
+#include "server/routes/documents.h"
 #include "server/routes/routes.h"
+#include "store/camera_document.h"
 
-#include <string.h>
+static cJSON *describe(const char *name, const stored_camera *camera)
+{
+    const percept_camera *optics = &camera->optics;
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "name", name);
+    cJSON_AddNumberToObject(json, "width", camera->width);
+    cJSON_AddNumberToObject(json, "height", camera->height);
+    json_add(json, "intrinsics",
+             cJSON_CreateDoubleArray((double[]){optics->fx, optics->fy, optics->cx, optics->cy}, 4));
+    if (camera->depth_scale > 0)
+        cJSON_AddNumberToObject(json, "depth_scale", camera->depth_scale);
+    if (optics->lens != PERCEPT_LENS_IDEAL) {
+        cJSON *distortion = cJSON_AddObjectToObject(json, "distortion");
+        int model = (int)optics->lens - PERCEPT_LENS_PLUMB_BOB;
+        cJSON_AddStringToObject(distortion, "model", camera_lens_names[model]);
+        json_add(distortion, "coefficients",
+                 cJSON_CreateDoubleArray(optics->distortion, camera_coefficient_counts[model]));
+    }
+    if (camera->parent != MOUNT_NONE) {
+        cJSON *mounting = cJSON_AddObjectToObject(json, "mounting");
+        cJSON_AddStringToObject(mounting, "parent", camera_parent_names[camera->parent]);
+        json_add_pose(mounting, &camera->mounting, STORED_DECIMALS);
+    }
+    return json;
+}
 
 static percept_status put_camera(request *req)
 {
     stored_camera camera;
     TRY(camera_document_parse(req->body, req->body_size, &camera, &req->job->error));
-    /* The reply is made first: once the camera is stored, nothing may fail. */
-    TRY(reply_json(req, 200, camera_document_build(req->names[0], &camera)));
-    state_document document = {req->names[0],
-                               arena_copy(&req->job->arena, req->reply.body, req->reply.size, &req->job->error)};
-    bool created;
-    TRY(document.text ? state_put(req->server->state, CAMERA_KIND, document, &created, &req->job->error)
-                      : job_failure(req->job));
-    req->reply.status = created ? 201 : 200;
-    return PERCEPT_OK;
+    TRY(reply_json(req, 200, describe(req->names[0], &camera)));
+    return document_put_reply(req, CAMERA_KIND, NULL);
 }
 
 static percept_status get_camera(request *req)
 {
-    const char *text;
-    TRY(state_get(req->server->state, CAMERA_KIND, req->names[0], &req->job->arena, &text, &req->job->error));
-    return reply_bytes(req, "application/json", text, strlen(text));
+    return document_get(req, CAMERA_KIND);
 }
 
 static percept_status delete_camera(request *req)
 {
-    TRY(state_delete(req->server->state, CAMERA_KIND, req->names[0], &req->job->error));
-    return reply_empty(req);
+    return document_delete(req, CAMERA_KIND);
 }
 
 static percept_status list_cameras(request *req)
 {
-    const paging_options *page = request_options(req, &paging_table);
-    int count = page->limit + 1;
-    state_document *documents = job_alloc(req->job, count, sizeof *documents);
-    if (!documents)
-        return job_failure(req->job);
-    TRY(state_list(req->server->state, CAMERA_KIND, page->after ? page->after : "", &req->job->arena, documents, &count,
-                   &req->job->error));
-    cJSON *json = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(json, "cameras");
-    for (int i = 0; i < MIN(count, page->limit); i++)
-        json_add(list, NULL, cJSON_Parse(documents[i].text));
-    paging_add_next(json, "/v1/cameras", page, count > page->limit ? documents[page->limit - 1].name : NULL);
-    return reply_json(req, 200, json);
+    return document_list(req, CAMERA_KIND);
 }
 
 const route camera_routes[] = {

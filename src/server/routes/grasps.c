@@ -82,7 +82,7 @@ const route grasp_routes[] = {
      .files =
          (const route_file[]){
              {"image", .meaning = IMAGE_MEANING},
-             {"depth", .meaning = "Distance along z, aligned with the image: 16-bit PNG or PGM, TIFF, NPY, or raw."},
+             {"depth", .meaning = DEPTH_MEANING},
              {"mask", .meaning = "A picture of the frame's size. Grasps are centred where it is not black."},
              {0},
          },

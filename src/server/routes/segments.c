@@ -54,9 +54,8 @@ static percept_status choose_options(request *req, const percept_segment_model *
 
 static cJSON *findings_of(const percept_segment_model *model, const percept_segments *found, bool refined)
 {
-    cJSON *json = cJSON_CreateObject(), *classes = cJSON_AddArrayToObject(json, "classes");
-    for (int label = 0; label < percept_segment_class_count(model); label++)
-        json_add(classes, NULL, cJSON_CreateString(percept_segment_class_name(model, label)));
+    cJSON *json = cJSON_CreateObject();
+    answer_add_classes(json, model);
     cJSON_AddBoolToObject(json, "crf", refined);
     cJSON *list = cJSON_AddArrayToObject(json, "segments");
     for (const percept_segment *segment = found->segments; segment < found->segments + found->count; segment++) {

@@ -87,16 +87,16 @@ static percept_status place_pixels(const field *f, band *part, int kernel)
                              .stride = BLOCK_PIXELS,
                              {low, high},
                              weights};
-    vertex_table table = {&part->arena, .error = &part->error};
+    key_table table = {&part->arena, .error = &part->error};
     for (size_t done = 0; done < part->pixel_count; done += BLOCK_PIXELS) {
         int count = (int)(points.count = (int64_t)MIN(part->pixel_count - done, BLOCK_PIXELS));
-        TRY(vertex_table_reserve(&table, CORNERS));
+        TRY(key_table_reserve(&table, CORNERS));
         read_features(f, kernel, part->first_pixel + done, count, features);
         f->kernels->lattice_locate(&points);
         field_taps *taps = f->taps + part->first_pixel + done;
         for (int i = 0; i < count; i++) {
             for (int tap = FIRST_TAP[kernel], at = i; tap < FIRST_TAP[kernel + 1]; tap++, at += BLOCK_PIXELS) {
-                taps[i].slots[tap] = slot_before + vertex_table_number(&table, (uint64_t)high[at] << 32 | low[at]);
+                taps[i].slots[tap] = slot_before + key_table_number(&table, (uint64_t)high[at] << 32 | low[at]);
                 taps[i].weights[tap] = weights[at];
             }
         }
@@ -135,23 +135,22 @@ static void build_bands(void *context, pool_part part)
 
 static percept_status join_bands(field *f, int kernel)
 {
-    vertex_table table = {&f->job->arena, .error = &f->job->error};
+    key_table table = {&f->job->arena, .error = &f->job->error};
     size_t most = 0;
     for (const band *part = f->bands; part < f->bands + f->band_count; part++)
         most += part->first_slot[kernel + 1] - part->first_slot[kernel];
-    TRY(vertex_table_reserve(&table, most));
+    TRY(key_table_reserve(&table, most));
     for (band *part = f->bands; part < f->bands + f->band_count; part++) {
         const uint64_t *key = part->keys[kernel];
         for (uint32_t slot = part->first_slot[kernel]; slot < part->first_slot[kernel + 1]; slot++, key++) {
             if (slot + LOOK_AHEAD < part->first_slot[kernel + 1])
-                vertex_table_prefetch(&table, key[LOOK_AHEAD]);
-            part->vertices[slot] = vertex_table_number(&table, *key);
+                key_table_prefetch(&table, key[LOOK_AHEAD]);
+            part->vertices[slot] = key_table_number(&table, *key);
         }
         arena_release(&part->arena, part->keys[kernel]);
     }
     TRY(lattice_create(f->job, &table, DIMENSIONS[kernel], f->picture->stride, &f->lattices[kernel]));
-    job_release(f->job, table.entries);
-    job_release(f->job, table.keys);
+    key_table_release(&table);
     return job_check(f->job);
 }
 

@@ -11,31 +11,8 @@
 
 enum { VERTICES_PER_PART = 8192 };
 
-percept_status vertex_table_reserve(vertex_table *table, size_t more)
-{
-    if (table->count + more <= table->room)
-        return PERCEPT_OK;
-    vertex_table old = *table;
-    int bits = 8;
-    while (((size_t)1 << bits) / 2 < table->count + more)
-        bits++;
-    table->shift = 64 - bits;
-    table->mask = (1U << bits) - 1;
-    table->room = (1U << bits) / 2;
-    table->entries = arena_zeroed(table->arena, (size_t)1 << bits, sizeof *table->entries, table->error);
-    table->keys = arena_alloc(table->arena, table->room, sizeof *table->keys, table->error);
-    if (!table->entries || !table->keys)
-        return failure(table->error);
-    table->count = 0;
-    for (uint32_t i = 0; i < old.count; i++)
-        vertex_table_number(table, old.keys[i]);
-    arena_release(table->arena, old.entries);
-    arena_release(table->arena, old.keys);
-    return PERCEPT_OK;
-}
-
 typedef struct {
-    const vertex_table *vertices;
+    const key_table *vertices;
     lattice *grid;
     int axis;
 } lattice_work;
@@ -55,14 +32,14 @@ static void link_axes(void *context, pool_part part)
         for (uint32_t vertex = 1; vertex <= work->grid->count; vertex++) {
             const uint64_t *key = &work->vertices->keys[vertex - 1];
             if (vertex + LOOK_AHEAD <= work->grid->count)
-                vertex_table_prefetch(work->vertices, stepped(key[LOOK_AHEAD], low, high));
-            links[vertex].after = vertex_table_entry(work->vertices, stepped(*key, low, high))->number;
+                key_table_prefetch(work->vertices, stepped(key[LOOK_AHEAD], low, high));
+            links[vertex].after = key_table_entry(work->vertices, stepped(*key, low, high))->number;
             links[links[vertex].after].before = vertex;
         }
     }
 }
 
-percept_status lattice_create(percept_job *job, const vertex_table *vertices, int dimensions, int stride, lattice *grid)
+percept_status lattice_create(percept_job *job, const key_table *vertices, int dimensions, int stride, lattice *grid)
 {
     size_t numbers = (size_t)vertices->count + 1;
     *grid = (lattice){dimensions,

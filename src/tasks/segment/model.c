@@ -11,7 +11,7 @@
 /* For a model that has not been tuned: Krähenbühl and Koltun's kernels, weighted for a network's sure scores. */
 static const percept_crf UNTUNED = {60, 10, 3, .appearance = 3, .smoothness = 3, .iterations = 5};
 
-int segment_class_named(const percept_segment_model *model, const char *name)
+int percept_segment_class_named(const percept_segment_model *model, const char *name)
 {
     for (int label = 0; label < model->class_count; label++) {
         if (strcmp(model->classes[label], name) == 0)
@@ -26,7 +26,7 @@ static percept_status read_classes(const cJSON *list, percept_segment_model *mod
         return FAIL(error, PERCEPT_BAD_OPTION, "classes: expected 2 to %d names, the background's first", MAX_CLASSES);
     for (const cJSON *item = list->child; item; item = item->next) {
         const char *name = cJSON_GetStringValue(item);
-        if (!name || !*name || strlen(name) >= CLASS_NAME_SIZE || segment_class_named(model, name) >= 0)
+        if (!name || !*name || strlen(name) >= CLASS_NAME_SIZE || percept_segment_class_named(model, name) >= 0)
             return FAIL(error, PERCEPT_BAD_OPTION, "classes: number %d needs a name of its own, of 1 to %d bytes",
                         model->class_count, CLASS_NAME_SIZE - 1);
         memcpy(model->classes[model->class_count++], name, strlen(name) + 1);

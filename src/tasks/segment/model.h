@@ -21,7 +21,4 @@ struct percept_segment_model {
 percept_status segment_model_open(const char *folder, const char *task, const char *kernels,
                                   percept_segment_model *model, percept_error *error);
 
-/* The label of a class, or -1. */
-int segment_class_named(const percept_segment_model *model, const char *name);
-
 #endif

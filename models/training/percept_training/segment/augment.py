@@ -39,7 +39,7 @@ def _regions(picture: Labelled) -> list[Region]:
     return regions
 
 
-def _relight(rng: Random, picture: Array) -> Array:
+def relight(rng: Random, picture: Array) -> Array:
     """Leaves hues alone, since colour may be all that tells two parts apart."""
     saturation = rng.uniform(0.75, 1.25)
     mixing = saturation * np.eye(3) + (1 - saturation) / 3
@@ -75,7 +75,7 @@ class Augmenter:
         if pasting and (draw < 0.08 or rng.random() < 0.6):
             for _ in range(rng.integers(1, 4)):
                 self._paste(rng, image, labels)
-        return _relight(rng, image), labels
+        return relight(rng, image), labels
 
     def _any_region(self, rng: Random) -> Region:
         """Every class is drawn as often, however rare or small."""

@@ -46,7 +46,9 @@ class Light(Segmenter):
         self.fine_scores = _classifier(48, classes)
 
     def forward(self, image: Tensor) -> Tensor:
-        stride_4, stride_8, stride_16 = self.encoder(image)
+        return self.decode(*self.encoder(image))
+
+    def decode(self, stride_4: Tensor, stride_8: Tensor, stride_16: Tensor) -> Tensor:
         coarse = self.from_16(stride_16)
         coarse = coarse + self.context(coarse)
         middle = self.at_8(self.from_8(stride_8) + enlarged(coarse))

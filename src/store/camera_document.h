@@ -1,8 +1,7 @@
 /* A stored camera, and its JSON: the same in requests, in replies and in the state file. */
-#ifndef SERVER_CAMERA_DOCUMENT_H
-#define SERVER_CAMERA_DOCUMENT_H
+#ifndef STORE_CAMERA_DOCUMENT_H
+#define STORE_CAMERA_DOCUMENT_H
 
-#include <cJSON.h>
 #include <percept/frame.h>
 
 #define CAMERA_KIND "camera"
@@ -19,8 +18,15 @@ typedef struct {
     percept_pose mounting; /* the camera in its parent */
 } stored_camera;
 
+/* In the order of percept_lens, after the ideal one, and of mount_parent. The lists of names end with NULL. */
+extern const char *const camera_lens_names[], *const camera_parent_names[];
+extern const int camera_coefficient_counts[];
+
 /* `name` is allowed in the document, so that what GET gave can be PUT back. */
 percept_status camera_document_parse(const char *text, size_t size, stored_camera *camera, percept_error *error);
-cJSON *camera_document_build(const char *name, const stored_camera *camera);
+
+/* A camera that is all zero fits any frame. */
+percept_status camera_document_check_size(const stored_camera *camera, const percept_frame *frame,
+                                          percept_error *error);
 
 #endif

@@ -1,14 +1,13 @@
-#include "server/camera_document.h"
+#include "store/camera_document.h"
 
+#include "core/error.h"
 #include "core/json.h"
 #include "geometry/camera.h"
 #include "geometry/pose.h"
-#include "server/reply.h"
 
-/* In the order of percept_lens, after the ideal one. */
-static const char *const lens_names[] = {"plumb_bob", "rational_polynomial", "equidistant", NULL};
-static const int coefficient_counts[] = {5, 8, 4};
-static const char *const parent_names[] = {"base", "flange", "tcp", NULL};
+const char *const camera_lens_names[] = {"plumb_bob", "rational_polynomial", "equidistant", NULL};
+const int camera_coefficient_counts[] = {5, 8, 4};
+const char *const camera_parent_names[] = {"base", "flange", "tcp", NULL};
 
 /* Farther than this from its parent, a camera's position was surely typed in millimetres. */
 static const double MAX_BASE_METRES = 20, MAX_WRIST_METRES = 2;
@@ -17,9 +16,9 @@ static percept_status parse_distortion(const cJSON *json, stored_camera *camera,
 {
     int model;
     TRY(json_check_keys(json, (const char *[]){"model", "coefficients", NULL}, error));
-    TRY(json_choice(json, "model", lens_names, &model, error));
+    TRY(json_choice(json, "model", camera_lens_names, &model, error));
     camera->optics.lens = PERCEPT_LENS_PLUMB_BOB + model;
-    TRY(json_numbers(json, "coefficients", coefficient_counts[model], camera->optics.distortion, error));
+    TRY(json_numbers(json, "coefficients", camera_coefficient_counts[model], camera->optics.distortion, error));
     /* Real calibrations may fold in the far corners, but not halfway there. */
     for (int corner = 0; corner < 4; corner++) {
         double u = (camera->optics.cx + (corner & 1) * camera->width) / 2,
@@ -45,7 +44,7 @@ static percept_status parse_mounting(const cJSON *json, stored_camera *camera, p
     int parent;
     double numbers[7];
     TRY(json_check_keys(json, (const char *[]){"parent", "position", "orientation", NULL}, error));
-    TRY(json_choice(json, "parent", parent_names, &parent, error));
+    TRY(json_choice(json, "parent", camera_parent_names, &parent, error));
     camera->parent = parent;
     TRY(json_numbers(json, "position", 3, numbers, error));
     TRY(error_within("orientation", parse_orientation(json_field(json, "orientation"), numbers + 3, error), error));
@@ -85,27 +84,15 @@ percept_status camera_document_parse(const char *text, size_t size, stored_camer
     return status;
 }
 
-cJSON *camera_document_build(const char *name, const stored_camera *camera)
+percept_status camera_document_check_size(const stored_camera *camera, const percept_frame *frame, percept_error *error)
 {
-    const percept_camera *optics = &camera->optics;
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "name", name);
-    cJSON_AddNumberToObject(json, "width", camera->width);
-    cJSON_AddNumberToObject(json, "height", camera->height);
-    json_add(json, "intrinsics",
-             cJSON_CreateDoubleArray((double[]){optics->fx, optics->fy, optics->cx, optics->cy}, 4));
-    if (camera->depth_scale > 0)
-        cJSON_AddNumberToObject(json, "depth_scale", camera->depth_scale);
-    if (optics->lens != PERCEPT_LENS_IDEAL) {
-        cJSON *distortion = cJSON_AddObjectToObject(json, "distortion");
-        int model = (int)optics->lens - PERCEPT_LENS_PLUMB_BOB;
-        cJSON_AddStringToObject(distortion, "model", lens_names[model]);
-        json_add(distortion, "coefficients", cJSON_CreateDoubleArray(optics->distortion, coefficient_counts[model]));
-    }
-    if (camera->parent != MOUNT_NONE) {
-        cJSON *mounting = cJSON_AddObjectToObject(json, "mounting");
-        cJSON_AddStringToObject(mounting, "parent", parent_names[camera->parent]);
-        json_add_pose(mounting, &camera->mounting, STORED_DECIMALS);
-    }
-    return json;
+    int width = frame->image.rgb ? frame->image.width : frame->depth.width;
+    int height = frame->image.rgb ? frame->image.height : frame->depth.height;
+    /* A turned picture is left to percept_frame_check, which names the real cause. */
+    if (camera->width == 0 || frame->image.turned || (width == camera->width && height == camera->height))
+        return PERCEPT_OK;
+    return FAIL(error, PERCEPT_BAD_FRAME,
+                "camera: it is calibrated for %dx%d but the frame is %dx%d; store a camera "
+                "for each size",
+                camera->width, camera->height, width, height);
 }

@@ -1,0 +1,116 @@
+/* Where a known object lies. docs/poses.md explains the method, the scores and the limits. */
+#ifndef PERCEPT_POSE_H
+#define PERCEPT_POSE_H
+
+#include <percept/frame.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Triangles may face either way, and need not close. */
+typedef struct {
+    const float (*vertices)[3]; /* in the file's own unit */
+    const uint32_t (*triangles)[3];
+    uint32_t vertex_count, triangle_count;
+} percept_mesh;
+
+#define PERCEPT_MAX_TRIANGLES 2000000
+
+/* PLY, STL or OBJ, known by its content. Runs the helper program percept-mesh. The mesh belongs to the job. */
+percept_status percept_mesh_decode(percept_job *job, const percept_file *file, percept_mesh *mesh);
+
+#define PERCEPT_MAX_SYMMETRIES 120
+
+typedef struct {
+    percept_vector direction, through;
+} percept_axis;
+
+/* Moves that leave the object looking the same, in metres in the mesh's frame. */
+typedef struct {
+    percept_pose discrete[PERCEPT_MAX_SYMMETRIES]; /* every one of them but the identity */
+    int discrete_count;
+    percept_axis continuous[3]; /* more than one makes a ball */
+    int continuous_count;
+} percept_symmetries;
+
+/* A mesh with its search tables. Read-only once made: any number of jobs may use it at once. */
+typedef struct percept_object percept_object;
+
+/* `unit` is the metres in one of the mesh's. `symmetries` may be NULL. The object keeps nothing of the job's. */
+percept_status percept_object_create(percept_job *job, const percept_mesh *mesh, double unit,
+                                     const percept_symmetries *symmetries, percept_object **object);
+void percept_object_destroy(percept_object *object);
+
+/* Along the mesh's axes, and between its farthest points. */
+percept_vector percept_object_size(const percept_object *object);
+double percept_object_diameter(const percept_object *object);
+
+typedef enum {
+    PERCEPT_POSE_PAIRS, /* point pair features, then robust point-to-plane ICP */
+    PERCEPT_POSE_PCA,   /* principal axes, then point-to-point ICP */
+} percept_pose_method;
+
+#define PERCEPT_POSE_DEFAULT_COUNT 5
+#define PERCEPT_POSE_MAX_COUNT 50
+
+typedef struct {
+    percept_pose_method method;
+    int count;                 /* the most instances to give */
+    const percept_pose *prior; /* in the answer's frame, or NULL. With a count of 1, a match there spares the search. */
+    double min_score;          /* in place of the score that the search would require, unless 0 */
+} percept_pose_options;
+
+extern const percept_pose_options percept_pose_defaults;
+
+typedef struct {
+    percept_pose pose; /* from the mesh's frame to the answer's */
+    double score;
+} percept_scored_pose;
+
+/* A move that the visible surface hardly resists. */
+typedef struct {
+    bool turns; /* about the direction, or else along it */
+    percept_vector direction;
+} percept_freedom;
+
+#define PERCEPT_MAX_ALTERNATIVES 3
+
+typedef struct {
+    percept_pose pose;      /* from the mesh's frame to the answer's */
+    percept_pose in_camera; /* the same, to the camera's */
+    double score, rmse, visible;
+    bool converged; /* ICP came to rest, and was not cut off; that alone says nothing of the match */
+    percept_scored_pose alternatives[PERCEPT_MAX_ALTERNATIVES]; /* any at all make the pose ambiguous */
+    int alternative_count;
+    percept_freedom weak[6]; /* in the answer's frame, like the next */
+    int weak_count;
+    percept_vector free_axes[3]; /* of declared symmetry, about which the turn is a convention */
+    int free_axis_count;
+} percept_instance;
+
+#define PERCEPT_POSE_REASONS(X)                                                                                        \
+    X(PERCEPT_POSE_FOUND, "found")                                                                                     \
+    X(PERCEPT_POSE_TOO_FEW_POINTS, "too_few_points")                                                                   \
+    X(PERCEPT_POSE_SCALE_MISMATCH, "scale_mismatch") /* the mesh's unit or depth_scale is probably wrong */            \
+    X(PERCEPT_POSE_NO_MATCH, "no_match")
+
+#define PERCEPT_POSE_REASON_CONSTANT(constant, name) constant,
+typedef enum { PERCEPT_POSE_REASONS(PERCEPT_POSE_REASON_CONSTANT) } percept_pose_reason;
+#undef PERCEPT_POSE_REASON_CONSTANT
+
+typedef struct {
+    percept_instance *instances; /* best first; they belong to the job */
+    int count;                   /* 0 when the object is not there, which is no error */
+    percept_pose_reason reason;
+    bool tracked; /* found from the prior, with no search */
+} percept_instances;
+
+/* The frame needs depth. With a mask, the object is looked for there; without, in all that stands on the table. */
+percept_status percept_find_poses(percept_job *job, const percept_object *object, const percept_frame *frame,
+                                  const percept_pose_options *options, percept_instances *found);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,1 @@
+"""Renders a machine-tending cell, for which no public pictures exist."""

@@ -1,0 +1,186 @@
+"""One checking position, in the camera's frame: a loader's beam carries a gripper and its part towards a door."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from shapely import affinity
+
+from percept_training import meshes
+from percept_training.arrays import Array, Random
+from percept_training.cell import shapes
+from percept_training.textures import random_colour
+
+CLASSES = ["background", "frame", "opening", "workpiece", "gripper"]
+BACKGROUND, FRAME, OPENING, WORKPIECE, GRIPPER = range(len(CLASSES))
+CARRIED_DEPTH = (0.91, 1.0)  # the nearest and farthest that the gripper and its part reach
+SENSOR_DEPTH = 1.0
+JAW_COLOUR = (0.9, 0.5, 0.15)  # a cell has one gripper, so only its size varies
+RANGES = (0.025, 0.295)
+
+
+@dataclass(frozen=True)
+class Body:
+    triangles: Array
+    label: int
+    colour: Array
+    gloss: float = 0.2
+
+    def moved(self, turn: Array | None = None, shift: Array | list[float] | None = None) -> "Body":
+        return Body(meshes.moved(self.triangles, turn, shift), self.label, self.colour, self.gloss)
+
+
+@dataclass(frozen=True)
+class Scene:
+    bodies: list[Body]
+    range: float  # from the sensor to the door
+    clearance: float  # the narrowest gap during the advance; negative by the depth of an overlap
+
+
+def _metal(rng: Random, low: float = 0.3, high: float = 0.9) -> Array:
+    return np.asarray(rng.uniform(low, high) * rng.uniform(0.93, 1.07, 3))
+
+
+def _carried(rng: Random, style: str) -> list[Body]:
+    """The beam runs along the advance, outboard of the part and within the gripper's own outline."""
+    near, far = CARRIED_DEPTH
+    part = shapes.workpiece(rng, style)
+    part *= min(1, (far - near - 0.004) / np.ptp(part[..., 2]))
+    x, y, z = part.max(axis=(0, 1))
+    finger, palm, beam = rng.uniform(0.009, 0.016), x + rng.uniform(0.004, 0.012), rng.uniform(0.012, 0.018)
+    back, tip, middle = palm + rng.uniform(0.016, 0.026), rng.uniform(-0.6, 0.2) * x, (near + far) / 2
+    housing, jaws = _metal(rng, 0.75, 0.95), np.array(JAW_COLOUR) * rng.uniform(0.8, 1.1, 3)
+    wrist = back + beam
+    colour = _metal(rng) if rng.random() < 0.6 and "moulding" not in style else random_colour(rng)
+    bodies = [
+        Body(
+            meshes.moved(part, shift=[0, 0, rng.uniform(near + z, far - z)]), WORKPIECE, colour, rng.uniform(0.1, 0.9)
+        ),
+        Body(
+            meshes.block([palm, -y - finger, middle - 0.02], [back, y + finger, middle + 0.02]), GRIPPER, housing, 0.5
+        ),
+        Body(
+            meshes.prism(
+                shapely.LineString([(back, 0), (wrist, 0)]).buffer(beam + 0.002), middle - 0.024, middle + 0.02
+            ),
+            GRIPPER,
+            housing,
+        ),
+        Body(
+            meshes.moved(meshes.lathe([(beam, 0.03), (beam, middle - 0.024)]), shift=[wrist, 0, 0]),
+            BACKGROUND,
+            random_colour(rng),
+            0.5,
+        ),
+    ]
+    for low in (y, -y - finger):
+        bodies.append(
+            Body(meshes.block([tip, low, middle - 0.012], [palm, low + finger, middle + 0.012]), GRIPPER, jaws)
+        )
+    offset = [rng.uniform(max(0.06 - wrist, -0.04), 0.01), rng.uniform(-0.02, 0.02), 0]
+    turn = meshes.rotation([0, 0, rng.uniform(0, 2 * np.pi)])
+    return [body.moved(shift=offset).moved(turn) for body in bodies]
+
+
+def _clutter(rng: Random, label: int, place: Array, size: float) -> Body:
+    half = rng.uniform(0.15, 1, 2) * size
+    if rng.random() < 0.35:
+        solid = meshes.lathe([(0.6 * half[0], -0.03), (0.6 * half[0], -0.015), (half[0], -0.015), (half[0], 0)], 24)
+    else:
+        solid = meshes.block([*-half, -rng.uniform(0.002, 0.03)], [*half, 0])
+    colour = _metal(rng, 0.1) if rng.random() < 0.6 else random_colour(rng)
+    return Body(meshes.moved(solid, shift=place), label, colour, rng.uniform(0, 0.7))
+
+
+def _door(rng: Random, hole: shapely.Geometry) -> list[Body]:
+    """The machine's wall, its front at z = 0, with trim and fittings."""
+    thickness, trim = rng.uniform(0.004, 0.025), rng.uniform(0.012, 0.05)
+    paint = _metal(rng, 0.45, 0.95) if rng.random() < 0.55 else random_colour(rng) * 0.85 + 0.1
+    bodies = [Body(meshes.prism(shapely.box(-1.2, -1.2, 1.2, 1.2) - hole, 0, thickness), FRAME, paint)]
+    if rng.random() < 0.75:
+        ring = shapely.buffer(hole, trim, join_style="mitre") - hole
+        colour = _metal(rng, 0.12) if rng.random() < 0.6 else random_colour(rng)
+        bodies.append(Body(meshes.prism(ring, -rng.uniform(0.002, 0.01), 0), FRAME, colour, rng.uniform(0, 0.6)))
+    if rng.random() < 0.4:
+        line, bolt = shapely.boundary(shapely.buffer(hole, trim / 2)), meshes.lathe([(0.004, -0.013), (0.004, 0)], 6)
+        spots = shapely.get_coordinates(shapely.line_interpolate_point(line, np.arange(12) / 12, normalized=True))
+        bodies.append(
+            Body(np.concatenate([meshes.moved(bolt, shift=[*spot, 0]) for spot in spots]), FRAME, _metal(rng, 0.1))
+        )
+    for spot in rng.uniform(-0.55, 0.55, (rng.integers(4, 22), 2)):
+        if shapely.distance(hole, shapely.Point(spot)) > 0.1:
+            bodies.append(_clutter(rng, FRAME, np.array([*spot, 0]), 0.06))
+    return bodies
+
+
+def _interior(rng: Random) -> list[Body]:
+    """All of it lies past the end of the advance."""
+    back = rng.uniform(0.4, 0.7)
+    bodies = [
+        Body(
+            meshes.block([-1.5, -1.5, back], [1.5, 1.5, back + 0.01]),
+            OPENING,
+            _metal(rng, 0.2) if rng.random() < 0.6 else random_colour(rng),
+        )
+    ]
+    for _ in range(rng.integers(5, 20)):
+        place = np.array([*rng.uniform(-0.4, 0.4, 2), rng.uniform(0.25, back)])
+        bodies.append(_clutter(rng, OPENING, place, rng.choice([0.05, 0.12, 0.25])))
+    return bodies
+
+
+def _cable(rng: Random, depth: float) -> Body:
+    """It hangs across the door's frame, and may pass behind what is carried."""
+    angle, along = rng.uniform(0, 2 * np.pi), np.linspace(-1, 1, 28)
+    aside = rng.uniform(0.08, 0.3) + rng.uniform(-0.1, 0.35) * along**2 + 0.02 * np.sin(rng.uniform(3, 9) * along)
+    path = np.column_stack([0.75 * along, aside, np.full(28, depth)]) @ meshes.rotation([0, 0, angle]).T
+    colour = _metal(rng, 0.04, 0.2) if rng.random() < 0.5 else random_colour(rng)
+    return Body(meshes.tube(path, rng.uniform(0.003, 0.008)), BACKGROUND, colour, 0.4)
+
+
+def swept(bodies: list[Body]) -> shapely.Geometry:
+    """The cross-section of the space that the bodies pass through in an advance along z."""
+    flat = shapely.polygons(np.concatenate([body.triangles for body in bodies])[..., :2])
+    flat = flat[shapely.area(flat) > 1e-10]
+    try:
+        return shapely.union_all(flat)
+    except shapely.errors.GEOSException:
+        # Nearly coincident edges defeat floating point once in some hundred scenes. A grid is sure, but slower.
+        return shapely.union_all(flat, grid_size=1e-6)
+
+
+def _clearance(carried: shapely.Geometry, rim: Array, passage: shapely.Geometry) -> float:
+    if shapely.contains(passage, carried):
+        return float(shapely.distance(shapely.boundary(passage), carried))
+    return -float(shapely.distance(rim, passage).max())
+
+
+def _shift_for(rng: Random, carried: shapely.Geometry, passage: shapely.Geometry, wanted: float) -> tuple[Array, float]:
+    """Slides the door, from centred on what is carried, until the clearance is as wanted or cannot be more."""
+    rim = shapely.points(shapely.get_coordinates(shapely.segmentize(shapely.simplify(carried, 2e-5), 0.002)))
+    angle, low, high = rng.uniform(0, 2 * np.pi), 0.0, 0.4
+    start = np.reshape(shapely.bounds(carried), (2, 2)).mean(axis=0)
+    heading = np.array([np.cos(angle), np.sin(angle)])
+    for _ in range(11):
+        shift = start + (low + high) / 2 * heading
+        clearance = _clearance(carried, rim, affinity.translate(passage, *shift))
+        low, high = ((low + high) / 2, high) if clearance > wanted else (low, (low + high) / 2)
+    return shift, clearance
+
+
+def random_scene(rng: Random, styles: shapes.Styles, wanted: float) -> Scene:
+    """With a clearance within half a millimetre of the wanted one."""
+    while True:
+        carried = _carried(rng, rng.choice(styles.parts))
+        door = _door(rng, shapes.opening(rng, rng.choice(styles.doors)))
+        turn = meshes.rotation(rng.uniform(-1, 1, 3) * np.radians([3, 3, 8]))
+        door = [body.moved(turn) for body in door]
+        free = shapely.get_parts(shapely.box(-0.6, -0.6, 0.6, 0.6) - swept(door))
+        shift, clearance = _shift_for(rng, swept(carried), max(free, key=shapely.area), wanted)
+        if abs(clearance - wanted) < 0.0005:
+            break
+    distance = rng.uniform(*RANGES)
+    place = [*shift, SENSOR_DEPTH + distance]
+    machine = [body.moved(shift=place) for body in door + _interior(rng)]
+    depths = rng.uniform(0.8, place[2] - 0.03, rng.choice(4, p=[0.25, 0.35, 0.25, 0.15]))
+    return Scene([*carried, *machine, *(_cable(rng, depth) for depth in depths)], distance, clearance)

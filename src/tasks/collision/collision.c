@@ -1,0 +1,94 @@
+/* From evidence to a verdict. Every check must pass for `clear`. */
+#include "tasks/collision/model.h"
+
+#include "core/job.h"
+
+#include <math.h>
+
+/* The classifier calls a picture clear only under this probability. */
+static const double MAX_CLEAR_PROBABILITY = 0.05;
+
+const percept_collision_options percept_collision_defaults = {
+    NAN, {PERCEPT_COLLISION_DEFAULT_MIN_RANGE, PERCEPT_COLLISION_DEFAULT_MAX_RANGE}, NAN};
+
+const char *percept_verdict_name(percept_verdict verdict)
+{
+    return (const char *[]){"unknown", "collision", "clear"}[verdict];
+}
+
+const char *percept_collision_reason_name(percept_collision_reason reason)
+{
+#define REASON_NAME(constant, name) name,
+    return (const char *[]){PERCEPT_COLLISION_REASONS(REASON_NAME)}[reason];
+}
+
+static bool is_low(const percept_collision_model *model, const collision_evidence *evidence, picture_trait trait)
+{
+    return !(evidence->traits[trait] >= model->familiar[trait][0]);
+}
+
+/* Why this picture cannot be judged, or PERCEPT_COLLISION_ROOM if it can. */
+static percept_collision_reason find_obstacle(const percept_collision_model *model, const collision_evidence *evidence)
+{
+    if (is_low(model, evidence, TRAIT_BRIGHTNESS))
+        return PERCEPT_COLLISION_DARK;
+    if (is_low(model, evidence, TRAIT_SHARPNESS))
+        return PERCEPT_COLLISION_BLURRED;
+    if (is_low(model, evidence, TRAIT_WORKPIECE) || evidence->outlines->carried_count == 0)
+        return PERCEPT_COLLISION_NO_WORKPIECE;
+    if (!evidence->is_measured)
+        return PERCEPT_COLLISION_NO_DOOR;
+    for (picture_trait trait = 0; trait < TRAIT_COUNT; trait++) {
+        if (is_low(model, evidence, trait) || evidence->traits[trait] > model->familiar[trait][1])
+            return PERCEPT_COLLISION_UNFAMILIAR;
+    }
+    return PERCEPT_COLLISION_ROOM;
+}
+
+static void judge(const percept_collision_model *model, const collision_evidence *evidence, percept_collision *found)
+{
+    const passage_view *view = &evidence->outlines->view;
+    found->passage = evidence->outlines;
+    found->clearance = evidence->gap.distance * view->unit;
+    found->probability = classifier_run(model->weights, evidence->features, false, NULL);
+    view_pixel(view, evidence->gap.carried, found->gap[0]);
+    view_pixel(view, evidence->gap.edge, found->gap[1]);
+    bool looks_clear = found->probability < MAX_CLEAR_PROBABILITY,
+         has_room = found->clearance >= found->margin && found->clearance > 0;
+    if (looks_clear ? found->clearance <= 0 : has_room)
+        found->reason = PERCEPT_COLLISION_DISAGREEMENT;
+    else if (!has_room)
+        found->reason = found->clearance <= 0 ? PERCEPT_COLLISION_OVERLAP : PERCEPT_COLLISION_WITHIN_MARGIN;
+    else if (!(evidence->least_gap * view->unit >= found->margin))
+        found->reason = PERCEPT_COLLISION_EDGE_HIDDEN;
+    if (found->reason == PERCEPT_COLLISION_ROOM)
+        found->verdict = PERCEPT_VERDICT_CLEAR;
+    else if (!has_room && !looks_clear)
+        found->verdict = PERCEPT_VERDICT_COLLISION;
+}
+
+percept_status percept_check_collision(percept_job *job, const percept_collision_model *model,
+                                       const percept_frame *frame, const percept_collision_options *options,
+                                       percept_collision *found)
+{
+    const double *window = options->range_window;
+    *found =
+        (percept_collision){.margin = isnan(options->margin) ? model->margin * frame->image.width : options->margin,
+                            .clearance = NAN,
+                            .probability = NAN};
+    if (!(window[0] >= 0 && window[0] < window[1] && window[1] <= PERCEPT_COLLISION_MAX_RANGE))
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "range_window: expected min,max in metres, from 0 to %d",
+                        PERCEPT_COLLISION_MAX_RANGE);
+    if (found->margin < 0)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "margin: it cannot be negative");
+    bool in_position = options->range >= window[0] && options->range <= window[1];
+    collision_evidence evidence;
+    TRY(evidence_gather(job, model, frame, in_position ? options->range : NAN, &evidence));
+    found->labels = evidence.labels;
+    found->reason = isnan(options->range) ? PERCEPT_COLLISION_RANGE_MISSING
+                    : in_position         ? find_obstacle(model, &evidence)
+                                          : PERCEPT_COLLISION_RANGE_OUTSIDE;
+    if (found->reason == PERCEPT_COLLISION_ROOM)
+        judge(model, &evidence, found);
+    return PERCEPT_OK;
+}

@@ -1,0 +1,62 @@
+#include "tasks/collision/draw.h"
+
+#include "core/job.h"
+#include "tasks/collision/model.h"
+
+#include <math.h>
+
+enum { RING_SIDES = 24, SEEN_COLOUR = 0xffffff, HIDDEN_COLOUR = 0xffb000, CARRIED_COLOUR = 0x101010 };
+static const double RING_RADIUS = 0.025; /* of the picture's width */
+
+static void add_line(overlay *drawing, const passage *outlines, flat_point from, flat_point to, uint32_t colour)
+{
+    double ends[2][2];
+    view_pixel(&outlines->view, from, ends[0]);
+    view_pixel(&outlines->view, to, ends[1]);
+    overlay_add(drawing, ends[0], ends[1], 1, colour);
+}
+
+static void add_outlines(overlay *drawing, const passage *outlines)
+{
+    for (int ray = 0; ray < RAYS; ray++)
+        add_line(drawing, outlines, passage_edge(outlines, outlines->likely, ray),
+                 passage_edge(outlines, outlines->likely, ray + 1), outlines->seen[ray] ? SEEN_COLOUR : HIDDEN_COLOUR);
+    double scale = outlines->scales[1];
+    for (int i = 1; i < outlines->carried_count; i++) {
+        flat_point from = outlines->carried[i - 1], to = outlines->carried[i];
+        bool same_piece = hypot(to.x - from.x, to.y - from.y) < 3;
+        if (same_piece)
+            add_line(drawing, outlines, (flat_point){scale * from.x, scale * from.y},
+                     (flat_point){scale * to.x, scale * to.y}, CARRIED_COLOUR);
+    }
+}
+
+static void add_gap(overlay *drawing, const percept_collision *found, double radius)
+{
+    static const uint32_t colours[] = {[PERCEPT_VERDICT_UNKNOWN] = 0xffe000,
+                                       [PERCEPT_VERDICT_COLLISION] = 0xff1010,
+                                       [PERCEPT_VERDICT_CLEAR] = 0x00ff40};
+    const double(*ends)[2] = found->gap;
+    double ring[RING_SIDES + 1][2];
+    radius += hypot(ends[1][0] - ends[0][0], ends[1][1] - ends[0][1]) / 2;
+    for (int i = 0; i <= RING_SIDES; i++) {
+        ring[i][0] = (ends[0][0] + ends[1][0]) / 2 + radius * cos(2 * M_PI * i / RING_SIDES);
+        ring[i][1] = (ends[0][1] + ends[1][1]) / 2 + radius * sin(2 * M_PI * i / RING_SIDES);
+    }
+    for (int i = 0; i < RING_SIDES; i++)
+        overlay_add(drawing, ring[i], ring[i + 1], 2, colours[found->verdict]);
+    overlay_add(drawing, ends[0], ends[1], 2.5, colours[found->verdict]);
+}
+
+percept_status collision_draw(percept_job *job, const percept_frame *frame, const percept_collision *found,
+                              overlay *drawing)
+{
+    const passage *outlines = found->passage;
+    TRY(overlay_start(job, frame, outlines ? RAYS + outlines->carried_count + RING_SIDES + 1 : 0, drawing));
+    if (outlines) {
+        add_outlines(drawing, outlines);
+        add_gap(drawing, found, RING_RADIUS * frame->image.width);
+    }
+    return label_runs_find(job, &(label_picture){frame->image.width, frame->image.height, found->labels}, 0,
+                           &drawing->labels);
+}

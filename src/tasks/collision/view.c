@@ -1,0 +1,135 @@
+#include "tasks/collision/passage.h"
+
+#include "core/job.h"
+#include "image/regions.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double SPECK_AREA = 16; /* network pixels */
+
+void view_pixel(const passage_view *view, flat_point point, double pixel[2])
+{
+    double per_pixel = view->unit / view->camera.fx;
+    percept_camera_project(&view->camera, (percept_vector){point.x * per_pixel, point.y * per_pixel, 1}, &pixel[0],
+                           &pixel[1]);
+}
+
+int view_part(const passage_view *view, flat_point point)
+{
+    double pixel[2];
+    view_pixel(view, point, pixel);
+    if (!(pixel[0] > -0.5 && pixel[1] > -0.5 && pixel[0] < view->parts.width - 0.5 &&
+          pixel[1] < view->parts.height - 0.5))
+        return -1;
+    return view->parts.labels[(size_t)(pixel[1] + 0.5) * view->parts.width + (size_t)(pixel[0] + 0.5)];
+}
+
+static percept_status flatten(percept_job *job, const passage_view *view, double u, double v, flat_point *point)
+{
+    percept_vector ray;
+    if (!percept_camera_ray(&view->camera, u, v, &ray))
+        return JOB_FAIL(job, PERCEPT_BAD_FRAME,
+                        "camera: its distortion folds the picture at (%.0f, %.0f); calibrate it out to there", u, v);
+    *point = (flat_point){ray.x * view->camera.fx / view->unit, ray.y * view->camera.fx / view->unit};
+    return PERCEPT_OK;
+}
+
+static percept_status add_outline(percept_job *job, percept_pixel first, passage *found)
+{
+    const percept_pixel *corners;
+    int count, room = found->carried_count;
+    double unit = found->view.unit;
+    TRY(label_outline(job, &found->view.parts, first, unit / 4, &corners, &count));
+    for (int i = 0; i < count; i++)
+        room += 1 + (int)(hypot(corners[(i + 1) % count].u - corners[i].u, corners[(i + 1) % count].v - corners[i].v) /
+                          unit);
+    flat_point *points = job_alloc(job, room, sizeof *points);
+    if (!points)
+        return job_failure(job);
+    if (found->carried)
+        memcpy(points, found->carried, found->carried_count * sizeof *points);
+    job_release(job, found->carried);
+    found->carried = points;
+    for (int i = 0; i < count; i++) {
+        double du = corners[(i + 1) % count].u - corners[i].u, dv = corners[(i + 1) % count].v - corners[i].v;
+        for (int step = 0, steps = 1 + (int)(hypot(du, dv) / unit); step < steps; step++)
+            TRY(flatten(job, &found->view, corners[i].u + du * step / steps, corners[i].v + dv * step / steps,
+                        &points[found->carried_count++]));
+    }
+    return job_check(job);
+}
+
+static bool boxes_meet(percept_box a, percept_box b)
+{
+    return a.u <= b.u + b.width && b.u <= a.u + a.width && a.v <= b.v + b.height && b.v <= a.v + a.height;
+}
+
+/* A machine may have several openings. The one that counts is the largest beside what is carried. */
+static int choose_opening(const label_regions *regions)
+{
+    const label_region *all = regions->regions, *carried = NULL;
+    for (int i = 0; i < regions->count; i++)
+        carried = all[i].label == PART_CARRIED && (!carried || all[i].area > carried->area) ? &all[i] : carried;
+    int best = -1;
+    double most = 0;
+    for (int i = 0; i < regions->count; i++) {
+        double claim = all[i].label != PART_OPENING
+                           ? 0
+                           : all[i].area * (carried && boxes_meet(all[i].box, carried->box) ? 1 : 0.05);
+        best = claim > most ? i : best;
+        most = MAX(most, claim);
+    }
+    return best;
+}
+
+/* The region's centroid or, if that is on the frame, the middle of its longest run. */
+static percept_status place_centre(percept_job *job, const label_runs *runs, const label_regions *regions, int region,
+                                   passage *found)
+{
+    const label_run *longest = NULL;
+    double u = 0, v = 0, area = regions->regions[region].area;
+    for (int i = 0; i < runs->count; i++) {
+        const label_run *run = &runs->runs[i];
+        if (regions->region_of_run[i] != region)
+            continue;
+        u += (run->u + (run->length - 1) / 2.0) * run->length / area;
+        v += run->v * (run->length / area);
+        longest = !longest || run->length > longest->length ? run : longest;
+    }
+    TRY(flatten(job, &found->view, u, v, &found->centre));
+    if (longest && view_part(&found->view, found->centre) == PART_FRAME)
+        return flatten(job, &found->view, longest->u + (longest->length - 1) / 2.0, longest->v, &found->centre);
+    return PERCEPT_OK;
+}
+
+percept_status passage_start(percept_job *job, const uint8_t part_of_label[LABEL_VOID + 1], const label_picture *labels,
+                             passage *found, bool *has_opening)
+{
+    size_t pixels = (size_t)labels->width * labels->height;
+    uint8_t *parts = job_alloc(job, pixels, 1);
+    if (!parts)
+        return job_failure(job);
+    for (size_t i = 0; i < pixels; i++)
+        parts[i] = part_of_label[labels->labels[i]];
+    found->view.parts = (label_picture){labels->width, labels->height, parts};
+    label_runs runs;
+    label_regions regions;
+    TRY(label_runs_find(job, &found->view.parts, PART_COVER, &runs));
+    TRY(label_regions_find(job, &runs, &regions));
+    for (int i = 0; i < regions.count; i++) {
+        if (regions.regions[i].area < SPECK_AREA * found->view.unit * found->view.unit)
+            regions.regions[i].label = PART_COVER;
+    }
+    for (int i = 0; i < runs.count; i++) {
+        if (regions.regions[regions.region_of_run[i]].label == PART_COVER)
+            memset(parts + (size_t)runs.runs[i].v * labels->width + runs.runs[i].u, PART_COVER, runs.runs[i].length);
+    }
+    for (int i = 0; i < regions.count; i++) {
+        if (regions.regions[i].label == PART_CARRIED)
+            TRY(add_outline(job, regions.regions[i].first, found));
+    }
+    int opening = choose_opening(&regions);
+    *has_opening = opening >= 0;
+    return opening >= 0 ? place_centre(job, &runs, &regions, opening, found) : PERCEPT_OK;
+}

@@ -1,0 +1,149 @@
+#include "tasks/pose/object.h"
+
+#include "core/job.h"
+
+#include <stdlib.h>
+
+enum { MAX_SHAPE_TRIANGLES = 6000, MIN_SURFELS = 50, MAX_SPARSE = 256 };
+static const double SHAPE_CELL = 1 / 48.0; /* diameters */
+static const double MAX_METRES = 1e6, MIN_METRES = 1e-6;
+
+static percept_status measure_box(percept_job *job, const percept_mesh *mesh, double unit, percept_object *object)
+{
+    double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (size_t i = 0; i < 3 * (size_t)mesh->triangle_count; i++) {
+        uint32_t vertex = mesh->triangles[i / 3][i % 3];
+        if (vertex >= mesh->vertex_count)
+            return JOB_FAIL(job, PERCEPT_BAD_FILE, "a face names vertex %u, of %u", vertex, mesh->vertex_count);
+        for (int axis = 0; axis < 3; axis++) {
+            double metres = unit * mesh->vertices[vertex][axis];
+            if (!(fabs(metres) < MAX_METRES))
+                return JOB_FAIL(job, PERCEPT_BAD_FILE, "a vertex is not finite, or is over %g m away", MAX_METRES);
+            low[axis] = MIN(low[axis], metres);
+            high[axis] = MAX(high[axis], metres);
+        }
+    }
+    object->size = vec3_subtract(vec3_from(high), vec3_from(low));
+    object->centre = vec3_step(vec3_from(low), 0.5, object->size);
+    if (mesh->triangle_count == 0 || vec3_length(object->size) < MIN_METRES)
+        return JOB_FAIL(job, PERCEPT_BAD_FILE, "the mesh has no extent");
+    return PERCEPT_OK;
+}
+
+/* Vertices that no face uses end at the origin, where they count for nothing. */
+static percept_status centre_mesh(percept_job *job, const percept_mesh *mesh, double unit, percept_object *object,
+                                  percept_mesh *centred)
+{
+    float(*vertices)[3] = job_zeroed(job, mesh->vertex_count, sizeof *vertices);
+    if (!vertices)
+        return job_failure(job);
+    for (size_t i = 0; i < 3 * (size_t)mesh->triangle_count; i++) {
+        uint32_t index = mesh->triangles[i / 3][i % 3];
+        vec3 point = vec3_subtract(vec3_scale(mesh_vertex(mesh, index), unit), object->centre);
+        object->radius = MAX(object->radius, vec3_length(point));
+        vertices[index][0] = (float)point.x;
+        vertices[index][1] = (float)point.y;
+        vertices[index][2] = (float)point.z;
+    }
+    *centred = (percept_mesh){vertices, mesh->triangles, mesh->vertex_count, mesh->triangle_count};
+    return PERCEPT_OK;
+}
+
+static vec3 farthest_vertex(const percept_mesh *mesh, vec3 from)
+{
+    vec3 farthest = from;
+    double most = 0;
+    for (uint32_t i = 0; i < mesh->vertex_count; i++) {
+        vec3 gap = vec3_subtract(mesh_vertex(mesh, i), from);
+        farthest = vec3_dot(gap, gap) > most ? mesh_vertex(mesh, i) : farthest;
+        most = MAX(most, vec3_dot(gap, gap));
+    }
+    return farthest;
+}
+
+/* Hops to the farthest vertex and back, from each side, edge and corner of the box. */
+static double find_diameter(const percept_mesh *mesh, double radius)
+{
+    double diameter = 0;
+    for (int side = 0; side < 27; side++) {
+        const int towards[] = {side % 3 - 1, side / 3 % 3 - 1, side / 9 - 1};
+        vec3 one = farthest_vertex(mesh, vec3_scale((vec3){towards[0], towards[1], towards[2]}, 10 * radius));
+        vec3 other = farthest_vertex(mesh, one);
+        diameter = MAX(diameter, vec3_length(vec3_subtract(farthest_vertex(mesh, other), other)));
+    }
+    return diameter;
+}
+
+static percept_status keep_shape(percept_job *job, const percept_mesh *mesh, percept_object *object)
+{
+    double cell = mesh->triangle_count > MAX_SHAPE_TRIANGLES ? SHAPE_CELL : 1e-5;
+    return surface_simplify(job, mesh, cell * object->diameter, &object->arena, &object->shape);
+}
+
+static percept_status keep_surfels(percept_job *job, const percept_mesh *mesh, percept_object *object)
+{
+    point_cloud fine, coarse;
+    TRY(surface_sample(job, mesh, object->radius, FINE_SPACING * object->diameter, &fine));
+    if (fine.count < MIN_SURFELS)
+        return JOB_FAIL(job, PERCEPT_BAD_FILE,
+                        "the mesh has next to no surface for its size; is a stray face far from the rest?");
+    TRY(cloud_thin(job, &fine, COARSE_SPACING * object->diameter, &coarse));
+    TRY(kd_tree_build(&object->arena, &fine, &object->fine, &job->error));
+    TRY(kd_tree_build(&object->arena, &coarse, &object->coarse, &job->error));
+    object->principal = cloud_principal_axes(&fine, object->variances);
+    /* The tree's order keeps neighbours together, so even steps through it cover the surface evenly. */
+    int count = MIN(fine.count, MAX_SPARSE);
+    object->sparse = (point_cloud){arena_alloc(&object->arena, count, sizeof(surfel), &job->error), count};
+    if (!object->sparse.surfels)
+        return job_failure(job);
+    for (int i = 0; i < count; i++)
+        object->sparse.surfels[i] = object->fine.cloud.surfels[(int64_t)i * fine.count / count];
+    return pair_table_build(job, &fine, object->diameter, &object->arena, &object->pairs);
+}
+
+static percept_status prepare(percept_job *job, const percept_mesh *mesh, double unit,
+                              const percept_symmetries *symmetries, percept_object *object)
+{
+    percept_mesh centred;
+    if (!(unit > 0))
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "unit: expected a positive number of metres");
+    TRY(measure_box(job, mesh, unit, object));
+    TRY(centre_mesh(job, mesh, unit, object, &centred));
+    object->diameter = find_diameter(&centred, object->radius);
+    TRY(keep_shape(job, &centred, object));
+    TRY(keep_surfels(job, &centred, object));
+    job_release(job, centred.vertices);
+    TRY(error_within("symmetries", symmetries_adopt(job, symmetries ? symmetries : &(percept_symmetries){0}, object),
+                     &job->error));
+    return job_end_stage(job, "object");
+}
+
+percept_status percept_object_create(percept_job *job, const percept_mesh *mesh, double unit,
+                                     const percept_symmetries *symmetries, percept_object **object)
+{
+    if (!(*object = calloc(1, sizeof **object)))
+        return JOB_FAIL(job, PERCEPT_NO_MEMORY, "out of memory for an object");
+    percept_status status = prepare(job, mesh, unit, symmetries, *object);
+    if (status != PERCEPT_OK) {
+        percept_object_destroy(*object);
+        *object = NULL;
+    }
+    return status;
+}
+
+void percept_object_destroy(percept_object *object)
+{
+    if (object)
+        arena_clear(&object->arena);
+    free(object);
+}
+
+percept_vector percept_object_size(const percept_object *object)
+{
+    return object->size;
+}
+
+double percept_object_diameter(const percept_object *object)
+{
+    return object->diameter;
+}

@@ -1,0 +1,94 @@
+#include "tasks/pose/object.h"
+
+#include "core/job.h"
+
+/* In diameters. BOP lists scans as symmetric that are only nearly so. */
+static const double MAX_MEAN_ASYMMETRY = 0.035;
+/* An angle that is no simple fraction of a turn, which only a round surface survives. */
+static const double ODD_ANGLE = 2.4;
+
+static percept_status check_fit(percept_job *job, const percept_object *object, const rigid *move, const char *kind,
+                                int number)
+{
+    double mean = 0;
+    for (int i = 0; i < object->sparse.count; i++) {
+        vec3 point = rigid_apply(move, object->sparse.surfels[i].point);
+        int nearest = kd_tree_nearest(&object->fine, point, NULL, object->diameter, -1);
+        double distance = nearest < 0 ? object->diameter
+                                      : vec3_length(vec3_subtract(point, object->fine.cloud.surfels[nearest].point));
+        mean += distance / object->sparse.count;
+    }
+    if (!(mean <= MAX_MEAN_ASYMMETRY * object->diameter))
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION,
+                        "%s number %d moves the surface %.3g m off itself on average; check its axis, and that its "
+                        "offset is in the mesh's unit and frame",
+                        kind, number, mean);
+    return PERCEPT_OK;
+}
+
+percept_status symmetries_adopt(percept_job *job, const percept_symmetries *declared, percept_object *object)
+{
+    if (declared->discrete_count > PERCEPT_MAX_SYMMETRIES ||
+        declared->continuous_count > (int)COUNT_OF(object->free_axes))
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "there are too many");
+    object->symmetries[object->symmetry_count++] = RIGID_IDENTITY;
+    for (int i = 0; i < declared->discrete_count; i++) {
+        rigid *move = &object->symmetries[object->symmetry_count++];
+        *move = rigid_from_pose(&declared->discrete[i]);
+        move->origin = vec3_subtract(rigid_apply(move, object->centre), object->centre);
+        TRY(check_fit(job, object, move, "discrete", i + 1));
+    }
+    for (int i = 0; i < declared->continuous_count; i++) {
+        percept_axis *axis = &object->free_axes[object->free_axis_count++];
+        if (!(vec3_length(declared->continuous[i].direction) > 0))
+            return JOB_FAIL(job, PERCEPT_BAD_OPTION, "continuous number %d has no direction", i + 1);
+        *axis = (percept_axis){vec3_unit(declared->continuous[i].direction),
+                               vec3_subtract(declared->continuous[i].through, object->centre)};
+        rigid move = rigid_rotation(vec3_scale(axis->direction, ODD_ANGLE), axis->through);
+        TRY(check_fit(job, object, &move, "continuous", i + 1));
+    }
+    return PERCEPT_OK;
+}
+
+/* Spins the object until a mark on its side points as nearly as it can where the reference has it. */
+static rigid spin_towards(const percept_object *object, const rigid *pose, const rigid *reference)
+{
+    if (object->free_axis_count == 0)
+        return *pose;
+    if (object->free_axis_count > 1)
+        return (rigid){reference->x, reference->y, reference->z, pose->origin};
+    const percept_axis *axis = object->free_axes;
+    rigid around = rigid_along(axis->direction, axis->through);
+    vec3 wanted = rigid_turn_back(pose, rigid_turn(reference, around.y));
+    rigid spin = rigid_rotation(vec3_scale(around.x, atan2(vec3_dot(wanted, around.z), vec3_dot(wanted, around.y))),
+                                axis->through);
+    return rigid_compose(pose, &spin);
+}
+
+rigid symmetries_nearest(const percept_object *object, const rigid *pose, const rigid *reference)
+{
+    rigid best = *pose;
+    double most = -INFINITY;
+    for (int i = 0; i < object->symmetry_count; i++) {
+        rigid twin = rigid_compose(pose, &object->symmetries[i]);
+        twin = spin_towards(object, &twin, reference);
+        double likeness =
+            vec3_dot(twin.x, reference->x) + vec3_dot(twin.y, reference->y) + vec3_dot(twin.z, reference->z);
+        best = likeness > most ? twin : best;
+        most = MAX(most, likeness);
+    }
+    return best;
+}
+
+double pose_distance(const percept_object *object, const rigid *a, const rigid *b)
+{
+    rigid twin = symmetries_nearest(object, b, a);
+    rigid here = rigid_compose(a, &object->principal), there = rigid_compose(&twin, &object->principal);
+    const vec3 gaps[] = {vec3_subtract(here.x, there.x), vec3_subtract(here.y, there.y),
+                         vec3_subtract(here.z, there.z)};
+    vec3 shift = vec3_subtract(here.origin, there.origin);
+    double squares = vec3_dot(shift, shift);
+    for (int axis = 0; axis < 3; axis++)
+        squares += object->variances[axis] * vec3_dot(gaps[axis], gaps[axis]);
+    return sqrt(squares);
+}

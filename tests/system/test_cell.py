@@ -1,0 +1,71 @@
+"""The cell generator, and the model that was trained on it."""
+
+import io
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import cell_scores
+from daemon import encoded, ok, run_recipe
+from percept_training import meshes
+from percept_training.cell import scene, shapes
+
+pytestmark = pytest.mark.uninstrumented
+
+
+@pytest.fixture(scope="module")
+def rendered(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cell") / "scenes"
+    run_recipe("cell.generate", folder, "--styles", "test", "--count", 30, "--seed", 7)
+    return folder
+
+
+def test_the_test_styles_are_unseen_in_training():
+    for kind in ("doors", "parts", "patterns"):
+        assert not set(getattr(shapes.STYLES["train"], kind)) & set(getattr(shapes.STYLES["test"], kind))
+
+
+@pytest.mark.parametrize("styles", ["train", "test"])
+def test_the_truth_agrees_with_rays_cast_along_the_advance(styles):
+    rng, mix = np.random.default_rng(1), np.linspace(0, 1, 60)[:, None, None, None]
+    for wanted in (0.002, -0.002) * 5:
+        bodies = scene.random_scene(rng, shapes.STYLES[styles], wanted).bodies
+        carried, door = (
+            np.concatenate([body.triangles for body in bodies if body.label in labels])
+            for labels in ((scene.WORKPIECE, scene.GRIPPER), (scene.FRAME,))
+        )
+        edges = (mix * carried + (1 - mix) * np.roll(carried, 1, axis=1)).reshape(-1, 3)
+        assert meshes.Caster(door).blocked(edges, np.array([0, 0, 1])).any() == (wanted < 0)
+        assert scene.CARRIED_DEPTH[0] <= carried[..., 2].min() < carried[..., 2].max() <= scene.CARRIED_DEPTH[1]
+
+
+def test_the_shipped_model_on_unseen_styles(server, rendered):
+    counts, iou = cell_scores.score(server, rendered)
+    assert iou >= 0.9
+    assert cell_scores.share(counts, "colliding", "clear") == 0
+    assert min(cell_scores.share(counts, "colliding", "collision"), cell_scores.share(counts, "roomy", "clear")) >= 0.85
+
+
+def test_the_published_cameras_frames_and_spoilt_ones(server, rendered):
+    row, fields = max(cell_scores.posted_rows(server, rendered), key=lambda pair: float(pair[0]["clearance"]))
+    image = np.asarray(Image.open(io.BytesIO(fields["image"])))
+
+    def check(picture):
+        return ok(server.post_frame("/v1/collisions", image=encoded(picture, "JPEG", quality=95), range=row["range"]))
+
+    usual, large = check(image), check(cv2.resize(image, (4608, 3288), interpolation=cv2.INTER_CUBIC))
+    assert (usual["verdict"], large["verdict"]) == ("clear", "clear")
+    assert (large["clearance"], large["margin"]) == pytest.approx(
+        (4 * usual["clearance"], 4 * usual["margin"]), rel=0.05
+    )
+    assert all(word in usual["model"] for word in ("cell", "demonstration", "rendered"))
+    assert check(image // 8)["reason"] == "too_dark"
+    assert check(cv2.GaussianBlur(image, (0, 0), 5))["reason"] == check(cv2.blur(image, (1, 21)))["reason"] == "blurred"
+
+
+def test_no_real_photograph_is_clear(server, real_data):
+    """One in twenty; docs/collisions.md has the figure for all."""
+    for path in sorted(real_data.rglob("*.jpg"))[::20]:
+        assert ok(server.post_frame("/v1/collisions", image=path.read_bytes(), range=0.15))["verdict"] != "clear", path
