@@ -16,9 +16,9 @@ libpercept_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^percept_' -n
 pkgconfig_DATA = percept.pc
 perceptincludedir = $(includedir)/percept
 perceptinclude_HEADERS = \
-	include/percept/camera.h include/percept/collision.h include/percept/error.h include/percept/frame.h \
-	include/percept/grasp.h include/percept/job.h include/percept/place.h include/percept/pose.h \
-	include/percept/segment.h
+	include/percept/affordance.h include/percept/camera.h include/percept/collision.h include/percept/error.h \
+	include/percept/frame.h include/percept/grasp.h include/percept/job.h include/percept/place.h \
+	include/percept/pose.h include/percept/segment.h
 
 noinst_LTLIBRARIES = libinternal.la libstore.la libkernels_portable.la
 libinternal_la_SOURCES = \
@@ -28,15 +28,15 @@ libinternal_la_SOURCES = \
 	src/core/key_table.c src/core/key_table.h src/core/log.c src/core/log.h src/core/option.c src/core/option.h \
 	src/core/pool.c src/core/pool.h src/core/quad.h src/core/statistics.c src/core/statistics.h src/core/text.c \
 	src/core/text.h \
-	src/image/colour.c src/image/depth.c src/image/jpeg.c src/image/jpeg.h src/image/labels.c src/image/labels.h \
-	src/image/npy.c src/image/npy.h src/image/overlay.c src/image/overlay.h src/image/pgm.c src/image/png.c \
-	src/image/raster.c src/image/raster.h src/image/regions.c src/image/regions.h src/image/resample.c \
-	src/image/resample.h src/image/tiff.c \
-	src/geometry/camera.c src/geometry/camera.h src/geometry/cloud.c src/geometry/cloud.h src/geometry/eigen.c \
-	src/geometry/eigen.h src/geometry/frame.c src/geometry/icp.c src/geometry/icp.h src/geometry/kd_tree.c \
-	src/geometry/kd_tree.h src/geometry/mesh_file.c src/geometry/mesh_file.h src/geometry/plane_sums.h \
-	src/geometry/pose.c src/geometry/pose.h src/geometry/render.c src/geometry/render.h src/geometry/rigid.c \
-	src/geometry/rigid.h src/geometry/support.c src/geometry/support.h src/geometry/vector.h \
+	src/image/chances.c src/image/chances.h src/image/colour.c src/image/depth.c src/image/jpeg.c src/image/jpeg.h \
+	src/image/labels.c src/image/labels.h src/image/npy.c src/image/npy.h src/image/overlay.c src/image/overlay.h \
+	src/image/pgm.c src/image/png.c src/image/raster.c src/image/raster.h src/image/regions.c src/image/regions.h \
+	src/image/resample.c src/image/resample.h src/image/tiff.c \
+	src/geometry/camera.c src/geometry/camera.h src/geometry/cholesky.h src/geometry/cloud.c src/geometry/cloud.h \
+	src/geometry/eigen.c src/geometry/eigen.h src/geometry/frame.c src/geometry/icp.c src/geometry/icp.h \
+	src/geometry/kd_tree.c src/geometry/kd_tree.h src/geometry/mesh_file.c src/geometry/mesh_file.h \
+	src/geometry/plane_sums.h src/geometry/pose.c src/geometry/pose.h src/geometry/render.c src/geometry/render.h \
+	src/geometry/rigid.c src/geometry/rigid.h src/geometry/support.c src/geometry/support.h src/geometry/vector.h \
 	src/nn/graph.h src/nn/model.c src/nn/nn.h src/nn/node.c src/nn/onnx_graph.c src/nn/onnx_tensor.c \
 	src/nn/placement.c src/nn/plan.c src/nn/plan.h src/nn/prepare.c src/nn/tensor.c src/nn/tensor.h \
 	src/nn/kernels/pack.c \
@@ -47,6 +47,13 @@ libinternal_la_SOURCES = \
 	src/nn/ops/normalise.c src/nn/ops/operands.c src/nn/ops/ops.h src/nn/ops/reduce.c src/nn/ops/resize.c \
 	src/nn/ops/sample.c src/nn/ops/table.c src/nn/ops/window.c src/nn/ops/winograd.c \
 	src/tasks/manifest.c src/tasks/manifest.h src/tasks/network.c src/tasks/network.h \
+	src/tasks/affordance/affordance.c src/tasks/affordance/features.c src/tasks/affordance/features.h \
+	src/tasks/affordance/field.c src/tasks/affordance/field.h src/tasks/affordance/forest.c \
+	src/tasks/affordance/forest.h src/tasks/affordance/forest_learning.c src/tasks/affordance/lasso.c \
+	src/tasks/affordance/lasso.h src/tasks/affordance/learning.c src/tasks/affordance/learning.h \
+	src/tasks/affordance/margin.c src/tasks/affordance/model.c src/tasks/affordance/model.h \
+	src/tasks/affordance/network.c src/tasks/affordance/sparse_crf.c src/tasks/affordance/sparse_crf.h \
+	src/tasks/affordance/sparse_file.c src/tasks/affordance/surface.c src/tasks/affordance/surface.h \
 	src/tasks/collision/classifier.c src/tasks/collision/clearance.c src/tasks/collision/collision.c \
 	src/tasks/collision/draw.c src/tasks/collision/draw.h src/tasks/collision/evidence.c \
 	src/tasks/collision/model.c src/tasks/collision/model.h src/tasks/collision/opening.c \
@@ -104,21 +111,24 @@ perceptd_SOURCES = \
 	src/server/posted_frame.c src/server/posted_frame.h src/server/reply.c src/server/reply.h src/server/request.c \
 	src/server/request.h src/server/server.h src/server/spool.c src/server/spool.h src/server/upload.c \
 	src/server/upload.h \
-	src/server/routes/cameras.c src/server/routes/collisions.c src/server/routes/documents.c \
-	src/server/routes/documents.h src/server/routes/grasps.c src/server/routes/keyframes.c \
-	src/server/routes/maps.c src/server/routes/maps.h src/server/routes/objects.c src/server/routes/openapi.c \
-	src/server/routes/operating.c src/server/routes/paging.c src/server/routes/places.c src/server/routes/poses.c \
-	src/server/routes/results.c src/server/routes/router.c src/server/routes/routes.h src/server/routes/segments.c
+	src/server/routes/affordances.c src/server/routes/cameras.c src/server/routes/collisions.c \
+	src/server/routes/documents.c src/server/routes/documents.h src/server/routes/grasps.c \
+	src/server/routes/keyframes.c src/server/routes/maps.c src/server/routes/maps.h src/server/routes/objects.c \
+	src/server/routes/openapi.c src/server/routes/operating.c src/server/routes/paging.c \
+	src/server/routes/places.c src/server/routes/poses.c src/server/routes/results.c src/server/routes/router.c \
+	src/server/routes/routes.h src/server/routes/segments.c
 nodist_perceptd_SOURCES = generated/schemas.c
 perceptd_LDADD = libstore.la libinternal.la $(SERVER_LIBS)
 percept_SOURCES = \
 	src/cli/bench.c src/cli/bop.c src/cli/bop.h src/cli/cli.c src/cli/cli.h src/cli/cornell.c src/cli/cornell.h \
-	src/cli/eval_collision.c src/cli/eval_grasp.c src/cli/eval_place.c src/cli/eval_pose.c src/cli/eval_segment.c \
-	src/cli/infer.c src/cli/label_tally.c src/cli/label_tally.h src/cli/labelled.c src/cli/labelled.h \
-	src/cli/main.c src/cli/place_scores.c src/cli/place_scores.h src/cli/plot.c src/cli/plot.h \
-	src/cli/pose_errors.c src/cli/pose_errors.h src/cli/pose_tally.c src/cli/pose_tally.h src/cli/pull.c \
-	src/cli/reindex.c src/cli/train_collision.c src/cli/train_vocabulary.c src/cli/tune_crf.c src/cli/verdicts.c \
-	src/cli/verdicts.h src/cli/vocabulary_learning.c src/cli/vocabulary_learning.h src/cli/walk.c src/cli/walk.h
+	src/cli/eval_affordance.c src/cli/eval_collision.c src/cli/eval_grasp.c src/cli/eval_place.c \
+	src/cli/eval_pose.c src/cli/eval_segment.c src/cli/infer.c src/cli/label_tally.c src/cli/label_tally.h \
+	src/cli/labelled.c src/cli/labelled.h src/cli/main.c src/cli/place_scores.c src/cli/place_scores.h \
+	src/cli/plot.c src/cli/plot.h src/cli/pose_errors.c src/cli/pose_errors.h src/cli/pose_tally.c \
+	src/cli/pose_tally.h src/cli/pull.c src/cli/reindex.c src/cli/train_affordance.c src/cli/train_collision.c \
+	src/cli/train_vocabulary.c src/cli/tune_crf.c src/cli/umd.c src/cli/umd.h src/cli/verdicts.c \
+	src/cli/verdicts.h src/cli/vocabulary_learning.c src/cli/vocabulary_learning.h src/cli/walk.c src/cli/walk.h \
+	src/cli/weighted_f.c src/cli/weighted_f.h
 percept_LDADD = libstore.la libinternal.la $(CLI_LIBS)
 
 pkglibexec_PROGRAMS = percept-mesh
@@ -139,6 +149,7 @@ generated/schemas.c: src/server/routes/schemas.json
 # The models. In a build folder, the programs find them through a link beside themselves.
 
 nobase_dist_pkgdata_DATA = \
+	models/cell/model.json models/cell/model.onnx \
 	models/grasp-double-attention/README.md models/grasp-double-attention/model.json \
 	models/grasp-double-attention/model.onnx \
 	models/grasp-resnet/README.md models/grasp-resnet/model.json models/grasp-resnet/model.onnx \
@@ -146,32 +157,35 @@ nobase_dist_pkgdata_DATA = \
 	models/place-dinov2/README.md models/place-dinov2/model.json models/place-dinov2/model.onnx \
 	models/place-dinov2/vocabulary.bin \
 	models/place-vgg16/README.md models/place-vgg16/model.json models/place-vgg16/model.onnx \
-	models/place-vgg16/vocabulary.bin
+	models/place-vgg16/vocabulary.bin \
+	models/sparse-crf/model.json models/sparse-crf/sparse-crf.bin
 
 all-local:
 	@test -e models || $(LN_S) $(srcdir)/models models
 distclean-local:
 	test ! -L models || rm models
+	rm -rf peers
 
 dist_doc_DATA = README.md CHANGELOG.md LICENSE etc/perceptd.conf
 EXTRA_DIST = quickstart docs pyproject.toml src/server/routes/schemas.json models/training/pyproject.toml \
-	models/training/percept_training tests/bench/places.py tests/bench/segments.py tests/bench/speed.py \
-	tests/bench/timing.py \
+	models/training/percept_training tests/bench/affordances.py tests/bench/collisions.py \
+	tests/bench/places.py tests/bench/poses.py tests/bench/segments.py tests/bench/speed.py tests/bench/timing.py \
 	tests/samples tests/system tests/requirements.txt
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
 
 # `make check` runs these. The system tests need Python, and run through `./quickstart check`.
-TESTS = tests/unit/test_core tests/unit/test_geometry tests/unit/test_kernels
+TESTS = tests/unit/test_affordance tests/unit/test_core tests/unit/test_geometry tests/unit/test_icp \
+	tests/unit/test_kernels
 check_PROGRAMS = $(TESTS)
 LDADD = libinternal.la $(CMOCKA_LIBS)
 EXTRA_DIST += tests/unit/unit.h
 
 # The benchmarks need the Python tools that `./quickstart check` installs.
-check_PROGRAMS += tests/bench/fill_map
+check_PROGRAMS += tests/bench/fill_map tests/bench/icp
 tests_bench_fill_map_LDADD = libstore.la libinternal.la
-run_bench = PERCEPT_BUILD=. OMP_NUM_THREADS=1 PYTHONPATH=$(srcdir)/tests/system:$(srcdir)/models/training \
+run_bench = PERCEPT_BUILD=. OMP_NUM_THREADS=1 PYTHONPATH=peers:$(srcdir)/tests/system:$(srcdir)/models/training \
 	$(srcdir)/.venv/bin/python
 bench: all
 	$(run_bench) $(srcdir)/tests/bench/speed.py $(BENCH_FLAGS)
@@ -179,4 +193,13 @@ bench-places: all tests/bench/fill_map
 	$(run_bench) $(srcdir)/tests/bench/places.py $(BENCH_FLAGS)
 bench-segments: all
 	$(run_bench) $(srcdir)/tests/bench/segments.py $(BENCH_FLAGS)
-.PHONY: bench bench-places bench-segments
+bench-collisions: all
+	$(run_bench) $(srcdir)/tests/bench/collisions.py $(BENCH_FLAGS)
+bench-affordances: all
+	$(run_bench) $(srcdir)/tests/bench/affordances.py $(BENCH_FLAGS)
+# OpenCV's contrib build cannot share a folder with the plain one that the tests use.
+peers/cv2:
+	$(srcdir)/.venv/bin/python -m pip install --quiet --no-deps --target peers opencv-contrib-python-headless==4.12.0.88
+bench-poses: all tests/bench/icp peers/cv2
+	$(run_bench) $(srcdir)/tests/bench/poses.py $(BENCH_FLAGS)
+.PHONY: bench bench-affordances bench-collisions bench-places bench-poses bench-segments

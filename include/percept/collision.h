@@ -45,6 +45,7 @@ typedef enum { PERCEPT_VERDICT_UNKNOWN, PERCEPT_VERDICT_COLLISION, PERCEPT_VERDI
     X(PERCEPT_COLLISION_WITHIN_MARGIN, "within_margin")                                                                \
     X(PERCEPT_COLLISION_DISAGREEMENT, "disagreement")                                                                  \
     X(PERCEPT_COLLISION_EDGE_HIDDEN, "edge_hidden")                                                                    \
+    X(PERCEPT_COLLISION_EDGE_DOUBTFUL, "edge_doubtful")                                                                \
     X(PERCEPT_COLLISION_ROOM, "room_to_pass")
 
 #define PERCEPT_COLLISION_REASON_CONSTANT(constant, name) constant,

@@ -26,11 +26,16 @@ static double share(uint64_t part, uint64_t whole)
     return whole ? (double)part / (double)whole : 0;
 }
 
+double tally_iou(const label_tally *tally, int label)
+{
+    return share(tally->both[label], either(tally, label));
+}
+
 double tally_mean_iou(const label_tally *tally)
 {
     double sum = 0, classes = 0;
     for (int label = 0; label < LABEL_VOID; label++) {
-        sum += share(tally->both[label], either(tally, label));
+        sum += tally_iou(tally, label);
         classes += either(tally, label) > 0;
     }
     return classes > 0 ? sum / classes : 0;
@@ -45,7 +50,7 @@ void tally_print(const label_tally *tally, const percept_segment_model *model)
         double accuracy = share(tally->both[label], tally->truth[label]);
         printf("%-24s %10" PRIu64, percept_segment_class_name(model, label), tally->truth[label]);
         if (either(tally, label) > 0)
-            printf(" %9.4f %7.4f", accuracy, share(tally->both[label], either(tally, label)));
+            printf(" %9.4f %7.4f", accuracy, tally_iou(tally, label));
         putchar('\n');
         right += tally->both[label];
         all += tally->truth[label];

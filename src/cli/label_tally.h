@@ -13,6 +13,8 @@ typedef struct {
 
 void tally_add(label_tally *tally, const uint8_t *truth, const uint8_t *found, size_t pixels);
 
+double tally_iou(const label_tally *tally, int label);
+
 /* Over the classes that were either present or found. */
 double tally_mean_iou(const label_tally *tally);
 

@@ -10,10 +10,20 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const cli_command *const commands[] = {
-    &pull_command,           &train_vocabulary_command, &reindex_command,   &eval_grasp_command,
-    &eval_place_command,     &eval_segment_command,     &eval_pose_command, &train_collision_command,
-    &eval_collision_command, &tune_crf_command,         &infer_command,     &bench_command};
+static const cli_command *const commands[] = {&pull_command,
+                                              &train_vocabulary_command,
+                                              &reindex_command,
+                                              &eval_grasp_command,
+                                              &eval_place_command,
+                                              &eval_segment_command,
+                                              &eval_pose_command,
+                                              &train_collision_command,
+                                              &eval_collision_command,
+                                              &train_affordance_command,
+                                              &eval_affordance_command,
+                                              &tune_crf_command,
+                                              &infer_command,
+                                              &bench_command};
 
 typedef struct {
     int threads, kernels;

@@ -36,7 +36,7 @@ static void put_axes(FILE *file, const plot *chart)
 percept_status plot_save(const plot *chart, const char *path, percept_error *error)
 {
     /* Okabe and Ito's colours, which stay apart under colour blindness. */
-    static const char *const palette[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
+    static const char *const palette[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"};
     FILE *file = fopen(path, "we");
     if (!file)
         return file_unwritable(path, error);

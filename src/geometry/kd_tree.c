@@ -4,8 +4,6 @@
 #include "core/error.h"
 #include "core/quad.h"
 
-#include <stdlib.h>
-
 enum { LEAF_QUADS = 4, LEAF_SIZE = 4 * LEAF_QUADS, MAX_DEPTH = 31 };
 static const float MIN_FACING = 0.5F, NOWHERE = 1e15F;
 
@@ -23,13 +21,34 @@ static int first_of(const kd_tree *tree, int level, int64_t index)
     return (int)(index * tree->cloud.count >> level);
 }
 
-static int along_axis(const void *a, const void *b, void *axis)
+static double along(const surfel *item, int axis)
 {
-    double ahead = vec3_dot(vec3_subtract(((const surfel *)a)->point, ((const surfel *)b)->point), *(vec3 *)axis);
-    return (ahead > 0) - (ahead < 0);
+    return axis == 0 ? item->point.x : axis == 1 ? item->point.y : item->point.z;
 }
 
-static void split(surfel *surfels, int count)
+/* Hoare's selection: afterwards none before `middle` lies past any from it on. */
+static void select_middle(surfel *surfels, int count, int middle, int axis)
+{
+    for (int low = 0, high = count - 1; low < high;) {
+        double pivot = along(&surfels[middle], axis);
+        int i = low, j = high;
+        while (i <= j) {
+            while (along(&surfels[i], axis) < pivot)
+                i++;
+            while (along(&surfels[j], axis) > pivot)
+                j--;
+            if (i <= j) {
+                surfel swapped = surfels[i];
+                surfels[i++] = surfels[j];
+                surfels[j--] = swapped;
+            }
+        }
+        low = j < middle ? i : low;
+        high = middle < i ? j : high;
+    }
+}
+
+static void split(surfel *surfels, int count, int middle)
 {
     vec3 sum = {0}, squares = {0};
     for (int i = 0; i < count; i++) {
@@ -39,7 +58,7 @@ static void split(surfel *surfels, int count)
     }
     vec3 spread = vec3_step(squares, -1.0 / count, (vec3){sum.x * sum.x, sum.y * sum.y, sum.z * sum.z});
     int widest = spread.x >= MAX(spread.y, spread.z) ? 0 : spread.y >= spread.z ? 1 : 2;
-    qsort_r(surfels, count, sizeof *surfels, along_axis, &(vec3){widest == 0, widest == 1, widest == 2});
+    select_middle(surfels, count, middle, widest);
 }
 
 static quad as_quad(vec3 value)
@@ -77,7 +96,8 @@ percept_status kd_tree_build(memory_arena *arena, const point_cloud *cloud, kd_t
     for (int level = 0; level < tree->depth; level++) {
         for (int index = 0; index < 1 << level; index++) {
             int first = first_of(tree, level, index);
-            split(tree->cloud.surfels + first, first_of(tree, level, index + 1) - first);
+            split(tree->cloud.surfels + first, first_of(tree, level, index + 1) - first,
+                  first_of(tree, level + 1, 2 * index + 1) - first);
         }
     }
     for (int index = 0; index < leaves; index++)

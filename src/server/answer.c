@@ -13,6 +13,17 @@ void answer_add_classes(cJSON *json, const percept_segment_model *model)
         json_add(classes, NULL, cJSON_CreateString(percept_segment_class_name(model, label)));
 }
 
+void answer_add_segment(cJSON *item, const percept_segment *segment)
+{
+    cJSON_AddNumberToObject(item, "label", segment->label);
+    json_add_rounded(item, "score", segment->score, SCORE_DECIMALS);
+    json_add_box(item, "box", segment->box);
+    cJSON_AddNumberToObject(item, "area", segment->area);
+    cJSON *outline = cJSON_AddArrayToObject(item, "outline");
+    for (int i = 0; i < segment->corner_count; i++)
+        json_add(outline, NULL, cJSON_CreateIntArray((int[]){segment->outline[i].u, segment->outline[i].v}, 2));
+}
+
 percept_status answer_encode_labels(percept_job *job, const label_runs *labels, percept_file *png)
 {
     label_picture picture;
@@ -20,19 +31,52 @@ percept_status answer_encode_labels(percept_job *job, const label_runs *labels, 
     return label_png_encode(job, &picture, png);
 }
 
-static percept_status finish_pictures(percept_job *job, const task_answer *answer, const char **overlay_text,
-                                      const char **labels_text)
+percept_status answer_encode_chances(percept_job *job, const class_chances *chances, int index, percept_file *png)
 {
+    label_picture picture;
+    TRY(chances_paint(job, chances, index, &picture));
+    TRY(label_png_encode(job, &picture, png));
+    job_release(job, picture.labels);
+    return PERCEPT_OK;
+}
+
+static percept_status add_picture(percept_job *job, cJSON *parent, const char *key, const percept_file *file)
+{
+    const char *text;
+    TRY(reply_base64(job, file, &text));
+    json_add(parent, key, cJSON_CreateStringReference(text));
+    return PERCEPT_OK;
+}
+
+static percept_status make_pictures(percept_job *job, const task_answer *answer, cJSON *pictures)
+{
+    const class_chances *chances = &answer->drawing.chances;
     percept_file file;
     if (answer->include & INCLUDE_OVERLAY) {
         TRY(overlay_render(job, &answer->drawing, &file));
-        TRY(reply_base64(job, &file, overlay_text));
+        TRY(add_picture(job, pictures, "overlay_jpeg", &file));
     }
     if (answer->include & INCLUDE_LABELS) {
         TRY(answer_encode_labels(job, &answer->drawing.labels, &file));
-        TRY(reply_base64(job, &file, labels_text));
+        TRY(add_picture(job, pictures, "labels_png", &file));
+    }
+    cJSON *each =
+        answer->include & INCLUDE_PROBABILITIES ? cJSON_AddObjectToObject(pictures, "probabilities_png") : NULL;
+    for (int i = 0; each && i < chances->count; i++) {
+        TRY(answer_encode_chances(job, chances, i, &file));
+        TRY(add_picture(job, each, chances->names[i], &file));
     }
     return job_end_stage(job, "pictures");
+}
+
+/* Deletes what is left of `from`. */
+static void move_fields(cJSON *from, cJSON *to)
+{
+    while (from && from->child) {
+        cJSON *field = cJSON_DetachItemViaPointer(from, from->child);
+        json_add(to, field->string, field);
+    }
+    cJSON_Delete(from);
 }
 
 void answer_add_heading(const request *req, const task_answer *answer, cJSON *json)
@@ -61,7 +105,7 @@ void answer_add_timing(const request *req, cJSON *json)
 static void add_links(const char *id, const task_answer *answer, cJSON *json)
 {
     cJSON *links = cJSON_AddObjectToObject(json, "links");
-    char path[RESULT_ID_SIZE + 32];
+    char path[RESULT_ID_SIZE + 64];
     snprintf(path, sizeof path, "/v1/results/%s", id);
     cJSON_AddStringToObject(links, "self", path);
     snprintf(path, sizeof path, "/v1/results/%s/overlay", id);
@@ -69,12 +113,19 @@ static void add_links(const char *id, const task_answer *answer, cJSON *json)
     snprintf(path, sizeof path, "/v1/results/%s/labels", id);
     if (answer->drawing.labels.runs)
         cJSON_AddStringToObject(links, "labels", path);
+    for (int i = 0; i < answer->drawing.chances.count; i++) {
+        char key[32];
+        snprintf(key, sizeof key, "probability_%s", answer->drawing.chances.names[i]);
+        snprintf(path, sizeof path, "/v1/results/%s/probabilities/%s", id, answer->drawing.chances.names[i]);
+        cJSON_AddStringToObject(links, key, path);
+    }
 }
 
 percept_status answer_send(request *req, const task_answer *answer, cJSON *findings)
 {
-    const char *overlay_text = NULL, *labels_text = NULL;
-    if (finish_pictures(req->job, answer, &overlay_text, &labels_text) != PERCEPT_OK) {
+    cJSON *pictures = cJSON_CreateObject();
+    if (make_pictures(req->job, answer, pictures) != PERCEPT_OK) {
+        cJSON_Delete(pictures);
         cJSON_Delete(findings);
         return job_failure(req->job);
     }
@@ -83,19 +134,12 @@ percept_status answer_send(request *req, const task_answer *answer, cJSON *findi
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "id", id);
     answer_add_heading(req, answer, json);
-    while (findings && findings->child) {
-        cJSON *field = cJSON_DetachItemViaPointer(findings, findings->child);
-        json_add(json, field->string, field);
-    }
-    cJSON_Delete(findings);
+    move_fields(findings, json);
     answer_add_timing(req, json);
     add_links(id, answer, json);
 
     char *kept = cJSON_PrintUnformatted(json);
-    if (overlay_text)
-        cJSON_AddStringToObject(json, "overlay_jpeg", overlay_text);
-    if (labels_text)
-        cJSON_AddStringToObject(json, "labels_png", labels_text);
+    move_fields(pictures, json);
     percept_status status = reply_json(req, 200, json);
     if (status == PERCEPT_OK)
         history_keep(req->server->history, id, &(kept_result){kept, answer->drawing});

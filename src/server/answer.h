@@ -8,7 +8,7 @@
 #include <percept/segment.h>
 
 /* Rows for a task's option table. The pictures are named in the order of these bits. */
-enum { INCLUDE_OVERLAY = 1, INCLUDE_LABELS = 2 };
+enum { INCLUDE_OVERLAY = 1, INCLUDE_LABELS = 2, INCLUDE_PROBABILITIES = 4 };
 #define MODEL_ROW(offset)                                                                                              \
     {                                                                                                                  \
         "model", OPTION_NAME, offset, .meaning = "A loaded model other than the default."                              \
@@ -35,7 +35,11 @@ percept_status answer_send(request *req, const task_answer *answer, cJSON *findi
 
 /* The names of the label picture's values. */
 void answer_add_classes(cJSON *json, const percept_segment_model *model);
+/* Its label, score, box, area and outline. */
+void answer_add_segment(cJSON *item, const percept_segment *segment);
+
 percept_status answer_encode_labels(percept_job *job, const label_runs *labels, percept_file *png);
+percept_status answer_encode_chances(percept_job *job, const class_chances *chances, int index, percept_file *png);
 
 /* For an answer with an id and links of its own. */
 void answer_add_heading(const request *req, const task_answer *answer, cJSON *json);

@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <percept/affordance.h>
 #include <percept/collision.h>
 #include <percept/grasp.h>
 #include <percept/place.h>
@@ -34,12 +35,14 @@ struct task_loader {
         percept_##task##_model_destroy(model);                                                                         \
     }
 
+DEFINE_LOADER(affordance)
 DEFINE_LOADER(collision)
 DEFINE_LOADER(grasp)
 DEFINE_LOADER(place)
 DEFINE_LOADER(segment)
 
 static const struct task_loader loaders[] = {
+    {"affordance", load_affordance, destroy_affordance},
     {"collision", load_collision, destroy_collision},
     {"grasp", load_grasp, destroy_grasp},
     {"place", load_place, destroy_place},

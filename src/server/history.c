@@ -75,8 +75,12 @@ static bool copy_result(memory_arena *arena, const kept_result *from, kept_resul
     if (drawing->labels.runs)
         to->drawing.labels.runs =
             arena_copy(arena, drawing->labels.runs, drawing->labels.count * sizeof(label_run), error);
-    return to->json && !to->drawing.labels.runs == !drawing->labels.runs && to->drawing.strokes &&
-           to->drawing.backdrop.rgb;
+    const class_chances *chances = &drawing->chances;
+    if (chances->values)
+        to->drawing.chances.values =
+            arena_copy(arena, chances->values, (size_t)chances->count * chances->columns * chances->rows, error);
+    return to->json && to->drawing.strokes && to->drawing.backdrop.rgb &&
+           !to->drawing.labels.runs == !drawing->labels.runs && !to->drawing.chances.values == !chances->values;
 }
 
 void history_keep(result_history *history, const char *id, const kept_result *result)

@@ -17,6 +17,7 @@ typedef enum {
     LANE_PLACE,
     LANE_SEGMENT,
     LANE_POSE,
+    LANE_AFFORDANCE,
     LANE_COLLISION,
     LANE_COUNT,
 } lane_id;

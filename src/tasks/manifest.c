@@ -18,6 +18,9 @@ static const char *const *fields_for(const char *task)
 {
     static const char *const common[] = {COMMON_FIELDS, NULL}, *const segment[] = {SEGMENT_FIELDS, NULL};
     static const char *const collision[] = {SEGMENT_FIELDS, "caveat", "cell", "familiar", "classifier", NULL};
+    static const char *const affordance[] = {COMMON_FIELDS, "method", NULL};
+    if (strcmp(task, "affordance") == 0)
+        return affordance;
     return strcmp(task, "segment") == 0 ? segment : strcmp(task, "collision") == 0 ? collision : common;
 }
 
@@ -102,6 +105,11 @@ static percept_status read_fields(const cJSON *json, void *context, percept_erro
     if (json_field(json, "weights"))
         TRY(error_within("weights", read_weights(json_field(json, "weights"), &manifest->weights, error), error));
     TRY(json_optional_bool(json, "default", &manifest->is_default, error));
+    int method = 0;
+    if (json_field(json, "method"))
+        TRY(json_choice(json, "method", (const char *[]){"network", "sparse-crf", NULL}, &method, error));
+    if ((manifest->is_sparse_crf = method == 1))
+        return PERCEPT_OK;
     return error_within("input", read_input(json_field(json, "input"), manifest, error), error);
 }
 

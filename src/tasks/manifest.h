@@ -20,7 +20,8 @@ typedef struct {
     char description[256];
     char caveat[NAME_SIZE]; /* of a cell's model: what every answer should say after its name */
     bool is_default;
-    char layer[128]; /* the graph's value to stop at, or empty */
+    bool is_sparse_crf; /* an affordance model with no network, and so no input */
+    char layer[128];    /* the graph's value to stop at, or empty */
     hub_weights weights;
     int input_width, input_height;    /* frames are stretched to this size or, if it is 0, */
     int input_pixels, input_multiple; /* scaled to about this area and padded to a multiple of this */

@@ -92,7 +92,7 @@ static percept_status run_graph(percept_job *job, const picture_network *network
 {
     if (!network->manifest.is_channels_last)
         return nn_run(network->graph, job, NN_CHANNELS_LAST, &input, outputs);
-    input = (nn_array){4, {1, input.dims[2], input.dims[3], 3}, input.data};
+    input = (nn_array){4, {1, input.dims[2], input.dims[3], input.dims[1]}, input.data};
     TRY(nn_run(network->graph, job, NN_PLAIN, &input, outputs));
     for (int i = 0; i < nn_output_count(network->graph); i++) {
         const int64_t *dims = outputs[i].dims;
@@ -102,11 +102,10 @@ static percept_status run_graph(percept_job *job, const picture_network *network
     return PERCEPT_OK;
 }
 
-percept_status network_run(percept_job *job, const picture_network *network, const percept_image *image,
-                           const resampling *how, nn_array outputs[NN_MAX_PORTS])
+percept_status network_colours(percept_job *job, const picture_network *network, const percept_image *image,
+                               const resampling *how, float **colours)
 {
-    nn_array input = {4, .dims = {1, 3, how->height, how->width}};
-    TRY(image_resample(job, image, how, &input.data));
+    TRY(image_resample(job, image, how, colours));
     float factor[3], shift[3];
     int first = network->manifest.is_bgr ? 2 : 0;
     for (int c = 0; c < 3; c++) {
@@ -114,14 +113,28 @@ percept_status network_run(percept_job *job, const picture_network *network, con
         shift[c] = (float)(network->manifest.mean[c] / network->manifest.deviation[c]);
     }
     for (size_t i = 0; i < (size_t)how->width * how->height; i++) {
-        float *pixel = input.data + 3 * i, ordered[] = {pixel[first], pixel[1], pixel[2 - first]};
+        float *pixel = *colours + 3 * i, ordered[] = {pixel[first], pixel[1], pixel[2 - first]};
         for (int c = 0; c < 3; c++)
             pixel[c] = ordered[c] * factor[c] - shift[c];
     }
+    return PERCEPT_OK;
+}
+
+percept_status network_run_input(percept_job *job, const picture_network *network, const nn_array *input,
+                                 nn_array outputs[NN_MAX_PORTS])
+{
     TRY(job_end_stage(job, "prepare"));
-    TRY(run_graph(job, network, input, outputs));
-    job_release(job, input.data);
+    TRY(run_graph(job, network, *input, outputs));
+    job_release(job, input->data);
     return job_end_stage(job, "network");
+}
+
+percept_status network_run(percept_job *job, const picture_network *network, const percept_image *image,
+                           const resampling *how, nn_array outputs[NN_MAX_PORTS])
+{
+    nn_array input = {4, .dims = {1, 3, how->height, how->width}};
+    TRY(network_colours(job, network, image, how, &input.data));
+    return network_run_input(job, network, &input, outputs);
 }
 
 percept_status network_try_out(network_trial *trial, const void *model, percept_error *error)

@@ -35,6 +35,12 @@ resampling network_fit(const picture_network *network, percept_box source, doubl
 percept_status network_run(percept_job *job, const picture_network *network, const percept_image *image,
                            const resampling *how, nn_array outputs[NN_MAX_PORTS]);
 
+/* Its two halves, for a network that takes more than colour. The second uses up its input, which is channels-last. */
+percept_status network_colours(percept_job *job, const picture_network *network, const percept_image *image,
+                               const resampling *how, float **colours);
+percept_status network_run_input(percept_job *job, const picture_network *network, const nn_array *input,
+                                 nn_array outputs[NN_MAX_PORTS]);
+
 /* Runs a model once, so that one that cannot work is refused at load and not at a robot's first frame. The frame is a
  * speck of a large one, which makes the smallest input: that is quick, and tells a model of fixed size. */
 typedef percept_status network_trial(percept_job *job, const void *model, const percept_frame *speck,

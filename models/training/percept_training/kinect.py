@@ -34,7 +34,7 @@ def measure(rng: Random, caster: meshes.Caster, rays: Array, depth: Array, incid
     seen = np.isfinite(depth)
     points, projector = rays * np.where(seen, depth, 1)[..., None], np.array([BASELINE, 0, 0], np.float32)
     seen &= (caster.cast(projector, points - projector).distance > 0.995) & (incidence > 0.2 + 0.04 * noise(2))
-    disparity = np.where(seen, FOCAL * BASELINE / depth, 0).astype(np.float32)
+    disparity: Array = np.where(seen, FOCAL * BASELINE / depth, 0).astype(np.float32)
     u, v = (axis + 0.8 * noise(1.2) for axis in np.indices(depth.shape, np.float32)[::-1])
     disparity = cv2.medianBlur(cv2.remap(disparity, u, v, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE), 5)
     bumps = rng.normal(0, 0.05, (height // WARP_PIXELS, width // WARP_PIXELS))

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import open3d
 import shapely
+from open3d.core import Tensor
 
 from percept_training.arrays import Array
 
@@ -78,13 +79,13 @@ class Caster:
         self._count = len(triangles)
         self._scene = open3d.t.geometry.RaycastingScene(nthreads=1)
         corners = np.arange(3 * self._count, dtype=np.uint32).reshape(-1, 3)
-        self._scene.add_triangles(triangles.reshape(-1, 3).astype(np.float32), corners)
+        self._scene.add_triangles(Tensor.from_numpy(triangles.reshape(-1, 3).astype(np.float32)), Tensor.from_numpy(corners))
 
     @staticmethod
-    def _rays(origins: Array | float, directions: Array) -> object:
+    def _rays(origins: Array | float, directions: Array) -> Tensor:
         rays = np.empty((*np.broadcast_shapes(np.shape(origins), directions.shape)[:-1], 6), np.float32)
         rays[..., :3], rays[..., 3:] = origins, directions
-        return open3d.core.Tensor.from_numpy(rays)
+        return Tensor.from_numpy(rays)
 
     def cast(self, origins: Array | float, directions: Array) -> Hits:
         found = self._scene.cast_rays(self._rays(origins, directions), nthreads=1)

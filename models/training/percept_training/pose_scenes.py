@@ -43,7 +43,7 @@ def _solid(triangles: Array) -> Solid:
 
 
 def _read(path: Path, unit: float) -> Solid:
-    mesh = open3d.io.read_triangle_mesh(str(path))
+    mesh = open3d.io.read_triangle_mesh(path)
     if not mesh.has_triangles():
         sys.exit(f"{path} has no triangles")
     return _solid(unit * np.asarray(mesh.vertices)[np.asarray(mesh.triangles)])
@@ -135,7 +135,8 @@ def _render(rng: Random, models: dict[int, Solid], clutter: list[Solid], scene: 
 def _gather_models(folders: list[Path], output: Path) -> dict[int, Solid]:
     """Numbers the meshes afresh, since every BOP dataset starts from 1."""
     output.mkdir(parents=True)
-    models, information = {}, {}
+    models: dict[int, Solid] = {}
+    information = {}
     for folder in folders:
         for original, entry in json.loads((folder / "models_info.json").read_text()).items():
             number, path = len(models) + 1, folder / f"obj_{int(original):06}.ply"

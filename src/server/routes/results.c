@@ -32,6 +32,21 @@ static percept_status get_labels(request *req)
     return reply_bytes(req, "image/png", png.bytes, png.size);
 }
 
+static percept_status get_probability(request *req)
+{
+    kept_result result;
+    percept_file png;
+    TRY(history_fetch(req->server->history, req->names[0], req->job, &result));
+    for (int i = 0; i < result.drawing.chances.count; i++) {
+        if (strcmp(result.drawing.chances.names[i], req->names[1]) == 0) {
+            TRY(answer_encode_chances(req->job, &result.drawing.chances, i, &png));
+            return reply_bytes(req, "image/png", png.bytes, png.size);
+        }
+    }
+    return JOB_FAIL(req->job, PERCEPT_NOT_FOUND, "this result has no probability of \"%s\"; its links show what it has",
+                    req->names[1]);
+}
+
 const route result_routes[] = {
     {"GET", "/v1/results/{id}", "getResult", "Read a recent answer again.", LANE_READ, get_result,
      .reply_schema = "Answer"},
@@ -39,5 +54,7 @@ const route result_routes[] = {
      .reply_type = "image/jpeg"},
     {"GET", "/v1/results/{id}/labels", "getLabels", "A recent answer's label picture.", LANE_READ, get_labels,
      .reply_type = "image/png"},
+    {"GET", "/v1/results/{id}/probabilities/{affordance}", "getProbability", "One affordance's probability picture.",
+     LANE_READ, get_probability, .reply_type = "image/png"},
     {0},
 };

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-const route *const route_tables[] = {grasp_routes,  segment_routes, pose_routes,      collision_routes,
-                                     object_routes, place_routes,   keyframe_routes,  map_routes,
-                                     camera_routes, result_routes,  operating_routes, NULL};
+const route *const route_tables[] = {
+    grasp_routes,    affordance_routes, segment_routes, pose_routes,   collision_routes, object_routes, place_routes,
+    keyframe_routes, map_routes,        camera_routes,  result_routes, operating_routes, NULL};
 
 typedef struct {
     const char *start;

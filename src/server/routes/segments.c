@@ -3,6 +3,7 @@
 #include "server/reply.h"
 #include "server/routes/routes.h"
 #include "tasks/segment/draw.h"
+#include "tasks/segment/model.h"
 
 typedef struct {
     bool crf;
@@ -61,13 +62,7 @@ static cJSON *findings_of(const percept_segment_model *model, const percept_segm
     for (const percept_segment *segment = found->segments; segment < found->segments + found->count; segment++) {
         cJSON *item = json_add(list, NULL, cJSON_CreateObject());
         cJSON_AddStringToObject(item, "class", percept_segment_class_name(model, segment->label));
-        cJSON_AddNumberToObject(item, "label", segment->label);
-        json_add_rounded(item, "score", segment->score, SCORE_DECIMALS);
-        json_add_box(item, "box", segment->box);
-        cJSON_AddNumberToObject(item, "area", segment->area);
-        cJSON *outline = cJSON_AddArrayToObject(item, "outline");
-        for (int i = 0; i < segment->corner_count; i++)
-            json_add(outline, NULL, cJSON_CreateIntArray((int[]){segment->outline[i].u, segment->outline[i].v}, 2));
+        answer_add_segment(item, segment);
     }
     cJSON_AddNumberToObject(json, "omitted", found->omitted);
     return json;
@@ -86,7 +81,8 @@ static percept_status find_segments(request *req)
     TRY(posted_image_read(req, 0, &frame));
     TRY(percept_find_segments(req->job, entry->model, &frame, &options, &found));
     task_answer answer = {"segment", entry->name, reply_frame_names[FRAME_CAMERA], .include = asked->include};
-    TRY(segment_draw(req->job, entry->model, &frame, &found, &answer.drawing));
+    TRY(segment_draw(req->job, &frame, &found,
+                     ((const percept_segment_model *)entry->model)->has_background ? 0 : LABEL_VOID, &answer.drawing));
     return answer_send(req, &answer, findings_of(entry->model, &found, options.refine));
 }
 

@@ -61,6 +61,8 @@ static void judge(const percept_collision_model *model, const collision_evidence
         found->reason = found->clearance <= 0 ? PERCEPT_COLLISION_OVERLAP : PERCEPT_COLLISION_WITHIN_MARGIN;
     else if (!(evidence->least_gap * view->unit >= found->margin))
         found->reason = PERCEPT_COLLISION_EDGE_HIDDEN;
+    else if (!(evidence->wary_gap > 0))
+        found->reason = PERCEPT_COLLISION_EDGE_DOUBTFUL;
     if (found->reason == PERCEPT_COLLISION_ROOM)
         found->verdict = PERCEPT_VERDICT_CLEAR;
     else if (!has_room && !looks_clear)

@@ -7,7 +7,8 @@
 #include <math.h>
 
 static const float SURE_LOG_PROBABILITY = -0.22F; /* 80% */
-static const double GAP_FEATURE_SCALE = 6;        /* network pixels */
+static const float WARY_LOG_ODDS[] = {[PART_OPENING] = -1.2F, [PART_CARRIED] = 0.3F};
+static const double GAP_FEATURE_SCALE = 6; /* network pixels */
 
 static void measure_traits(const percept_collision_model *model, const score_grid *grid, const label_runs *runs,
                            double *traits)
@@ -43,7 +44,30 @@ static double gap_feature(double distance)
     return 2 * tanh(distance / (2 * GAP_FEATURE_SCALE));
 }
 
-static void measure_gaps(const percept_collision_model *model, double range, collision_evidence *evidence)
+/* The clearance if every doubt of the network's went against it. Uses up the grid. */
+static percept_status measure_warily(percept_job *job, const percept_collision_model *model, score_grid *grid,
+                                     const passage *usual, double *gap)
+{
+    const label_picture *size = &usual->view.parts;
+    for (int k = 0; k < grid->count; k++) {
+        for (size_t cell = 0; cell < (size_t)grid->columns * grid->rows; cell++)
+            grid->values[cell * grid->stride + k] += WARY_LOG_ODDS[model->part_of_label[grid->labels[k]]];
+    }
+    uint8_t *labels = job_alloc(job, size->width, size->height);
+    passage *wary = job_zeroed(job, 1, sizeof *wary);
+    bool has_opening;
+    TRY(labels && wary ? scores_to_labels(job, grid, grid->input.source, size->width, labels) : job_failure(job));
+    wary->view = usual->view;
+    TRY(passage_start(job, model->part_of_label, &(label_picture){size->width, size->height, labels}, wary,
+                      &has_opening));
+    *gap = has_opening && passage_trace_opening(wary)
+               ? passage_clearance(wary, wary->likely, usual->scales[0], usual->scales[1]).distance
+               : -INFINITY;
+    return PERCEPT_OK;
+}
+
+static percept_status measure_gaps(percept_job *job, const percept_collision_model *model, score_grid *grid,
+                                   double range, collision_evidence *evidence)
 {
     passage *outlines = evidence->outlines;
     /* Without the cell's depths, what is carried may be anywhere between the camera and the door. */
@@ -52,6 +76,7 @@ static void measure_gaps(const percept_collision_model *model, double range, col
             model->has_depths ? MIN(model->carried_depth[end] / (model->sensor_depth + range), 1) : end;
     double near = outlines->scales[0], far = outlines->scales[1];
     evidence->gap = passage_clearance(outlines, outlines->likely, near, far);
+    TRY(measure_warily(job, model, grid, outlines, &evidence->wary_gap));
     evidence->least_gap = passage_clearance(outlines, outlines->least, near, far).distance;
     const double features[FEATURES] = {
         gap_feature(evidence->gap.distance),
@@ -66,6 +91,7 @@ static void measure_gaps(const percept_collision_model *model, double range, col
     for (int i = 0; i < FEATURES; i++)
         evidence->features[i] = features[i];
     evidence->is_measured = true;
+    return PERCEPT_OK;
 }
 
 percept_status evidence_gather(percept_job *job, const percept_collision_model *model, const percept_frame *frame,
@@ -95,6 +121,6 @@ percept_status evidence_gather(percept_job *job, const percept_collision_model *
     TRY(passage_start(job, model->part_of_label, &picture, evidence->outlines, &evidence->has_door));
     evidence->has_door = evidence->has_door && passage_trace_opening(evidence->outlines);
     if (evidence->has_door && evidence->outlines->carried_count > 0 && range >= 0)
-        measure_gaps(model, range, evidence);
+        TRY(measure_gaps(job, model, &grid, range, evidence));
     return job_end_stage(job, "measure");
 }

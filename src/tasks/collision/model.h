@@ -46,7 +46,8 @@ typedef struct {
     passage *outlines;
     bool has_door, is_measured; /* the rest needs a door, something carried, and a range */
     passage_gap gap;
-    double least_gap;
+    double least_gap; /* if hidden corners were notches */
+    double wary_gap;  /* if the network's doubts went against it */
     double features[FEATURES];
 } collision_evidence;
 

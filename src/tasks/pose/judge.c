@@ -243,6 +243,7 @@ void trial_judge(const trial_bench *bench, pose_trial *trial)
     double against = THROUGH_WEIGHT * counts->through + UNEXPLAINED_WEIGHT / band * counts->unexplained +
                      UNSEEN_WEIGHT * counts->unseen + SUNK_WEIGHT * trial->sunk * counts->rendered;
     trial->score = counts->fit / (counts->agreeing + against);
+    trial->seen_score = counts->fit / (counts->agreeing + against - UNSEEN_WEIGHT * counts->unseen);
 }
 
 static bool lies_on(const trial_bench *bench, const rigid *to_object, vec3 point, double reach)

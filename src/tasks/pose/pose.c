@@ -18,7 +18,7 @@ enum {
 static const double SAME_GUESS = 0.1; /* diameters */
 static const double MAX_DIAMETER_OVER_EXTENT = 5, MIN_OBJECT_PIXELS = 14;
 static const double TRACKED_SCORE = 0.6;
-static const double SPECIMEN_LENIENCY = 2;
+static const double SPECIMEN_LENIENCY = 2, LOOK_ALIKE_GAP = 0.05;
 
 /* With no prior, a symmetric object is reported in the equivalent pose nearest this turn. It is askew, so that a part
  * that stands square to the axes is not balanced between two. */
@@ -32,6 +32,7 @@ typedef struct {
     rigid camera;    /* in the answer's frame */
     rigid reference; /* in the camera's */
     percept_instances *found;
+    double seen_scores[PERCEPT_POSE_MAX_COUNT];
 } pose_task;
 
 /* From the object's own frame to the mesh's, which is what users know. */
@@ -53,6 +54,7 @@ static void record(pose_task *task, const pose_finding *finding)
     const percept_object *object = task->search.object;
     const pose_trial *best = &finding->best;
     rigid in_camera = of_mesh(task, &best->pose), own = rigid_compose(&task->camera, &best->pose);
+    task->seen_scores[task->found->count] = best->seen_score;
     percept_instance *instance = &task->found->instances[task->found->count++];
     *instance = (percept_instance){in_answer(task, &best->pose),
                                    rigid_to_pose(&in_camera),
@@ -214,6 +216,21 @@ static percept_status look(pose_task *task)
     return run_method(task);
 }
 
+/* One sensor sees all true instances about equally well, so one that fits worse than the best is something similar. */
+static void drop_look_alikes(const pose_task *task)
+{
+    percept_instances *found = task->found;
+    double best = 0;
+    int kept = 0;
+    for (int i = 0; i < found->count; i++)
+        best = MAX(best, task->seen_scores[i]);
+    for (int i = 0; i < found->count; i++) {
+        if (task->seen_scores[i] >= best - LOOK_ALIKE_GAP)
+            found->instances[kept++] = found->instances[i];
+    }
+    found->count = kept;
+}
+
 static int by_score(const void *a, const void *b)
 {
     double first = ((const percept_instance *)a)->score, second = ((const percept_instance *)b)->score;
@@ -240,6 +257,8 @@ percept_status percept_find_poses(percept_job *job, const percept_object *object
     task.reference = rigid_compose(&to_camera, &reference);
     TRY(scene_prepare(job, frame, object->diameter, &task.search.scene));
     TRY(look(&task));
+    if (!frame->mask.selected && options->min_score == 0)
+        drop_look_alikes(&task);
     qsort(found->instances, found->count, sizeof *found->instances, by_score);
     found->reason = found->count > 0 ? PERCEPT_POSE_FOUND : found->reason;
     return PERCEPT_OK;

@@ -23,6 +23,7 @@ typedef struct {
     icp_outcome fitting;
     pixel_counts counts;
     double score, sunk;
+    double seen_score;         /* the same, with nothing taken off for what is unseen */
     double pixels, patches;    /* the agreeing area, in the scene's pixels and in squares of the tolerance */
     vec3 witnesses[WITNESSES]; /* some of the agreeing points */
     bool is_polished, is_spent;

@@ -1,10 +1,9 @@
 #include "tasks/segment/draw.h"
 
 #include "core/job.h"
-#include "tasks/segment/model.h"
 
-percept_status segment_draw(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
-                            const percept_segments *found, overlay *drawing)
+percept_status segment_draw(percept_job *job, const percept_frame *frame, const percept_segments *found, int background,
+                            overlay *drawing)
 {
     int strokes = 0;
     for (int i = 0; i < found->count; i++)
@@ -16,6 +15,6 @@ percept_status segment_draw(percept_job *job, const percept_segment_model *model
             overlay_add(drawing, (double[]){from.u, from.v}, (double[]){to.u, to.v}, 1.2, label_colour(segment->label));
         }
     }
-    return label_runs_find(job, &(label_picture){found->width, found->height, found->labels},
-                           model->has_background ? 0 : LABEL_VOID, &drawing->labels);
+    return label_runs_find(job, &(label_picture){found->width, found->height, found->labels}, background,
+                           &drawing->labels);
 }

@@ -5,8 +5,8 @@
 
 #include <percept/segment.h>
 
-/* Tints each class in its colour, and outlines the listed segments. */
-percept_status segment_draw(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
-                            const percept_segments *found, overlay *drawing);
+/* Tints each class but the background in its colour, and outlines the listed segments. */
+percept_status segment_draw(percept_job *job, const percept_frame *frame, const percept_segments *found, int background,
+                            overlay *drawing);
 
 #endif

@@ -2,30 +2,11 @@
 #include "tasks/segment/scores.h"
 
 #include "core/job.h"
+#include "image/chances.h"
 #include "tasks/segment/crf.h"
 
 #include <math.h>
 #include <string.h>
-
-/* A pixel's place between two cells. */
-typedef struct {
-    int before, after;
-    float share; /* of the second */
-} between;
-
-static between locate(int pixel, double scale, int cells)
-{
-    double at = CLAMP((pixel + 0.5) * scale - 0.5, 0, cells - 1);
-    return (between){(int)at, MIN((int)at + 1, cells - 1), (float)(at - (int)at)};
-}
-
-static between *locate_all(percept_job *job, int first, int count, double scale, int cells)
-{
-    between *places = job_alloc(job, count, sizeof *places);
-    for (int i = 0; places && i < count; i++)
-        places[i] = locate(first + i, scale, cells);
-    return places;
-}
 
 static void interpolate(const score_grid *grid, between row, between column, quad *cell)
 {
@@ -51,11 +32,11 @@ percept_status scores_refine(percept_job *job, const nn_kernels *kernels, const 
     refined->scale_u = unpadded.scale_u;
     refined->scale_v = unpadded.scale_v;
     refined->values = job_alloc(job, (size_t)refined->columns * refined->rows, grid->stride * sizeof(float));
-    between *columns = locate_all(job, 0, refined->columns, grid->scale_u / refined->scale_u, grid->columns);
+    between *columns = between_cells_all(job, 0, refined->columns, grid->scale_u / refined->scale_u, grid->columns);
     float *rgb, *cell = refined->values;
     TRY(cell && columns ? image_resample(job, image, &unpadded, &rgb) : job_failure(job));
     for (int v = 0; v < refined->rows; v++) {
-        between row = locate(v, grid->scale_v / refined->scale_v, grid->rows);
+        between row = between_cells(v, grid->scale_v / refined->scale_v, grid->rows);
         for (int u = 0; u < refined->columns; u++, cell += grid->stride)
             interpolate(grid, row, columns[u], (quad *)cell);
     }
@@ -77,13 +58,13 @@ percept_status scores_to_labels(percept_job *job, const score_grid *grid, percep
 {
     size_t cells = (size_t)grid->columns * grid->rows;
     uint8_t *winners = job_alloc(job, cells, 1);
-    between *columns = locate_all(job, area.u - grid->input.source.u, area.width, grid->scale_u, grid->columns);
+    between *columns = between_cells_all(job, area.u - grid->input.source.u, area.width, grid->scale_u, grid->columns);
     if (!winners || !columns)
         return job_failure(job);
     for (size_t i = 0; i < cells; i++)
         winners[i] = best_label(grid, grid->values + i * grid->stride);
     for (int v = area.v; v < area.v + area.height; v++) {
-        between row = locate(v - grid->input.source.v, grid->scale_v, grid->rows);
+        between row = between_cells(v - grid->input.source.v, grid->scale_v, grid->rows);
         const uint8_t *top = winners + (size_t)row.before * grid->columns;
         const uint8_t *bottom = winners + (size_t)row.after * grid->columns;
         uint8_t *out = labels + (size_t)v * width + area.u;

@@ -14,7 +14,16 @@ typedef struct {
     float *values;               /* log-probabilities from the network, or probabilities from the CRF */
 } score_grid;
 
-/* scores.c. Covers at least the frame's roi. */
+typedef struct {
+    int class_count;
+    bool gives_probabilities; /* or else logits */
+} score_format;
+
+/* scores.c. Checks and uses up a network's output, for an input that was made as `how` says. */
+percept_status scores_read(percept_job *job, score_format format, const nn_array *output, const resampling *how,
+                           score_grid *grid);
+
+/* Covers at least the frame's roi. */
 percept_status scores_compute(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
                               percept_box whole, score_grid *grid);
 
@@ -28,5 +37,9 @@ percept_status scores_to_labels(percept_job *job, const score_grid *grid, percep
 /* segment.c. All of the above: the label picture of a frame that has been checked, and the network's scores. */
 percept_status segment_label(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
                              const percept_segment_options *options, score_grid *grid, uint8_t **labels);
+
+/* Fills in the segments of a label picture that came from this grid. */
+percept_status segments_list(percept_job *job, const score_grid *grid, int background, int min_area,
+                             percept_segments *found);
 
 #endif

@@ -50,8 +50,8 @@ static int by_area(const void *a, const void *b, void *regions)
     return larger ? larger : first - second;
 }
 
-static percept_status list_segments(percept_job *job, const score_grid *grid, int background, int min_area,
-                                    percept_segments *found)
+percept_status segments_list(percept_job *job, const score_grid *grid, int background, int min_area,
+                             percept_segments *found)
 {
     label_picture picture = {found->width, found->height, found->labels};
     label_runs runs;
@@ -92,7 +92,7 @@ percept_status percept_find_segments(percept_job *job, const percept_segment_mod
     TRY(percept_frame_check(job, frame, &whole));
     TRY(segment_label(job, model, frame, options, &grid, &labels));
     *found = (percept_segments){whole.width, whole.height, .labels = labels};
-    return list_segments(job, &grid, model->has_background ? 0 : LABEL_VOID, options->min_area, found);
+    return segments_list(job, &grid, model->has_background ? 0 : LABEL_VOID, options->min_area, found);
 }
 
 percept_status percept_segment_mask(percept_job *job, const percept_segment_model *model, const percept_frame *frame,

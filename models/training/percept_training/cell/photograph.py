@@ -92,7 +92,7 @@ def photograph(rng: Random, scene: Scene, camera: Camera, patterns: tuple[str, .
     lit = cv2.resize(cv2.GaussianBlur(lit.astype(np.float32), (0, 0), rng.uniform(0.6, 3) * size[0] / 1152), size)
     light = ambient.take(hits.triangle, axis=0) + direct.take(hits.triangle, axis=0) * lit[..., None]
     uneven = cv2.resize(1 + float(rng.uniform(0, 0.15)) * smooth_noise(rng, 32, 3, 3), size)
-    light *= (uneven * _texture(rng, patterns, len(scene.bodies), owners.take(hits.triangle), points))[..., None]
+    light = light * (uneven * _texture(rng, patterns, len(scene.bodies), owners.take(hits.triangle), points))[..., None]
 
     labels = label_of.take(hits.triangle)
     hidden, carried = labels == BACKGROUND, np.isin(label_of, (WORKPIECE, GRIPPER))

@@ -140,7 +140,7 @@ def _cable(rng: Random, depth: float) -> Body:
 
 def swept(bodies: list[Body]) -> shapely.Geometry:
     """The cross-section of the space that the bodies pass through in an advance along z."""
-    flat = shapely.polygons(np.concatenate([body.triangles for body in bodies])[..., :2])
+    flat = np.asarray(shapely.polygons(np.concatenate([body.triangles for body in bodies])[..., :2]))
     flat = flat[shapely.area(flat) > 1e-10]
     try:
         return shapely.union_all(flat)
@@ -157,7 +157,9 @@ def _clearance(carried: shapely.Geometry, rim: Array, passage: shapely.Geometry)
 
 def _shift_for(rng: Random, carried: shapely.Geometry, passage: shapely.Geometry, wanted: float) -> tuple[Array, float]:
     """Slides the door, from centred on what is carried, until the clearance is as wanted or cannot be more."""
-    rim = shapely.points(shapely.get_coordinates(shapely.segmentize(shapely.simplify(carried, 2e-5), 0.002)))
+    rim = np.asarray(
+        shapely.points(shapely.get_coordinates(shapely.segmentize(shapely.simplify(carried, 2e-5), 0.002)))
+    )
     angle, low, high = rng.uniform(0, 2 * np.pi), 0.0, 0.4
     start = np.reshape(shapely.bounds(carried), (2, 2)).mean(axis=0)
     heading = np.array([np.cos(angle), np.sin(angle)])

@@ -91,9 +91,9 @@ def _plate(rng: Random, style: str) -> Array:
     x, y, z = rng.uniform(0.03, 0.065), rng.uniform(0.022, 0.05), rng.uniform(0.02, 0.05)
     whole = shapely.box(-x, -y, x, y)
     if style == "ring":
-        return meshes.prism(_ellipse(x, x) - _ellipse(*[x * rng.uniform(0.3, 0.7)] * 2), 0, z)
+        return meshes.prism(shapely.difference(_ellipse(x, x), _ellipse(*[x * rng.uniform(0.3, 0.7)] * 2)), 0, z)
     if style == "angle block":
-        return meshes.prism(whole - shapely.box(*rng.uniform(-0.3, 0.3, 2) * (x, y), x, y), 0, z)
+        return meshes.prism(whole - shapely.box(rng.uniform(-0.3, 0.3) * x, rng.uniform(-0.3, 0.3) * y, x, y), 0, z)
     if style == "ribbed moulding":
         ribs = [
             meshes.block([at - 0.002, -0.8 * y, -0.008], [at + 0.002, 0.8 * y, 0])

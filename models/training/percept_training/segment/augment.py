@@ -44,7 +44,7 @@ def relight(rng: Random, picture: Array) -> Array:
     saturation = rng.uniform(0.75, 1.25)
     mixing = saturation * np.eye(3) + (1 - saturation) / 3
     picture = cv2.transform(picture, mixing * rng.uniform(0.92, 1.08, (3, 1)) * rng.uniform(0.65, 1.3))
-    picture *= (1 + float(rng.uniform(0, 0.12)) * smooth_noise(rng, len(picture), 3, 3))[..., None]
+    picture = picture * (1 + float(rng.uniform(0, 0.12)) * smooth_noise(rng, len(picture), 3, 3))[..., None]
     picture = cv2.pow(np.clip(picture, 1e-4, 1), float(np.exp(rng.uniform(-0.25, 0.25))))
     if rng.random() < 0.2:
         picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.4, 1.2))

@@ -21,7 +21,8 @@ ORIGINAL_CLASSES = (
 def _palette() -> Array:
     """VOC's colours: a label's bits are dealt to red, green and blue, from their top bit down."""
     values = np.arange(256)[:, None]
-    return np.sum([(values >> (3 * bit + np.arange(3)) & 1) << (7 - bit) for bit in range(3)], axis=0).astype(np.uint8)
+    bits = [(values >> (3 * bit + np.arange(3)) & 1) << (7 - bit) for bit in range(3)]
+    return np.asarray(np.sum(bits, axis=0), np.uint8)
 
 
 def _lines(path: Path) -> list[str]:

@@ -1,0 +1,144 @@
+"""Trains the affordance network on folders in UMD's layout, and writes a model folder for perceptd."""
+
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from percept_training.affordance.frames import CLASSES, Frame, read_folder
+from percept_training.affordance.network import CHANNELS, AffordanceNetwork
+from percept_training.arrays import Array, Random
+from percept_training.errors import DatasetError
+from percept_training.export import picture_input, serving_hint, write_model_folder
+from percept_training.layers import DEVIATION, MEAN
+from percept_training.run import Run, checkpoint_path, recipe_parser, start_recipe
+from percept_training.segment import objective
+from percept_training.segment.augment import relight
+from percept_training.segment.pictures import VOID
+
+SIDE = 160
+MAX_PIXELS = 384 * 288  # of the served input
+REAL_SHARE = 0.3
+COLOURLESS_SHARE = 0.3
+
+
+def _channels(image: Array | None, heights: Array, measured: Array) -> Array:
+    colour = (
+        np.zeros((*heights.shape, 3))
+        if image is None
+        else (image - np.array(MEAN, np.float32)) / np.array(DEVIATION, np.float32)
+    )
+    return np.dstack([colour, heights * measured, measured]).astype(np.float32)
+
+
+def _sample(rng: Random, frame: Frame) -> tuple[Array, Array]:
+    parts = np.argwhere(frame.labels)
+    anchor = (
+        (parts[rng.integers(len(parts))] + parts.mean(axis=0)) / 2 if len(parts) else rng.random(2) * frame.labels.shape
+    )
+    angle = rng.normal(0, 0.25) if rng.random() < 0.8 else rng.uniform(-np.pi, np.pi)
+    stretch = np.exp(rng.uniform(-0.4, 0.2) + rng.uniform(-0.12, 0.12, 2)) * [rng.choice([-1, 1]), 1]
+    linear = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * stretch
+    affine = np.column_stack([linear, rng.uniform(0.3, 0.7, 2) * SIDE - linear @ anchor[::-1]])
+
+    def warped(picture: Array) -> Array:
+        return cv2.warpAffine(picture, affine, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
+
+    share = warped(frame.measured) / 255
+    heights = warped(frame.heights) / np.maximum(share, 0.5) * rng.uniform(0.8, 1.25)
+    # The daemon's plane is never exact, and is sometimes that of another surface.
+    slip = rng.normal(0, [0.0015, 0.002, 0.002]) * (1 if rng.random() < 0.85 else 15)
+    heights += slip[0] + np.tensordot(slip[1:], np.indices((SIDE, SIDE)) / SIDE - 0.5, 1)
+    measured = share > 0.5
+    if rng.random() < 0.25:
+        cells = int(rng.integers(20, SIDE))
+        measured &= cv2.resize(rng.random((cells, cells)), (SIDE, SIDE), interpolation=cv2.INTER_NEAREST) > rng.uniform(
+            0, 0.12
+        )
+    image = None
+    if frame.image is not None and rng.random() > COLOURLESS_SHARE:
+        image = relight(rng, warped(frame.image[..., rng.permutation(3)]) / 255)
+    labels = cv2.warpAffine(frame.labels, affine, (SIDE, SIDE), flags=cv2.INTER_NEAREST, borderValue=(VOID,))
+    return _channels(image, heights, measured), labels
+
+
+def _batch_loss(run: Run, real: list[Frame], rendered: list[Frame], rng: Random) -> Tensor:
+    sources = [rendered if rendered and rng.random() > REAL_SHARE else real for _ in range(run.arguments.batch)]
+    inputs, labels = zip(*(_sample(rng, frames[rng.integers(len(frames))]) for frames in sources), strict=True)
+    with run.precision():
+        scores = run.network(torch.from_numpy(np.stack(inputs)).to(run.device).permute(0, 3, 1, 2))
+    return objective.loss(rng, scores, torch.from_numpy(np.stack(labels)).to(run.device))
+
+
+@torch.no_grad()
+def _report(run: Run, frames: list[Frame]) -> str:
+    both, either = np.zeros((2, 2, len(CLASSES)))
+    run.network.eval()
+    for frame in frames:
+        height, width = frame.labels.shape
+        for mode, image in enumerate((None if frame.image is None else frame.image / 255, None)):
+            padded = np.pad(
+                _channels(image, frame.heights, frame.measured > 0),
+                ((0, -height % 16), (0, -width % 16), (0, 0)),
+                "edge",
+            )
+            scores = run.network(torch.from_numpy(padded).to(run.device).permute(2, 0, 1)[None])
+            found = (
+                functional.interpolate(scores, padded.shape[:2], mode="bilinear")[0, :, :height, :width]
+                .argmax(0)
+                .cpu()
+                .numpy()
+            )
+            ours, truth = (labels[..., None] == np.arange(len(CLASSES)) for labels in (found, frame.labels))
+            both[mode] += (ours & truth).sum(axis=(0, 1))
+            either[mode] += (ours | truth).sum(axis=(0, 1))
+    run.network.train()
+    means = [np.mean(both[mode, 1:][either[mode, 1:] > 0] / either[mode, 1:][either[mode, 1:] > 0]) for mode in (0, 1)]
+    return f"mean IoU {means[0]:.3f} with colour, {means[1]:.3f} without"
+
+
+def main() -> None:
+    parser = recipe_parser(
+        __doc__, "holds NAME_depth.png, NAME_label.png and optional NAME_rgb.jpg", steps=5000, batch=16
+    )
+    parser.add_argument("--rendered", type=Path, help="a second folder, from which most of each batch is drawn")
+    parser.add_argument("--focal", type=float, default=570.3, help="of the depth frames, in pixels")
+    parser.add_argument("--from-scratch", action="store_true", help="do not start from ImageNet weights")
+    arguments = start_recipe(parser)
+    try:
+        frames = read_folder(arguments.data, arguments.focal)
+        rendered = read_folder(arguments.rendered, arguments.focal) if arguments.rendered else []
+    except (DatasetError, OSError) as error:
+        sys.exit(str(error))
+    held = np.linspace(0, len(frames), 2 * int(arguments.validation_share * len(frames)) + 1).astype(int)[1::2]
+    real, validation = (
+        [frame for index, frame in enumerate(frames) if index not in held],
+        [frames[index] for index in held],
+    )
+    print(f"{len(real)} frames and {len(rendered)} rendered views to train on, {len(validation)} frames to validate on")
+    network = AffordanceNetwork(pretrained=not arguments.from_scratch and not checkpoint_path(arguments).exists())
+    run = Run(
+        network,
+        network.learning_rate,
+        arguments,
+        {"frames": len(frames), "rendered": len(rendered), "focal": arguments.focal},
+    )
+    run.train(
+        lambda rng: _batch_loss(run, real, rendered, rng), (lambda: _report(run, validation)) if validation else None
+    )
+    manifest = {
+        "format": 1,
+        "task": "affordance",
+        "description": f"a network, trained on {len(real)} frames and {len(rendered)} rendered views",
+        "input": picture_input(MAX_PIXELS, network.size_multiple),
+    }
+    write_model_folder(network, arguments.output, ["scores"], network.size_multiple, manifest, CHANNELS)
+    print(serving_hint(arguments.output))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+/* From either model's scores to labels, probabilities and parts. */
+#include "core/job.h"
+#include "image/chances.h"
+#include "tasks/affordance/model.h"
+
+enum { POSITION_SAMPLES = 400 };
+static const double MIN_PART_AREA = 1e-4; /* square metres, at the table's range */
+static const float FAINTEST_LOG = -6.3F;  /* what rounds to 0 of 255 */
+
+const percept_affordance_options percept_affordance_defaults = {PERCEPT_AFFORDANCE_DEFAULT_MIN_SCORE};
+
+static percept_status keep_chances(percept_job *job, const score_grid *grid, percept_affordances *found)
+{
+    size_t cells = (size_t)grid->columns * grid->rows;
+    class_chances *chances = job_alloc(job, 1, sizeof *chances);
+    uint8_t *values = job_zeroed(job, cells, PERCEPT_AFFORDANCES);
+    if (!chances || !values)
+        return job_failure(job);
+    *chances = (class_chances){found->width, found->height,       grid->input.source,   grid->scale_u, grid->columns,
+                               grid->rows,   PERCEPT_AFFORDANCES, affordance_names + 1, values};
+    for (int k = 0; k < grid->count; k++) {
+        for (size_t cell = 0; cell < cells && grid->labels[k] > 0; cell++) {
+            float value = grid->values[cell * grid->stride + k];
+            if (value > FAINTEST_LOG)
+                values[(grid->labels[k] - 1) * cells + cell] = (uint8_t)MIN(255 * expf(value) + 0.5F, 255);
+        }
+    }
+    found->chances = chances;
+    return PERCEPT_OK;
+}
+
+/* Another part with the same label may reach into this one's box. */
+static bool outline_holds(const percept_segment *segment, int u, int v)
+{
+    bool inside = false;
+    for (int i = 0; i < segment->corner_count; i++) {
+        percept_pixel a = segment->outline[i], b = segment->outline[(i + 1) % segment->corner_count];
+        inside ^= (a.v > v) != (b.v > v) && u < a.u + (double)(v - a.v) * (b.u - a.u) / (b.v - a.v);
+    }
+    return inside;
+}
+
+/* The middle of a ring or a hollow is in the air, so the nearest point that was measured stands for it. */
+static bool locate(const percept_frame *frame, const uint8_t *labels, percept_part *part)
+{
+    const percept_segment *segment = &part->segment;
+    vec3 points[POSITION_SAMPLES], middle = {0};
+    int count = 0, seen = 0, step = segment->area / POSITION_SAMPLES + 1;
+    for (int v = segment->box.v; v < segment->box.v + segment->box.height; v++) {
+        for (int u = segment->box.u; u < segment->box.u + segment->box.width && count < POSITION_SAMPLES; u++) {
+            if (labels[(size_t)v * frame->depth.width + u] == segment->label && seen++ % step == 0 &&
+                outline_holds(segment, u, v))
+                count += frame_point(frame, u, v, &points[count]);
+        }
+    }
+    for (int i = 0; i < count; i++)
+        middle = vec3_step(middle, 1.0 / count, points[i]);
+    for (int i = 0; i < count; i++) {
+        if (i == 0 ||
+            vec3_length(vec3_subtract(points[i], middle)) < vec3_length(vec3_subtract(part->position, middle)))
+            part->position = points[i];
+    }
+    if (frame->camera_pose)
+        part->position = percept_pose_apply(frame->camera_pose, part->position);
+    return count > 0;
+}
+
+static percept_status list_parts(percept_job *job, const percept_frame *frame, const score_grid *grid,
+                                 double pixel_metres, double min_score, percept_affordances *found)
+{
+    percept_segments segments = {found->width, found->height, .labels = found->labels};
+    TRY(segments_list(job, grid, 0, (int)MIN(MIN_PART_AREA / (pixel_metres * pixel_metres), 1e9), &segments));
+    if (!(found->parts = job_alloc(job, segments.count, sizeof *found->parts)))
+        return job_failure(job);
+    for (int i = 0; i < segments.count; i++) {
+        found->parts[found->count] = (percept_part){.segment = segments.segments[i]};
+        found->count +=
+            segments.segments[i].score >= min_score && locate(frame, found->labels, &found->parts[found->count]);
+    }
+    return job_end_stage(job, "segments");
+}
+
+percept_status percept_find_affordances(percept_job *job, const percept_affordance_model *model,
+                                        const percept_frame *frame, const percept_affordance_options *options,
+                                        percept_affordances *found)
+{
+    if (!frame->depth.metres)
+        return JOB_FAIL(job, PERCEPT_BAD_FRAME, "depth: affordances need it");
+    percept_box whole;
+    table_surface surface;
+    surface_request request = model->is_sparse ? FEATURE_SURFACE : network_surface(&model->network);
+    TRY(percept_frame_check(job, frame, &whole));
+    TRY(surface_reduce(job, frame, &request, &surface));
+    TRY(job_end_stage(job, "prepare"));
+    uint8_t *labels = job_zeroed(job, whole.width, whole.height);
+    *found = (percept_affordances){whole.width, whole.height, labels, .has_support = surface.has_support};
+    score_grid grid = {surface.how, .columns = 1, .rows = 1};
+    if (!labels || !surface.has_support)
+        return labels ? keep_chances(job, &grid, found) : job_failure(job);
+    TRY(model->is_sparse ? sparse_crf_score(job, &model->sparse, &surface, &grid)
+                         : network_score(job, &model->network, &frame->image, &surface, &grid));
+    TRY(scores_to_labels(job, &grid, surface.how.source, whole.width, labels));
+    TRY(keep_chances(job, &grid, found));
+    return list_parts(job, frame, &grid, surface.range / frame->camera.fx, options->min_score, found);
+}
+
+percept_status percept_affordance_probability(percept_job *job, const percept_affordances *found, int label,
+                                              const uint8_t **probability)
+{
+    if (label < 1 || label > PERCEPT_AFFORDANCES)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "label: expected 1 to %d", PERCEPT_AFFORDANCES);
+    label_picture picture;
+    TRY(chances_paint(job, found->chances, label - 1, &picture));
+    *probability = picture.labels;
+    return PERCEPT_OK;
+}

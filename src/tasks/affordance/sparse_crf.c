@@ -1,0 +1,70 @@
+#include "tasks/affordance/sparse_crf.h"
+
+#include "core/job.h"
+#include "core/pool.h"
+
+enum { SWEEPS = 6, CLASSES = PERCEPT_AFFORDANCES + 1 };
+/* Max-margin learning fixes the energy's scale by the margin, which is far too mild to be a log-probability. */
+static const float SHARPNESS = 8;
+static const float MIN_PROBABILITY = 1e-3F;
+
+typedef struct {
+    const sparse_crf *model;
+    feature_map map;
+    grid_field field;
+    field_space spaces[PERCEPT_AFFORDANCES];
+    float *beliefs; /* for each affordance, for each node */
+} detection;
+
+static void detect_parts(void *context, pool_part share)
+{
+    const detection *work = context;
+    for (int64_t index = part_begin(share, PERCEPT_AFFORDANCES); index < part_end(share, PERCEPT_AFFORDANCES);
+         index++) {
+        const part_model *part = &work->model->parts[index];
+        float *beliefs = work->beliefs + index * work->field.count;
+        sparse_code code = {0};
+        for (int node = 0; node < work->field.count; node++) {
+            lasso_encode(&work->model->tables[index], work->map.values[work->field.cells[node]], &code);
+            beliefs[node] = SHARPNESS * part_unary(part, &code);
+        }
+        field_marginals(&work->field, beliefs, SHARPNESS * part->smoothness, SWEEPS, &work->spaces[share.index]);
+    }
+}
+
+percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const table_surface *surface,
+                                score_grid *grid)
+{
+    detection work = {.model = model};
+    uint8_t *inside;
+    TRY(features_compute(job, surface, &work.map));
+    TRY(forest_find_boxes(job, &model->forest, &work.map, &inside));
+    TRY(field_create(job, inside, work.map.columns, work.map.rows, &work.field));
+    TRY(job_end_stage(job, "forest"));
+    int parts = MIN(pool_threads(job->resources.pool), PERCEPT_AFFORDANCES);
+    for (int i = 0; i < parts; i++)
+        TRY(field_space_create(job, work.field.count, &work.spaces[i]));
+    size_t cells = (size_t)work.map.columns * work.map.rows;
+    *grid = (score_grid){surface->how,
+                         surface->how.scale_u,
+                         surface->how.scale_v,
+                         work.map.columns,
+                         work.map.rows,
+                         CLASSES,
+                         {0, 1, 2, 3, 4, 5, 6, 7},
+                         CLASSES,
+                         job_alloc(job, cells, sizeof(float[CLASSES]))};
+    if (!(work.beliefs = job_alloc(job, work.field.count, sizeof(float[PERCEPT_AFFORDANCES]))) || !grid->values)
+        return job_failure(job);
+    pool_run(job->resources.pool, parts, detect_parts, &work);
+    for (size_t i = 0; i < cells * CLASSES; i++)
+        grid->values[i] = i % CLASSES ? logf(MIN_PROBABILITY) : logf(0.5F);
+    for (int index = 0; index < PERCEPT_AFFORDANCES; index++) {
+        for (int node = 0; node < work.field.count; node++) {
+            float belief = work.beliefs[(size_t)index * work.field.count + node];
+            if (belief > MIN_PROBABILITY)
+                grid->values[(size_t)work.field.cells[node] * CLASSES + index + 1] = logf(belief);
+        }
+    }
+    return job_end_stage(job, "crf");
+}

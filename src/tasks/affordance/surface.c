@@ -1,0 +1,93 @@
+#include "tasks/affordance/surface.h"
+
+#include "core/job.h"
+#include "core/statistics.h"
+
+enum { RANGE_GRID = 24, MAX_ELONGATION = 3 };
+static const double MAX_SUPPORT_RANGES = 1.5, EDGE_CELLS = 3;
+
+static double median_range(const percept_depth *depth, percept_box area)
+{
+    double ranges[RANGE_GRID * RANGE_GRID];
+    int count = 0;
+    for (int row = 0; row < RANGE_GRID; row++) {
+        for (int column = 0; column < RANGE_GRID; column++) {
+            size_t v = area.v + (2 * row + 1) * area.height / (2 * RANGE_GRID),
+                   u = area.u + (2 * column + 1) * area.width / (2 * RANGE_GRID);
+            count += (ranges[count] = depth->metres[v * depth->width + u]) > 0;
+        }
+    }
+    return count > 0 ? median(ranges, count) : 0;
+}
+
+/* The pixels of a cell, along one axis: at least one. */
+static void span_of(int cell, double scale, int size, int span[2])
+{
+    span[0] = MIN((int)(scale < 1 ? cell / scale + 0.5 : (cell + 0.5) / scale), size - 1);
+    span[1] = CLAMP((int)((cell + 1) / scale + 0.5), span[0] + 1, size);
+}
+
+/* The mean of the measured pixels, or of those within `jump` of the nearest. A hole if under half were measured. */
+static vec3 reduce_cell(const percept_frame *frame, percept_box area, const int across[2], const int down[2],
+                        float jump)
+{
+    const float *corner = frame->depth.metres + (size_t)area.v * frame->depth.width + area.u;
+    float limit = INFINITY, sum = 0;
+    int kept = 0, measured = 0, sum_u = 0, sum_v = 0;
+    for (int v = down[0]; v < down[1] && jump > 0; v++) {
+        for (int u = across[0]; u < across[1]; u++) {
+            float z = corner[(size_t)v * frame->depth.width + u];
+            limit = z > 0 ? MIN(limit, z + jump) : limit;
+        }
+    }
+    for (int v = down[0]; v < down[1]; v++) {
+        for (int u = across[0]; u < across[1]; u++) {
+            float z = corner[(size_t)v * frame->depth.width + u];
+            int counts = (z > 0) & (z <= limit);
+            measured += z > 0;
+            kept += counts;
+            sum += (float)counts * z;
+            sum_u += counts * (u - across[0]);
+            sum_v += counts * (v - down[0]);
+        }
+    }
+    vec3 ray;
+    double share = 1.0 / MAX(kept, 1);
+    if (2 * measured < (across[1] - across[0]) * (down[1] - down[0]) ||
+        !percept_camera_ray(&frame->camera, area.u + across[0] + sum_u * share, area.v + down[0] + sum_v * share, &ray))
+        return (vec3){0};
+    return vec3_scale(ray, sum * share);
+}
+
+percept_status surface_reduce(percept_job *job, const percept_frame *frame, const surface_request *request,
+                              table_surface *surface)
+{
+    percept_box area = frame->roi.width > 0 ? frame->roi : (percept_box){0, 0, frame->depth.width, frame->depth.height};
+    percept_box middle = {area.u + area.width / 4, area.v + area.height / 4, area.width / 2, area.height / 2};
+    double range = median_range(&frame->depth, area), side = sqrt(request->max_cells);
+    double scale =
+        MIN(range / frame->camera.fx / request->cell_metres,
+            MIN(side / sqrt((double)area.width * area.height), MAX_ELONGATION * side / MAX(area.width, area.height)));
+    *surface = (table_surface){
+        {area, scale, scale, (int)MAX(lround(area.width * scale), 1), (int)MAX(lround(area.height * scale), 1)},
+        .range = range};
+    surface->has_support = range > 0 && (support_find(frame, area, MAX_SUPPORT_RANGES * range, &surface->support) ||
+                                         support_find(frame, middle, MAX_SUPPORT_RANGES * range, &surface->support));
+    if (!surface->has_support)
+        return PERCEPT_OK;
+    surface->step[0] = 1 / (scale * frame->camera.fx);
+    surface->step[1] = 1 / (scale * frame->camera.fy);
+    vec3 *point = surface->points = job_alloc(job, (size_t)surface->how.width * surface->how.height, sizeof *point);
+    int(*columns)[2] = job_alloc(job, surface->how.width, sizeof *columns), down[2];
+    if (!point || !columns)
+        return job_failure(job);
+    for (int i = 0; i < surface->how.width; i++)
+        span_of(i, scale, area.width, columns[i]);
+    float jump = request->keeps_edges ? (float)(EDGE_CELLS * range * surface->step[0]) : 0;
+    for (int j = 0; j < surface->how.height; j++) {
+        span_of(j, scale, area.height, down);
+        for (int i = 0; i < surface->how.width; i++)
+            *point++ = reduce_cell(frame, area, columns[i], down, jump);
+    }
+    return PERCEPT_OK;
+}

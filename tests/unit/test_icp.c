@@ -1,0 +1,107 @@
+#include "unit.h"
+
+#include "core/common.h"
+#include "geometry/icp.h"
+
+enum { COUNT = 900 };
+
+static double uniform(uint64_t *seed)
+{
+    return (double)(random_next(seed) % 100001) / 50000 - 1;
+}
+
+/* On an ellipsoid of 10 by 7 by 4 cm, around `centre`. */
+static void make_surfels(vec3 centre, surfel surfels[COUNT])
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < COUNT; i++) {
+        vec3 way = vec3_unit((vec3){uniform(&seed), uniform(&seed), uniform(&seed)});
+        surfels[i] = (surfel){vec3_step(centre, 1, (vec3){0.05 * way.x, 0.035 * way.y, 0.02 * way.z}),
+                              vec3_unit((vec3){way.x / 0.05, way.y / 0.035, way.z / 0.02})};
+    }
+}
+
+static void the_tree_finds_what_a_full_search_does(void **state)
+{
+    surfel surfels[COUNT];
+    make_surfels((vec3){0}, surfels);
+    uint64_t seed = 2;
+    for (int count = 1; count <= COUNT; count = 3 * count + 2) {
+        memory_arena arena = {0};
+        kd_tree tree;
+        assert_int_equal(kd_tree_build(&arena, &(point_cloud){surfels, count}, &tree, &(percept_error){0}), PERCEPT_OK);
+        for (int trial = 0; trial < 400; trial++) {
+            vec3 point = {0.06 * uniform(&seed), 0.06 * uniform(&seed), 0.06 * uniform(&seed)},
+                 facing = surfels[trial].normal;
+            double reach = trial % 3 ? 1 : 0.02, least = reach;
+            for (int i = 0; i < count; i++) {
+                if (trial % 2 || vec3_dot(facing, surfels[i].normal) >= 0.5)
+                    least = MIN(least, vec3_length(vec3_subtract(point, surfels[i].point)));
+            }
+            int found = kd_tree_nearest(&tree, point, trial % 2 ? NULL : &facing, reach,
+                                        (int)(random_next(&seed) % (count + 1)) - 1);
+            assert_near(found < 0 ? reach : vec3_length(vec3_subtract(point, tree.cloud.surfels[found].point)), least,
+                        1e-7);
+        }
+        arena_clear(&arena);
+    }
+}
+
+static icp_settings settings_for(bool to_plane)
+{
+    return (icp_settings){to_plane, 0.02, 0.01, 0.004, 0.05, 1e-7, 100};
+}
+
+static void a_planted_pose_comes_back_however_far_the_origin(void **state)
+{
+    for (int trial = 0; trial < 8; trial++) {
+        vec3 centre = vec3_scale((vec3){0.6, -0.64, 0.48}, (double[]){0, 1, 100, 1000}[trial / 2]);
+        surfel model[COUNT], measured[COUNT];
+        make_surfels(centre, model);
+        rigid truth = rigid_rotation((vec3){0.03, -0.04, 0.02}, centre), pose = RIGID_IDENTITY;
+        truth.origin.x += 0.001;
+        for (int i = 0; i < COUNT; i++)
+            measured[i] = (surfel){rigid_apply(&truth, model[i].point), rigid_turn(&truth, model[i].normal)};
+        memory_arena arena = {0};
+        kd_tree tree;
+        icp_settings settings = settings_for(trial % 2);
+        icp_outcome outcome;
+        assert_int_equal(kd_tree_build(&arena, &(point_cloud){model, COUNT}, &tree, &(percept_error){0}), PERCEPT_OK);
+        assert_true(icp_align(&tree, &(point_cloud){measured, COUNT / 2}, &settings, &pose, &outcome));
+        assert_true(outcome.converged);
+        for (int i = 0; i < COUNT; i++)
+            assert_near(vec3_length(vec3_subtract(rigid_apply(&pose, model[i].point), measured[i].point)), 0, 1e-6);
+        arena_clear(&arena);
+    }
+}
+
+static void too_few_pairs_or_a_line_of_them_is_a_failure(void **state)
+{
+    surfel model[COUNT], line[20];
+    make_surfels((vec3){0}, model);
+    for (size_t i = 0; i < COUNT_OF(line); i++)
+        line[i] = (surfel){{0.001 * (double)i, 0, 0}, {0, 0, 1}};
+    memory_arena arena = {0};
+    kd_tree round, straight;
+    assert_int_equal(kd_tree_build(&arena, &(point_cloud){model, COUNT}, &round, &(percept_error){0}), PERCEPT_OK);
+    assert_int_equal(kd_tree_build(&arena, &(point_cloud){line, COUNT_OF(line)}, &straight, &(percept_error){0}),
+                     PERCEPT_OK);
+    for (int to_plane = 0; to_plane < 2; to_plane++) {
+        icp_settings settings = settings_for(to_plane);
+        rigid pose = RIGID_IDENTITY, far = rigid_along((vec3){1, 0, 0}, (vec3){1, 0, 0});
+        assert_false(icp_align(&round, &(point_cloud){model, ICP_MIN_PAIRS - 1}, &settings, &pose, &(icp_outcome){0}));
+        assert_false(icp_align(&round, &(point_cloud){model, COUNT}, &settings, &far, &(icp_outcome){0}));
+        assert_false(icp_align(&straight, &(point_cloud){line, COUNT_OF(line)}, &settings, &pose, &(icp_outcome){0}));
+    }
+    arena_clear(&arena);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_tree_finds_what_a_full_search_does),
+        cmocka_unit_test(a_planted_pose_comes_back_however_far_the_origin),
+        cmocka_unit_test(too_few_pairs_or_a_line_of_them_is_a_failure),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
