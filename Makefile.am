@@ -17,17 +17,17 @@ pkgconfig_DATA = percept.pc
 perceptincludedir = $(includedir)/percept
 perceptinclude_HEADERS = \
 	include/percept/affordance.h include/percept/camera.h include/percept/collision.h include/percept/error.h \
-	include/percept/frame.h include/percept/grasp.h include/percept/job.h include/percept/place.h \
-	include/percept/pose.h include/percept/segment.h
+	include/percept/frame.h include/percept/grasp.h include/percept/job.h include/percept/pick.h \
+	include/percept/place.h include/percept/pose.h include/percept/segment.h
 
 noinst_LTLIBRARIES = libinternal.la libstore.la libkernels_portable.la
 libinternal_la_SOURCES = \
 	src/core/arena.c src/core/arena.h src/core/arguments.c src/core/arguments.h src/core/budget.c \
 	src/core/budget.h src/core/common.h src/core/digest.c src/core/digest.h src/core/error.c src/core/error.h \
 	src/core/file.c src/core/file.h src/core/job.c src/core/job.h src/core/json.c src/core/json.h \
-	src/core/key_table.c src/core/key_table.h src/core/log.c src/core/log.h src/core/option.c src/core/option.h \
-	src/core/pool.c src/core/pool.h src/core/quad.h src/core/statistics.c src/core/statistics.h src/core/text.c \
-	src/core/text.h \
+	src/core/json_write.c src/core/json_write.h src/core/key_table.c src/core/key_table.h src/core/log.c \
+	src/core/log.h src/core/option.c src/core/option.h src/core/pool.c src/core/pool.h src/core/quad.h \
+	src/core/statistics.c src/core/statistics.h src/core/text.c src/core/text.h \
 	src/image/chances.c src/image/chances.h src/image/colour.c src/image/depth.c src/image/jpeg.c src/image/jpeg.h \
 	src/image/labels.c src/image/labels.h src/image/npy.c src/image/npy.h src/image/overlay.c src/image/overlay.h \
 	src/image/pgm.c src/image/png.c src/image/raster.c src/image/raster.h src/image/regions.c src/image/regions.h \
@@ -46,31 +46,33 @@ libinternal_la_SOURCES = \
 	src/nn/ops/conv_weights.c src/nn/ops/elementwise.c src/nn/ops/layout.c src/nn/ops/matmul.c \
 	src/nn/ops/normalise.c src/nn/ops/operands.c src/nn/ops/ops.h src/nn/ops/reduce.c src/nn/ops/resize.c \
 	src/nn/ops/sample.c src/nn/ops/table.c src/nn/ops/window.c src/nn/ops/winograd.c \
-	src/tasks/manifest.c src/tasks/manifest.h src/tasks/network.c src/tasks/network.h \
+	src/tasks/depth_network.c src/tasks/depth_network.h src/tasks/manifest.c src/tasks/manifest.h \
+	src/tasks/network.c src/tasks/network.h src/tasks/table_surface.c src/tasks/table_surface.h \
 	src/tasks/affordance/affordance.c src/tasks/affordance/features.c src/tasks/affordance/features.h \
 	src/tasks/affordance/field.c src/tasks/affordance/field.h src/tasks/affordance/forest.c \
 	src/tasks/affordance/forest.h src/tasks/affordance/forest_learning.c src/tasks/affordance/lasso.c \
 	src/tasks/affordance/lasso.h src/tasks/affordance/learning.c src/tasks/affordance/learning.h \
 	src/tasks/affordance/margin.c src/tasks/affordance/model.c src/tasks/affordance/model.h \
 	src/tasks/affordance/network.c src/tasks/affordance/sparse_crf.c src/tasks/affordance/sparse_crf.h \
-	src/tasks/affordance/sparse_file.c src/tasks/affordance/surface.c src/tasks/affordance/surface.h \
+	src/tasks/affordance/sparse_file.c \
 	src/tasks/collision/classifier.c src/tasks/collision/clearance.c src/tasks/collision/collision.c \
 	src/tasks/collision/draw.c src/tasks/collision/draw.h src/tasks/collision/evidence.c \
 	src/tasks/collision/model.c src/tasks/collision/model.h src/tasks/collision/opening.c \
 	src/tasks/collision/passage.h src/tasks/collision/quality.c src/tasks/collision/view.c \
-	src/tasks/grasp/draw.c src/tasks/grasp/draw.h src/tasks/grasp/grasp.c src/tasks/grasp/maps.c \
-	src/tasks/grasp/metric.c src/tasks/grasp/rectangles.c src/tasks/grasp/relief.c src/tasks/grasp/section.c \
-	src/tasks/grasp/section.h src/tasks/grasp/stages.h \
+	src/tasks/grasp/draw.c src/tasks/grasp/draw.h src/tasks/grasp/fingers.c src/tasks/grasp/grasp.c \
+	src/tasks/grasp/maps.c src/tasks/grasp/metric.c src/tasks/grasp/rectangles.c src/tasks/grasp/relief.c \
+	src/tasks/grasp/site.c src/tasks/grasp/site.h src/tasks/grasp/stages.h \
+	src/tasks/pick/pick.c \
 	src/tasks/place/agreement.c src/tasks/place/agreement.h src/tasks/place/describe.c src/tasks/place/draw.c \
 	src/tasks/place/draw.h src/tasks/place/index.c src/tasks/place/index.h src/tasks/place/model.c \
 	src/tasks/place/model.h src/tasks/place/search.c src/tasks/place/search.h src/tasks/place/verdict.c \
 	src/tasks/place/vocabulary.c src/tasks/place/vocabulary.h \
 	src/tasks/pose/bop_symmetries.c src/tasks/pose/bop_symmetries.h src/tasks/pose/choose.c src/tasks/pose/draw.c \
 	src/tasks/pose/draw.h src/tasks/pose/fit.c src/tasks/pose/footing.c src/tasks/pose/judge.c \
-	src/tasks/pose/normals.c src/tasks/pose/object.c src/tasks/pose/object.h src/tasks/pose/pairs.c \
-	src/tasks/pose/pairs.h src/tasks/pose/planes.c src/tasks/pose/pose.c src/tasks/pose/principal.c \
-	src/tasks/pose/scene.c src/tasks/pose/scene.h src/tasks/pose/search.h src/tasks/pose/surface.c \
-	src/tasks/pose/symmetry.c src/tasks/pose/trial.h \
+	src/tasks/pose/mask.c src/tasks/pose/normals.c src/tasks/pose/object.c src/tasks/pose/object.h \
+	src/tasks/pose/pairs.c src/tasks/pose/pairs.h src/tasks/pose/planes.c src/tasks/pose/pose.c \
+	src/tasks/pose/principal.c src/tasks/pose/scene.c src/tasks/pose/scene.h src/tasks/pose/search.h \
+	src/tasks/pose/surface.c src/tasks/pose/symmetry.c src/tasks/pose/trial.h \
 	src/tasks/segment/crf.c src/tasks/segment/crf.h src/tasks/segment/draw.c src/tasks/segment/draw.h \
 	src/tasks/segment/enlarge.c src/tasks/segment/lattice.c src/tasks/segment/lattice.h src/tasks/segment/model.c \
 	src/tasks/segment/model.h src/tasks/segment/scores.c src/tasks/segment/scores.h src/tasks/segment/segment.c
@@ -95,9 +97,9 @@ endif
 
 libstore_la_SOURCES = \
 	src/store/camera_document.c src/store/camera_document.h src/store/database.c src/store/database.h \
-	src/store/keyframes.c src/store/map.c src/store/map.h src/store/objects.c src/store/objects.h \
-	src/store/postings.c src/store/shelf.c src/store/shelf.h src/store/state.c src/store/state.h \
-	src/store/thumbnail.c
+	src/store/gripper_document.c src/store/gripper_document.h src/store/keyframes.c src/store/map.c \
+	src/store/map.h src/store/objects.c src/store/objects.h src/store/postings.c src/store/shelf.c \
+	src/store/shelf.h src/store/state.c src/store/state.h src/store/thumbnail.c
 libstore_la_LIBADD = $(SQLITE_LIBS)
 
 # The programs.
@@ -112,23 +114,24 @@ perceptd_SOURCES = \
 	src/server/request.h src/server/server.h src/server/spool.c src/server/spool.h src/server/upload.c \
 	src/server/upload.h \
 	src/server/routes/affordances.c src/server/routes/cameras.c src/server/routes/collisions.c \
-	src/server/routes/documents.c src/server/routes/documents.h src/server/routes/grasps.c \
-	src/server/routes/keyframes.c src/server/routes/maps.c src/server/routes/maps.h src/server/routes/objects.c \
-	src/server/routes/openapi.c src/server/routes/operating.c src/server/routes/paging.c \
-	src/server/routes/places.c src/server/routes/poses.c src/server/routes/results.c src/server/routes/router.c \
-	src/server/routes/routes.h src/server/routes/segments.c
+	src/server/routes/documents.c src/server/routes/documents.h src/server/routes/findings.h \
+	src/server/routes/grasps.c src/server/routes/grippers.c src/server/routes/keyframes.c src/server/routes/maps.c \
+	src/server/routes/maps.h src/server/routes/objects.c src/server/routes/openapi.c src/server/routes/operating.c \
+	src/server/routes/paging.c src/server/routes/picks.c src/server/routes/places.c src/server/routes/poses.c \
+	src/server/routes/results.c src/server/routes/router.c src/server/routes/routes.h src/server/routes/segments.c
 nodist_perceptd_SOURCES = generated/schemas.c
 perceptd_LDADD = libstore.la libinternal.la $(SERVER_LIBS)
 percept_SOURCES = \
-	src/cli/bench.c src/cli/bop.c src/cli/bop.h src/cli/cli.c src/cli/cli.h src/cli/cornell.c src/cli/cornell.h \
-	src/cli/eval_affordance.c src/cli/eval_collision.c src/cli/eval_grasp.c src/cli/eval_place.c \
-	src/cli/eval_pose.c src/cli/eval_segment.c src/cli/infer.c src/cli/label_tally.c src/cli/label_tally.h \
+	src/cli/bench.c src/cli/bop.c src/cli/bop.h src/cli/calibrate_hand_eye.c src/cli/cli.c src/cli/cli.h \
+	src/cli/cornell.c src/cli/cornell.h src/cli/csv.c src/cli/csv.h src/cli/eval_affordance.c \
+	src/cli/eval_collision.c src/cli/eval_grasp.c src/cli/eval_place.c src/cli/eval_pose.c src/cli/eval_segment.c \
+	src/cli/hand_eye.c src/cli/hand_eye.h src/cli/infer.c src/cli/label_tally.c src/cli/label_tally.h \
 	src/cli/labelled.c src/cli/labelled.h src/cli/main.c src/cli/place_scores.c src/cli/place_scores.h \
 	src/cli/plot.c src/cli/plot.h src/cli/pose_errors.c src/cli/pose_errors.h src/cli/pose_tally.c \
-	src/cli/pose_tally.h src/cli/pull.c src/cli/reindex.c src/cli/train_affordance.c src/cli/train_collision.c \
-	src/cli/train_vocabulary.c src/cli/tune_crf.c src/cli/umd.c src/cli/umd.h src/cli/verdicts.c \
-	src/cli/verdicts.h src/cli/vocabulary_learning.c src/cli/vocabulary_learning.h src/cli/walk.c src/cli/walk.h \
-	src/cli/weighted_f.c src/cli/weighted_f.h
+	src/cli/pose_tally.h src/cli/pull.c src/cli/reindex.c src/cli/tag_target.c src/cli/tag_target.h \
+	src/cli/train_affordance.c src/cli/train_collision.c src/cli/train_vocabulary.c src/cli/tune_crf.c \
+	src/cli/umd.c src/cli/umd.h src/cli/verdicts.c src/cli/verdicts.h src/cli/vocabulary_learning.c \
+	src/cli/vocabulary_learning.h src/cli/walk.c src/cli/walk.h src/cli/weighted_f.c src/cli/weighted_f.h
 percept_LDADD = libstore.la libinternal.la $(CLI_LIBS)
 
 pkglibexec_PROGRAMS = percept-mesh
@@ -149,6 +152,7 @@ generated/schemas.c: src/server/routes/schemas.json
 # The models. In a build folder, the programs find them through a link beside themselves.
 
 nobase_dist_pkgdata_DATA = \
+	models/affordance-resnet/model.json models/affordance-resnet/model.onnx \
 	models/cell/model.json models/cell/model.onnx \
 	models/grasp-double-attention/README.md models/grasp-double-attention/model.json \
 	models/grasp-double-attention/model.onnx \

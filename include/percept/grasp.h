@@ -16,10 +16,24 @@ percept_status percept_grasp_model_load(const char *folder, const char *kernels,
                                         percept_error *error);
 void percept_grasp_model_destroy(percept_grasp_model *model);
 
+/* Two parallel fingers, in metres. The hand behind them is taken to span both when they are fully open, and to be
+ * twice as wide as one. */
+typedef struct {
+    double max_opening;
+    double finger_width;     /* of a pad, across the closing direction */
+    double finger_thickness; /* along it */
+    double finger_length;    /* from the hand to the tips */
+    double clearance;        /* the least gap to the table, the object and its neighbours, on the way in */
+} percept_gripper;
+
+#define PERCEPT_DEFAULT_GRIPPER {0.085, 0.02, 0.01, 0.05, 0.002}
+
+percept_status percept_gripper_check(const percept_gripper *gripper, percept_error *error);
+
 typedef struct {
     int count;          /* the most grasps to give */
     double min_quality; /* lower finds more, and more that are wrong */
-    double max_opening; /* of the gripper, in metres; needs depth to have any effect */
+    percept_gripper gripper; /* needs depth to have any effect */
 } percept_grasp_options;
 
 #define PERCEPT_GRASP_DEFAULT_COUNT 5
@@ -28,7 +42,7 @@ typedef struct {
 extern const percept_grasp_options percept_grasp_defaults;
 
 typedef struct {
-    double quality; /* 0 to 1: how like a labelled grasp this looks. Not the chance that a lift succeeds. */
+    double quality; /* 0 to 1: how good a grasp this looks. Not the chance that a lift succeeds. */
 
     /* In pixels. */
     double center[2];
@@ -48,8 +62,9 @@ typedef struct {
     X(PERCEPT_GRASP_NO_DEPTH, "no_depth")     /* too little of the object was measured */                              \
     X(PERCEPT_GRASP_NO_SUPPORT, "no_support") /* no surface around it to take the approach from */                     \
     X(PERCEPT_GRASP_FLAT, "flat")             /* no higher than the sensor's noise: a print or a shadow */             \
-    X(PERCEPT_GRASP_OBSTRUCTED, "obstructed") /* something higher stands in the way of the approach */                 \
-    X(PERCEPT_GRASP_TOO_WIDE, "too_wide")
+    X(PERCEPT_GRASP_OBSTRUCTED, "obstructed") /* no room for a finger or for the hand */                 \
+    X(PERCEPT_GRASP_TOO_WIDE, "too_wide") \
+    X(PERCEPT_GRASP_NO_GRIP, "no_grip") /* the hold would be too shallow, sloping or cramped */
 
 #define PERCEPT_GRASP_REJECTION_CONSTANT(constant, name) constant,
 typedef enum {

@@ -110,6 +110,10 @@ typedef struct {
 percept_status percept_find_poses(percept_job *job, const percept_object *object, const percept_frame *frame,
                                   const percept_pose_options *options, percept_instances *found);
 
+/* The measured pixels that lie on the instances: a mask for another task. It belongs to the job. */
+percept_status percept_instances_mask(percept_job *job, const percept_object *object, const percept_frame *frame,
+                                      const percept_instances *found, percept_mask *mask);
+
 #ifdef __cplusplus
 }
 #endif

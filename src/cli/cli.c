@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 #include "core/json.h"
+#include "core/json_write.h"
 #include "tasks/manifest.h"
 
 #include <limits.h>
@@ -53,7 +54,7 @@ percept_status cli_read_json(percept_job *job, const char *path, cJSON **object)
 
 percept_status cli_write_json(percept_job *job, const char *path, const cJSON *object)
 {
-    char *printed = object ? cJSON_Print(object) : NULL;
+    char *printed = object && json_is_whole() ? cJSON_Print(object) : NULL;
     const char *text = printed ? arena_printf(&job->arena, &job->error, "%s\n", printed) : NULL;
     const char *draft = path ? arena_printf(&job->arena, &job->error, "%s.part", path) : NULL;
     cJSON_free(printed);

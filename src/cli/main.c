@@ -1,6 +1,7 @@
 /* percept: the command-line side of perceptd. */
 #include "cli/cli.h"
 #include "core/arguments.h"
+#include "core/json_write.h"
 #include "core/log.h"
 
 #include <stdio.h>
@@ -12,7 +13,7 @@ enum { EXIT_USAGE = 2 };
 
 static const cli_command *const commands[] = {&pull_command,
                                               &train_vocabulary_command,
-                                              &reindex_command,
+                                              &reindex_command, &calibrate_target_command, &calibrate_hand_eye_command,
                                               &eval_grasp_command,
                                               &eval_place_command,
                                               &eval_segment_command,
@@ -90,6 +91,7 @@ static int perform(const cli_command *command, int count, char **words)
         return EXIT_SUCCESS;
     }
     arena_keep_freed_memory();
+    json_watch_allocations();
     percept_job *job = percept_job_create(NULL);
     percept_status status = job ? run(command, job, count, words) : PERCEPT_NO_MEMORY;
     if (status != PERCEPT_OK)

@@ -1,7 +1,7 @@
 #include "cli/verdicts.h"
 
 #include "cli/cli.h"
-#include "core/text.h"
+#include "cli/csv.h"
 #include "store/camera_document.h"
 
 #include <fnmatch.h>
@@ -10,34 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NAME, VERDICT, RANGE, CAMERA, CLEARANCE, COLUMNS, MAX_FIELDS = 64 };
+enum { NAME, VERDICT, RANGE, CAMERA, CLEARANCE, COLUMNS };
 static const char *const COLUMN_NAMES[COLUMNS] = {"name", "verdict", "range", "camera", "clearance"};
-
-/* In place, as RFC 4180 has it. Fields that the line lacks are empty. */
-static void split(char *line, char separator, char *fields[MAX_FIELDS])
-{
-    for (int i = 0; i < MAX_FIELDS; i++) {
-        char *field = line, *out = line;
-        for (bool quoted = false; *line && (quoted || *line != separator); line++) {
-            if (*line == '"' && !(quoted && line[1] == '"'))
-                quoted = !quoted;
-            else
-                *out++ = *(line += *line == '"');
-        }
-        line += *line != '\0';
-        *out = '\0';
-        fields[i] = text_trim(field);
-    }
-}
 
 static percept_status read_metres(percept_job *job, const char *column, char *text, double fallback, double *value)
 {
-    /* Spreadsheets in much of the world write a decimal comma. */
-    char *comma = strchr(text, ','), *end;
-    if (comma)
-        *comma = '.';
-    *value = *text ? strtod(text, &end) : fallback;
-    if (*text && (*end || !(fabs(*value) <= PERCEPT_COLLISION_MAX_RANGE)))
+    *value = fallback;
+    if (*text && !(csv_number(text, value) && fabs(*value) <= PERCEPT_COLLISION_MAX_RANGE))
         return JOB_FAIL(job, PERCEPT_BAD_FILE, "%s: expected a number of metres, not \"%.40s\"", column, text);
     return PERCEPT_OK;
 }
@@ -59,25 +38,25 @@ static percept_status read_row(percept_job *job, char *const cells[COLUMNS], dou
 
 static percept_status read_lines(percept_job *job, const path_list *lines, double range, verdict_table *table)
 {
-    char *fields[MAX_FIELDS], *header = lines->count > 1 ? (char *)lines->paths[0] : NULL, empty[1] = "";
+    char *fields[CSV_MAX_FIELDS], *header = lines->count > 1 ? (char *)lines->paths[0] : NULL, empty[1] = "";
     if (!header)
         return JOB_FAIL(job, PERCEPT_BAD_FILE,
                         "expected a header, such as name,verdict,range, and a row for each photograph");
-    char separator = header[strcspn(header, ",;\t")];
+    char separator = csv_separator(header);
     int places[COLUMNS];
-    split(header, separator, fields);
+    csv_split(header, separator, fields);
     for (int column = 0; column < COLUMNS; column++) {
         for (places[column] = 0;
-             places[column] < MAX_FIELDS && strcasecmp(fields[places[column]], COLUMN_NAMES[column]) != 0;)
+             places[column] < CSV_MAX_FIELDS && strcasecmp(fields[places[column]], COLUMN_NAMES[column]) != 0;)
             places[column]++;
-        if (places[column] == MAX_FIELDS && column <= VERDICT)
+        if (places[column] == CSV_MAX_FIELDS && column <= VERDICT)
             return JOB_FAIL(job, PERCEPT_BAD_FILE, "its header has no column %s", COLUMN_NAMES[column]);
     }
     for (size_t line = 1; line < lines->count; line++) {
         char *cells[COLUMNS];
-        split((char *)lines->paths[line], separator, fields);
+        csv_split((char *)lines->paths[line], separator, fields);
         for (int column = 0; column < COLUMNS; column++)
-            cells[column] = places[column] < MAX_FIELDS ? fields[places[column]] : empty;
+            cells[column] = places[column] < CSV_MAX_FIELDS ? fields[places[column]] : empty;
         if (*cells[NAME] || *cells[VERDICT])
             TRY(error_within(cells[NAME], read_row(job, cells, range, &table->rows[table->count++]), &job->error));
     }

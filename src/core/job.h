@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-enum { JOB_MAX_STAGES = 12 };
+enum { JOB_MAX_STAGES = 16 };
 
 typedef struct {
     const char *name;

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-enum { CHOLESKY_MAX = 12 };
+enum { CHOLESKY_MAX = 13 };
 
 /* Solves a small positive definite system, given by its lower triangle, in place of `values`. Uses the matrix up.
  * False if it is singular, or nearly. */

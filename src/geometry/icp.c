@@ -88,23 +88,14 @@ static bool solve_planes(pair_sums *sums, const icp_settings *settings, icp_outc
     return system->values[2] > 1e-9; /* a plane resists three moves, and a line two */
 }
 
-/* Horn's closed form, whose rotation is the first eigenvector of a 4x4 matrix. */
 static bool solve_points(const pair_sums *sums, rigid *move)
 {
     vec3 from = vec3_scale(sums->from, 1.0 / sums->pairs), to = vec3_scale(sums->to, 1.0 / sums->pairs);
     vec3 x = vec3_step(sums->products[0], -from.x, sums->to), y = vec3_step(sums->products[1], -from.y, sums->to),
          z = vec3_step(sums->products[2], -from.z, sums->to);
-    double matrix[EIGEN_MAX][EIGEN_MAX] = {
-        {x.x + y.y + z.z, y.z - z.y, z.x - x.z, x.y - y.x},
-        {0, x.x - y.y - z.z, x.y + y.x, z.x + x.z},
-        {0, 0, y.y - x.x - z.z, y.z + z.y},
-        {0, 0, 0, z.z - x.x - y.y},
-    };
-    eigen_system system = eigen_solve(4, matrix);
-    const double *q = system.vectors[0];
-    *move = rigid_from_pose(&(percept_pose){.orientation = {q[1], q[2], q[3], q[0]}});
+    bool is_determined = rigid_best_turn((vec3[]){x, y, z}, move);
     move->origin = vec3_subtract(vec3_step(to, 1, sums->pivot), rigid_turn(move, vec3_step(from, 1, sums->pivot)));
-    return system.values[0] - system.values[1] > 1e-9 * system.values[0];
+    return is_determined;
 }
 
 bool icp_align(const kd_tree *model, const point_cloud *points, const icp_settings *settings, rigid *pose,

@@ -1,5 +1,6 @@
 #include "geometry/rigid.h"
 
+#include "geometry/eigen.h"
 #include "geometry/pose.h"
 
 rigid rigid_compose(const rigid *b_in_a, const rigid *c_in_b)
@@ -29,6 +30,22 @@ rigid rigid_along(vec3 x, vec3 origin)
 {
     vec3 y = vec3_unit(vec3_cross(x, fabs(x.x) < 0.7 ? (vec3){1, 0, 0} : (vec3){0, 1, 0}));
     return (rigid){x, y, vec3_cross(x, y), origin};
+}
+
+/* Horn's closed form: the quaternion is the first eigenvector of a 4x4 matrix. */
+bool rigid_best_turn(const vec3 products[3], rigid *move)
+{
+    vec3 x = products[0], y = products[1], z = products[2];
+    double matrix[EIGEN_MAX][EIGEN_MAX] = {
+        {x.x + y.y + z.z, y.z - z.y, z.x - x.z, x.y - y.x},
+        {0, x.x - y.y - z.z, x.y + y.x, z.x + x.z},
+        {0, 0, y.y - x.x - z.z, y.z + z.y},
+        {0, 0, 0, z.z - x.x - y.y},
+    };
+    eigen_system system = eigen_solve(4, matrix);
+    const double *q = system.vectors[0];
+    *move = rigid_from_pose(&(percept_pose){.orientation = {q[1], q[2], q[3], q[0]}});
+    return system.values[0] - system.values[1] > 1e-9 * system.values[0];
 }
 
 rigid rigid_from_pose(const percept_pose *pose)

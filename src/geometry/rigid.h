@@ -35,6 +35,10 @@ rigid rigid_rotation(vec3 turn, vec3 pivot);
 /* A frame at the origin whose x is this unit vector. */
 rigid rigid_along(vec3 x, vec3 origin);
 
+/* The turn that best takes vectors to their partners, from the sums of the partners weighted by each vector's x, y and
+ * z. False if more than one does. */
+bool rigid_best_turn(const vec3 products[3], rigid *move);
+
 rigid rigid_from_pose(const percept_pose *pose);
 percept_pose rigid_to_pose(const rigid *move);
 

@@ -70,7 +70,7 @@ static void *work(void *argument)
 
         bool to_commit = false;
         pool_enter(pool);
-        reply_begin();
+        json_begin();
         if (batch[0]->is_committing)
             batch[0]->route->commit(batch, count);
         else

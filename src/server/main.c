@@ -98,7 +98,7 @@ int main(int argc, char **argv)
         config_print_help();
         return EXIT_SUCCESS;
     }
-    reply_init();
+    json_watch_allocations();
     static server self;
     percept_error error = {0};
     int status = run(&self, argc, argv, &error);

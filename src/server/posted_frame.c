@@ -115,11 +115,7 @@ static percept_status load_camera(request *req, stored_camera *camera)
     if (!name)
         return PERCEPT_OK;
     percept_error *error = &req->job->error;
-    if (error_within("camera", state_get(req->server->state, CAMERA_KIND, name, &req->job->arena, &text, error),
-                     &req->job->error) != PERCEPT_OK) {
-        error->status = error->status == PERCEPT_NOT_FOUND ? PERCEPT_BAD_OPTION : error->status;
-        return failure(error);
-    }
+    TRY(request_named_document(req, CAMERA_KIND, name, &text));
     return error_within("camera", camera_document_parse(text, strlen(text), camera, error), &req->job->error);
 }
 

@@ -1,30 +1,10 @@
 #include "server/reply.h"
 
-#include <math.h>
 #include <microhttpd.h>
 #include <nettle/base64.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static _Thread_local bool allocation_failed;
-
-static void *watched_malloc(size_t size)
-{
-    void *memory = malloc(size);
-    allocation_failed |= !memory;
-    return memory;
-}
-
-void reply_init(void)
-{
-    cJSON_InitHooks(&(cJSON_Hooks){watched_malloc, free});
-}
-
-void reply_begin(void)
-{
-    allocation_failed = false;
-}
 
 void reply_clear(reply *answer)
 {
@@ -44,7 +24,7 @@ static void replace(reply *answer, reply with)
 /* Ends with a line break, for whoever reads it in a terminal. Gives an empty body when out of memory. */
 static reply printed(unsigned status, const char *type, cJSON *json)
 {
-    char *text = allocation_failed ? NULL : cJSON_PrintUnformatted(json);
+    char *text = json_is_whole() ? cJSON_PrintUnformatted(json) : NULL;
     cJSON_Delete(json);
     size_t size = text ? strlen(text) + 1 : 0;
     if (text)
@@ -81,7 +61,7 @@ void reply_problem(reply *answer, const percept_error *error)
     problem.status = failure(error);
     text_repair_utf8(problem.detail); /* it may quote the client, or be cut inside a character */
     unsigned status = http_statuses[problem.status];
-    reply_begin();
+    json_begin();
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "type", "about:blank");
     cJSON_AddStringToObject(json, "title", MHD_get_reason_phrase_for(status));
@@ -98,46 +78,4 @@ percept_status reply_base64(percept_job *job, const percept_file *file, const ch
         return job_failure(job);
     base64_encode_raw(encoded, file->size, file->bytes);
     return PERCEPT_OK;
-}
-
-cJSON *json_add(cJSON *parent, const char *key, cJSON *item)
-{
-    if (key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item))
-        return item;
-    cJSON_Delete(item);
-    return NULL;
-}
-
-void json_add_rounded(cJSON *parent, const char *key, double value, int decimals)
-{
-    double factor = pow(10, decimals);
-    /* Adding 0 turns -0 into 0. */
-    json_add(parent, key, cJSON_CreateNumber(round(value * factor) / factor + 0.0));
-}
-
-void json_add_numbers(cJSON *parent, const char *key, const double *values, int count, int decimals)
-{
-    cJSON *list = json_add(parent, key, cJSON_CreateArray());
-    for (int i = 0; i < count; i++)
-        json_add_rounded(list, NULL, values[i], decimals);
-}
-
-void json_add_point(cJSON *parent, const char *key, percept_vector point)
-{
-    json_add_numbers(parent, key, (double[]){point.x, point.y, point.z}, 3, METRIC_DECIMALS);
-}
-
-void json_add_box(cJSON *parent, const char *key, percept_box box)
-{
-    json_add(parent, key, cJSON_CreateIntArray((int[]){box.u, box.v, box.width, box.height}, 4));
-}
-
-void json_add_pose(cJSON *object, const percept_pose *pose, int decimals)
-{
-    json_add_numbers(object, "position", (double[]){pose->position.x, pose->position.y, pose->position.z}, 3, decimals);
-    cJSON *orientation = cJSON_AddObjectToObject(object, "orientation");
-    json_add_rounded(orientation, "x", pose->orientation.x, decimals);
-    json_add_rounded(orientation, "y", pose->orientation.y, decimals);
-    json_add_rounded(orientation, "z", pose->orientation.z, decimals);
-    json_add_rounded(orientation, "w", pose->orientation.w, decimals);
 }

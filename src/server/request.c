@@ -77,6 +77,14 @@ percept_status request_read_form(request *req, const char *content_type)
     return PERCEPT_OK;
 }
 
+percept_status request_named_document(request *req, const char *kind, const char *name, const char **text)
+{
+    percept_error *error = &req->job->error;
+    percept_status status =
+        error_within(kind, state_get(req->server->state, kind, name, &req->job->arena, text, error), error);
+    return status == PERCEPT_NOT_FOUND ? error->status = PERCEPT_BAD_OPTION : status;
+}
+
 void request_conclude(request *req, percept_status status)
 {
     if (status != PERCEPT_OK)
@@ -85,7 +93,7 @@ void request_conclude(request *req, percept_status status)
 
 bool request_handle(request *req)
 {
-    reply_begin();
+    json_begin();
     percept_status status = job_end_stage(req->job, "queue");
     if (status == PERCEPT_OK)
         status = req->route->handle(req);

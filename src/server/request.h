@@ -94,6 +94,9 @@ percept_status request_read_form(request *req, const char *content_type);
 const void *request_options(const request *req, const route_options *table);
 const request_file *request_find_file(const request *req, const char *name);
 
+/* The stored document that an option of the same name as its kind names. The text belongs to the job. */
+percept_status request_named_document(request *req, const char *kind, const char *name, const char **text);
+
 /* Runs the route's handler. True if that went well and the route's commit is to follow. */
 bool request_handle(request *req);
 

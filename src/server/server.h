@@ -19,6 +19,7 @@ typedef enum {
     LANE_POSE,
     LANE_AFFORDANCE,
     LANE_COLLISION,
+    LANE_PICK,
     LANE_COUNT,
 } lane_id;
 

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/json.h"
+#include "core/json_write.h"
 #include "geometry/camera.h"
 #include "geometry/pose.h"
 
@@ -82,6 +83,33 @@ percept_status camera_document_parse(const char *text, size_t size, stored_camer
     percept_status status = parse_fields(json, camera, error);
     cJSON_Delete(json);
     return status;
+}
+
+cJSON *camera_document_describe(const char *name, const stored_camera *camera)
+{
+    const percept_camera *optics = &camera->optics;
+    cJSON *json = cJSON_CreateObject();
+    if (name)
+        cJSON_AddStringToObject(json, "name", name);
+    cJSON_AddNumberToObject(json, "width", camera->width);
+    cJSON_AddNumberToObject(json, "height", camera->height);
+    json_add(json, "intrinsics",
+             cJSON_CreateDoubleArray((double[]){optics->fx, optics->fy, optics->cx, optics->cy}, 4));
+    if (camera->depth_scale > 0)
+        cJSON_AddNumberToObject(json, "depth_scale", camera->depth_scale);
+    if (optics->lens != PERCEPT_LENS_IDEAL) {
+        cJSON *distortion = cJSON_AddObjectToObject(json, "distortion");
+        int model = (int)optics->lens - PERCEPT_LENS_PLUMB_BOB;
+        cJSON_AddStringToObject(distortion, "model", camera_lens_names[model]);
+        json_add(distortion, "coefficients",
+                 cJSON_CreateDoubleArray(optics->distortion, camera_coefficient_counts[model]));
+    }
+    if (camera->parent != MOUNT_NONE) {
+        cJSON *mounting = cJSON_AddObjectToObject(json, "mounting");
+        cJSON_AddStringToObject(mounting, "parent", camera_parent_names[camera->parent]);
+        json_add_pose(mounting, &camera->mounting, STORED_DECIMALS);
+    }
+    return json;
 }
 
 percept_status camera_document_check_size(const stored_camera *camera, const percept_frame *frame, percept_error *error)

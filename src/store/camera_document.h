@@ -2,6 +2,7 @@
 #ifndef STORE_CAMERA_DOCUMENT_H
 #define STORE_CAMERA_DOCUMENT_H
 
+#include <cJSON.h>
 #include <percept/frame.h>
 
 #define CAMERA_KIND "camera"
@@ -24,6 +25,9 @@ extern const int camera_coefficient_counts[];
 
 /* `name` is allowed in the document, so that what GET gave can be PUT back. */
 percept_status camera_document_parse(const char *text, size_t size, stored_camera *camera, percept_error *error);
+
+/* `name` may be NULL. */
+cJSON *camera_document_describe(const char *name, const stored_camera *camera);
 
 /* A camera that is all zero fits any frame. */
 percept_status camera_document_check_size(const stored_camera *camera, const percept_frame *frame,

@@ -41,7 +41,7 @@ static percept_status read_input(const cJSON *input, model_manifest *manifest, p
     bool fixed =
         strcmp(manifest->task, "place") == 0 || (strcmp(manifest->task, "segment") == 0 && json_field(input, "width"));
     const char *keys[] = {
-        fixed ? "width" : "pixels", fixed ? "height" : "multiple", "mean", "deviation", "channels", "layout", NULL};
+        fixed ? "width" : "pixels", fixed ? "height" : "multiple", "mean", "deviation", "channels", "layout", strcmp(manifest->task, "grasp") == 0 ? "depth" : NULL, NULL};
     TRY(json_check_keys(input, keys, error));
     if (fixed) {
         TRY(json_integer(input, "width", 16, 2048, &manifest->input_width, error));
@@ -50,6 +50,7 @@ static percept_status read_input(const cJSON *input, model_manifest *manifest, p
         TRY(json_integer(input, "pixels", 32 * 32, 2048 * 2048, &manifest->input_pixels, error));
         TRY(json_integer(input, "multiple", 1, 256, &manifest->input_multiple, error));
     }
+    TRY(json_optional_bool(input, "depth", &manifest->takes_depth, error));
     TRY(read_conventions(input, manifest, error));
     TRY(json_numbers(input, "mean", 3, manifest->mean, error));
     TRY(json_numbers(input, "deviation", 3, manifest->deviation, error));

@@ -1,18 +1,33 @@
 """Triangle soups, as (n, 3, 3) arrays of corners in metres, and Open3D's ray caster over them."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 import open3d
 import shapely
 from open3d.core import Tensor
+from scipy.spatial.transform import Rotation
 
 from percept_training.arrays import Array
+from percept_training.errors import DatasetError
 
 
 def rotation(vector: Array | list[float]) -> Array:
     return cv2.Rodrigues(np.asarray(vector, np.float64))[0]
+
+
+def quaternion(turn: Array) -> Array:
+    """As x, y, z, w."""
+    return np.asarray(Rotation.from_matrix(turn).as_quat())
+
+
+def read(path: Path) -> Array:
+    mesh = open3d.io.read_triangle_mesh(path)
+    if not mesh.has_triangles():
+        raise DatasetError(f"{path} has no triangles")
+    return np.asarray(np.asarray(mesh.vertices)[np.asarray(mesh.triangles)])
 
 
 def moved(triangles: Array, turn: Array | None = None, shift: Array | list[float] | None = None) -> Array:

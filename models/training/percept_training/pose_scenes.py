@@ -10,11 +10,11 @@ from typing import Any
 
 import cv2
 import numpy as np
-import open3d
 from tqdm import trange
 
 from percept_training import kinect, meshes, resting
 from percept_training.arrays import Array, Random
+from percept_training.errors import DatasetError
 from percept_training.kinect import FOCAL
 
 WIDTH, HEIGHT = 640, 480
@@ -40,13 +40,6 @@ class Placed:
 
 def _solid(triangles: Array) -> Solid:
     return Solid(triangles, *resting.resting_faces(triangles))
-
-
-def _read(path: Path, unit: float) -> Solid:
-    mesh = open3d.io.read_triangle_mesh(path)
-    if not mesh.has_triangles():
-        sys.exit(f"{path} has no triangles")
-    return _solid(unit * np.asarray(mesh.vertices)[np.asarray(mesh.triangles)])
 
 
 def _distractor(rng: Random, clutter: list[Solid]) -> Solid:
@@ -141,7 +134,7 @@ def _gather_models(folders: list[Path], output: Path) -> dict[int, Solid]:
         for original, entry in json.loads((folder / "models_info.json").read_text()).items():
             number, path = len(models) + 1, folder / f"obj_{int(original):06}.ply"
             shutil.copyfile(path, output / f"obj_{number:06}.ply")
-            models[number], information[number] = _read(path, 0.001), entry
+            models[number], information[number] = _solid(0.001 * meshes.read(path)), entry
     (output / "models_info.json").write_text(json.dumps(information))
     return models
 
@@ -156,9 +149,10 @@ def main() -> None:
     arguments = parser.parse_args()
     try:
         models = _gather_models(arguments.models, arguments.output / "models")
-    except (OSError, ValueError) as error:
+        paths = sorted(arguments.clutter.rglob("*.ply")) if arguments.clutter else []
+        clutter = [_solid(meshes.read(path)) for path in paths]
+    except (DatasetError, OSError, ValueError) as error:
         sys.exit(str(error))
-    clutter = [_read(path, 1) for path in sorted(arguments.clutter.rglob("*.ply"))] if arguments.clutter else []
     scene = arguments.output / "test/000001"
     for part in ("rgb", "depth", "mask_visib"):
         (scene / part).mkdir(parents=True)

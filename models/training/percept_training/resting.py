@@ -26,6 +26,12 @@ def frame_along(z: Array, roll: float) -> Array:
     return np.asarray(meshes.rotation([0, 0, roll]) @ np.array([x, np.cross(z, x), z]))
 
 
+def random_rest(rng: Random, points: Array) -> Array:
+    """A turn that lays a solid on a face of its hull. Larger faces are likelier."""
+    downs, odds = resting_faces(points)
+    return frame_along(-downs[rng.choice(len(downs), p=odds)], rng.uniform(0, 2 * np.pi))
+
+
 def looking_down(elevation: float, roll: float, distance: float) -> tuple[Array, Array]:
     """The turn from the table's frame to a camera's, and where that camera is."""
     forward = np.array([0, np.cos(elevation), -np.sin(elevation)])

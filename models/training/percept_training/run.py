@@ -17,6 +17,7 @@ from percept_training.arrays import Random
 
 PRETRAINED_RATE_SHARE = 0.4
 WARM_UP_STEPS = 100
+CHECKPOINT = "checkpoint.pt"
 CHECKPOINT_STEPS = 250
 REPORTS = 8
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
@@ -31,6 +32,7 @@ def recipe_parser(description: str | None, data: str, steps: int, batch: int) ->
     add("--batch", type=int, default=batch, help="pictures a step")
     add("--seed", type=int, default=1, help="for the first weights and the augmentation")
     add("--validation-share", type=float, default=0.12, help="the share of the data kept out, to report on")
+    add("--start-from", type=Path, help="an earlier run's folder, with its checkpoint, in place of fresh weights")
     add("--bfloat16", action="store_true", help="about twice as fast on a CPU with AVX-512 BF16, or a recent GPU")
     add("--threads", type=int, default=torch.get_num_threads(), help="CPU threads")
     return parser
@@ -51,8 +53,9 @@ def start_recipe(parser: argparse.ArgumentParser) -> argparse.Namespace:
     return arguments
 
 
-def checkpoint_path(arguments: argparse.Namespace) -> Path:
-    return Path(arguments.output / "checkpoint.pt")
+def starts_afresh(arguments: argparse.Namespace) -> bool:
+    """Otherwise there is no need to fetch pretrained weights."""
+    return not arguments.start_from and not (arguments.output / CHECKPOINT).exists()
 
 
 class Run:
@@ -67,7 +70,7 @@ class Run:
         self.network, self.rate, self.arguments = network, rate, arguments
         common = ("steps", "batch", "seed", "validation_share")
         self.settings = {**{name: getattr(arguments, name) for name in common}, **settings}
-        self.checkpoint = checkpoint_path(arguments)
+        self.checkpoint = arguments.output / CHECKPOINT
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.step = 0
         network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -81,6 +84,17 @@ class Run:
         self.optimiser = torch.optim.Adam(groups, fused=True)
         if self.checkpoint.exists():
             self._resume()
+        elif arguments.start_from:
+            self._start_from(arguments.start_from / CHECKPOINT)
+
+    def _start_from(self, path: Path) -> None:
+        """Layers that the earlier network lacked stay fresh."""
+        if not path.exists():
+            sys.exit(f"--start-from: there is no {path}")
+        earlier, own = torch.load(path, map_location=self.device)["network"], self.network.state_dict()
+        if any(name not in own or own[name].shape != weights.shape for name, weights in earlier.items()):
+            sys.exit(f"--start-from: {path} holds another network, or one with other classes")
+        self.network.load_state_dict(earlier, strict=False)
 
     def _resume(self) -> None:
         saved = torch.load(self.checkpoint, map_location=self.device)

@@ -81,3 +81,17 @@ def random_table(rng: Random, side: int) -> Array:
         beyond = np.clip(inside, 0, 1)[..., None]
         table = table + beyond * (random_surface(rng, side) - table)
     return table
+
+
+def printed_colours(rng: Random, owner: Array, table: int) -> Array:
+    """Plain or printed things, on a table that may be printed too."""
+    side = max(owner.shape)
+    inks = [pattern(rng, side, kind) for kind in rng.choice(["blotches", "dots", "stripes", "speckle"], 2)]
+    picture = random_table(rng, side)[: owner.shape[0], : owner.shape[1]].copy()
+    for index in np.unique(owner):
+        v, u = np.nonzero(owner == index)
+        if index != table:
+            picture[v, u] = random_colour(rng)
+        if rng.random() < (0.1 if index == table else 0.45):
+            picture[v, u] += np.clip(inks[rng.integers(2)][v, u, None], 0, 1) * (random_colour(rng) - picture[v, u])
+    return picture

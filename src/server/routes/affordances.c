@@ -2,10 +2,9 @@
 #include "server/answer.h"
 #include "server/posted_frame.h"
 #include "server/reply.h"
+#include "server/routes/findings.h"
 #include "server/routes/routes.h"
 #include "tasks/segment/draw.h"
-
-#include <percept/affordance.h>
 
 typedef struct {
     double min_score;
@@ -26,18 +25,27 @@ static const route_options affordance_table = {
     sizeof(affordance_request),
 };
 
-static cJSON *findings_of(const percept_affordances *found)
+void affordances_add_classes(cJSON *json)
 {
-    cJSON *json = cJSON_CreateObject(), *classes = cJSON_AddArrayToObject(json, "classes"),
-          *list = cJSON_AddArrayToObject(json, "parts");
+    cJSON *classes = cJSON_AddArrayToObject(json, "classes");
     for (int label = 0; label <= PERCEPT_AFFORDANCES; label++)
         json_add(classes, NULL, cJSON_CreateString(percept_affordance_name(label)));
-    for (const percept_part *part = found->parts; part < found->parts + found->count; part++) {
-        cJSON *item = json_add(list, NULL, cJSON_CreateObject());
-        cJSON_AddStringToObject(item, "affordance", percept_affordance_name(part->segment.label));
-        answer_add_segment(item, &part->segment);
-        json_add_point(item, "position", part->position);
-    }
+}
+
+void affordances_describe(cJSON *item, const percept_part *part)
+{
+    cJSON_AddStringToObject(item, "affordance", percept_affordance_name(part->segment.label));
+    answer_add_segment(item, &part->segment);
+    json_add_point(item, "position", part->position);
+}
+
+static cJSON *findings_of(const percept_affordances *found)
+{
+    cJSON *json = cJSON_CreateObject();
+    affordances_add_classes(json);
+    cJSON *list = cJSON_AddArrayToObject(json, "parts");
+    for (int i = 0; i < found->count; i++)
+        affordances_describe(json_add(list, NULL, cJSON_CreateObject()), &found->parts[i]);
     cJSON_AddBoolToObject(json, "support_found", found->has_support);
     return json;
 }

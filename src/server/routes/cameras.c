@@ -3,37 +3,11 @@
 #include "server/routes/routes.h"
 #include "store/camera_document.h"
 
-static cJSON *describe(const char *name, const stored_camera *camera)
-{
-    const percept_camera *optics = &camera->optics;
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "name", name);
-    cJSON_AddNumberToObject(json, "width", camera->width);
-    cJSON_AddNumberToObject(json, "height", camera->height);
-    json_add(json, "intrinsics",
-             cJSON_CreateDoubleArray((double[]){optics->fx, optics->fy, optics->cx, optics->cy}, 4));
-    if (camera->depth_scale > 0)
-        cJSON_AddNumberToObject(json, "depth_scale", camera->depth_scale);
-    if (optics->lens != PERCEPT_LENS_IDEAL) {
-        cJSON *distortion = cJSON_AddObjectToObject(json, "distortion");
-        int model = (int)optics->lens - PERCEPT_LENS_PLUMB_BOB;
-        cJSON_AddStringToObject(distortion, "model", camera_lens_names[model]);
-        json_add(distortion, "coefficients",
-                 cJSON_CreateDoubleArray(optics->distortion, camera_coefficient_counts[model]));
-    }
-    if (camera->parent != MOUNT_NONE) {
-        cJSON *mounting = cJSON_AddObjectToObject(json, "mounting");
-        cJSON_AddStringToObject(mounting, "parent", camera_parent_names[camera->parent]);
-        json_add_pose(mounting, &camera->mounting, STORED_DECIMALS);
-    }
-    return json;
-}
-
 static percept_status put_camera(request *req)
 {
     stored_camera camera;
     TRY(camera_document_parse(req->body, req->body_size, &camera, &req->job->error));
-    TRY(reply_json(req, 200, describe(req->names[0], &camera)));
+    TRY(reply_json(req, 200, camera_document_describe(req->names[0], &camera)));
     return document_put_reply(req, CAMERA_KIND, NULL);
 }
 

@@ -2,21 +2,24 @@
 #include "server/posted_frame.h"
 #include "server/reply.h"
 #include "server/routes/routes.h"
+#include "server/routes/findings.h"
+#include "store/gripper_document.h"
 #include "tasks/grasp/draw.h"
+
+#include <string.h>
 
 typedef struct {
     int count;
     double min_quality;
-    const char *model;
+    const char *model, *gripper;
     unsigned include;
 } grasp_request;
 
 static const route_options grasp_table = {
     (const option_row[]){
-        {"count", OPTION_INTEGER, offsetof(grasp_request, count), "The most grasps to give.",
-         AS_TEXT(PERCEPT_GRASP_DEFAULT_COUNT), .min = 1, .max = 100},
-        {"min_quality", OPTION_NUMBER, offsetof(grasp_request, min_quality), "Leave out grasps below this quality.",
-         AS_TEXT(PERCEPT_GRASP_DEFAULT_MIN_QUALITY), .min = 0, .max = 1},
+        GRASP_COUNT_ROW(offsetof(grasp_request, count)),
+        MIN_QUALITY_ROW(offsetof(grasp_request, min_quality), PERCEPT_GRASP_DEFAULT_MIN_QUALITY),
+        GRIPPER_ROW(offsetof(grasp_request, gripper)),
         MODEL_ROW(offsetof(grasp_request, model)),
         INCLUDE_ROW(offsetof(grasp_request, include), "overlay"),
         {0},
@@ -45,7 +48,7 @@ static void add_grasp(cJSON *list, const percept_grasp *grasp, bool metric)
         json_add_point(fingertips, NULL, grasp->fingertips[i]);
 }
 
-static cJSON *findings_of(const percept_grasps *found, bool metric)
+cJSON *grasps_findings(const percept_grasps *found, bool metric)
 {
 #define REJECTION_NAME(constant, name) name,
     static const char *const reasons[] = {PERCEPT_GRASP_REJECTIONS(REJECTION_NAME)};
@@ -58,6 +61,15 @@ static cJSON *findings_of(const percept_grasps *found, bool metric)
     return json;
 }
 
+percept_status grasps_load_gripper(request *req, const char *name, percept_gripper *gripper)
+{
+    const char *text;
+    if (!name)
+        return PERCEPT_OK;
+    TRY(request_named_document(req, GRIPPER_KIND, name, &text));
+    return gripper_document_parse(text, strlen(text), gripper, &req->job->error);
+}
+
 static percept_status find_grasps(request *req)
 {
     const grasp_request *asked = request_options(req, &grasp_table);
@@ -68,12 +80,15 @@ static percept_status find_grasps(request *req)
     percept_frame frame;
     percept_grasps found;
     TRY(catalogue_find(&req->server->catalogue, "grasp", asked->model, &entry, &req->job->error));
+    TRY(grasps_load_gripper(req, asked->gripper, &options.gripper));
     TRY(posted_frame_read(req, &frame));
+    if (asked->gripper && !frame.depth.metres)
+        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "gripper: it has no effect without depth");
     TRY(percept_find_grasps(req->job, entry->model, &frame, &options, &found));
     task_answer answer = {"grasp", entry->name, reply_frame_names[frame.camera_pose ? FRAME_ROBOT : FRAME_CAMERA],
                           frame.depth.metres ? &frame.depth : NULL, .include = asked->include};
     TRY(grasp_draw(req->job, &frame, &found, &answer.drawing));
-    return answer_send(req, &answer, findings_of(&found, frame.depth.metres));
+    return answer_send(req, &answer, grasps_findings(&found, frame.depth.metres));
 }
 
 const route grasp_routes[] = {

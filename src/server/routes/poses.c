@@ -3,6 +3,7 @@
 #include "server/answer.h"
 #include "server/posted_frame.h"
 #include "server/reply.h"
+#include "server/routes/findings.h"
 #include "server/routes/routes.h"
 #include "tasks/pose/draw.h"
 
@@ -88,13 +89,19 @@ static void add_instance(cJSON *list, const char *object, const percept_instance
         json_add_point(free_axes, NULL, instance->free_axes[i]);
 }
 
+void poses_add(cJSON *json, const char *name, const percept_instances *found)
+{
+    cJSON *list = cJSON_AddArrayToObject(json, "poses");
+    for (int i = 0; i < found->count; i++)
+        add_instance(list, name, &found->instances[i]);
+}
+
 static cJSON *findings_of(const pose_call *call)
 {
 #define REASON_NAME(constant, name) name,
     static const char *const reasons[] = {PERCEPT_POSE_REASONS(REASON_NAME)};
-    cJSON *json = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(json, "poses");
-    for (int i = 0; i < call->found.count; i++)
-        add_instance(list, call->asked->object, &call->found.instances[i]);
+    cJSON *json = cJSON_CreateObject();
+    poses_add(json, call->asked->object, &call->found);
     cJSON_AddStringToObject(json, "reason", reasons[call->found.reason]);
     cJSON_AddStringToObject(json, "method", method_names[call->options.method]);
     cJSON_AddStringToObject(json, "source", call->source);
@@ -146,6 +153,23 @@ static percept_status locate(pose_call *call)
     return percept_find_poses(job, call->object, &call->frame, &call->options, &call->found);
 }
 
+percept_status poses_locate(request *req, const char *name, const percept_object *object, const percept_frame *frame,
+                            percept_instances *found)
+{
+    pose_call call = {req, &(pose_request){.object = name}, object, .options = percept_pose_defaults, *frame};
+    TRY(locate(&call));
+    *found = call.found;
+    return PERCEPT_OK;
+}
+
+percept_status poses_borrow_object(request *req, const char *name, const percept_object **object)
+{
+    percept_error *error = &req->job->error;
+    percept_status status =
+        error_within("object", object_borrow(req->server->objects, req->server->state, req->job, name, object), error);
+    return status == PERCEPT_NOT_FOUND ? error->status = PERCEPT_BAD_OPTION : status;
+}
+
 static percept_status answer_call(pose_call *call)
 {
     TRY(posted_frame_read(call->req, &call->frame));
@@ -173,10 +197,7 @@ static percept_status find_poses(request *req)
             error));
         call.options.prior = &call.prior;
     }
-    if (error_within("object",
-                     object_borrow(req->server->objects, req->server->state, req->job, asked->object, &call.object),
-                     error) != PERCEPT_OK)
-        return error->status = error->status == PERCEPT_NOT_FOUND ? PERCEPT_BAD_OPTION : failure(error);
+    TRY(poses_borrow_object(req, asked->object, &call.object));
     percept_status status = answer_call(&call);
     object_return(req->server->objects, call.object);
     return status;

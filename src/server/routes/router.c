@@ -3,8 +3,8 @@
 #include <string.h>
 
 const route *const route_tables[] = {
-    grasp_routes,    affordance_routes, segment_routes, pose_routes,   collision_routes, object_routes, place_routes,
-    keyframe_routes, map_routes,        camera_routes,  result_routes, operating_routes, NULL};
+    grasp_routes, pick_routes,    affordance_routes, segment_routes, pose_routes,   collision_routes, object_routes, place_routes,
+    keyframe_routes, map_routes,        camera_routes, gripper_routes,  result_routes, operating_routes, NULL};
 
 typedef struct {
     const char *start;

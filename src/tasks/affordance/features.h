@@ -2,7 +2,7 @@
 #ifndef TASKS_AFFORDANCE_FEATURES_H
 #define TASKS_AFFORDANCE_FEATURES_H
 
-#include "tasks/affordance/surface.h"
+#include "tasks/table_surface.h"
 
 /* Four bins of the gradient's direction come first, and the three parts of the normal, in the table's frame, last. */
 enum {
@@ -16,7 +16,7 @@ enum {
 };
 
 /* A quarter of the size, for the camera and the range of the published data. */
-#define FEATURE_SURFACE ((surface_request){0.005, 160 * 120, true})
+#define FEATURE_SURFACE ((surface_request){0.005, 160 * 120, .keeps_edges = true})
 
 typedef struct {
     vec3 normal;           /* towards the camera */

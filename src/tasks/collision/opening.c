@@ -133,8 +133,11 @@ static void complete(passage *found, const ray_bounds *bounds, int first, int la
                b = vanishing_angle(found, last, 1, (flat_point){-chord.x, -chord.y});
         if (MIN(a, b) < -MIN_INWARD_ANGLE) {
             /* If only one heads inwards, this is a step, whose corner is at worst square to the other end. */
-            notch_near = near = a < MIN_INWARD_ANGLE ? MAX(-a, 0) : M_PI_2 + b;
-            notch_far = far = b < MIN_INWARD_ANGLE ? MAX(-b, 0) : M_PI_2 + a;
+            near = a < MIN_INWARD_ANGLE ? MAX(-a, 0) : M_PI_2 + b;
+            far = b < MIN_INWARD_ANGLE ? MAX(-b, 0) : M_PI_2 + a;
+            /* The other end may show too little to tell its heading, so it could be square to the inward one. */
+            notch_near = a > b ? MAX(near, M_PI_2 + b) : near;
+            notch_far = a > b ? far : MAX(far, M_PI_2 + a);
         } else if (a + b > MIN_CORNER_ANGLE) {
             notch_near = MAX(b, 0);
             notch_far = MAX(a, 0);

@@ -6,28 +6,52 @@ enum { SPARE_RECTANGLES = 100, MAX_COUNT = 10000 };
 const percept_grasp_options percept_grasp_defaults = {
     .count = PERCEPT_GRASP_DEFAULT_COUNT,
     .min_quality = PERCEPT_GRASP_DEFAULT_MIN_QUALITY,
-    .max_opening = 0.085,
+    .gripper = PERCEPT_DEFAULT_GRIPPER,
 };
+
+percept_status percept_gripper_check(const percept_gripper *gripper, percept_error *error)
+{
+    const struct {
+        const char *name;
+        double value, least, most;
+    } fields[] = {
+        {"max_opening", gripper->max_opening, 0.002, 0.5},
+        {"finger_width", gripper->finger_width, 0.001, 0.2},
+        {"finger_thickness", gripper->finger_thickness, 0.0005, 0.1},
+        {"finger_length", gripper->finger_length, 0.005, 0.4},
+        {"clearance", gripper->clearance, 0, MIN(gripper->max_opening / 3, gripper->finger_length / 3)},
+    };
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (!(fields[i].value >= fields[i].least && fields[i].value <= fields[i].most))
+            return FAIL(error, PERCEPT_BAD_OPTION, "%s: expected %g to %g, in metres", fields[i].name, fields[i].least,
+                        fields[i].most);
+    }
+    return PERCEPT_OK;
+}
+
+percept_status grasp_find(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
+                          const percept_grasp_options *options, const grasp_judge *judge, percept_grasps *found)
+{
+    *found = (percept_grasps){0};
+    if (options->count < 1 || options->count > MAX_COUNT || !(options->min_quality >= 0))
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "count or min_quality is out of range");
+    TRY(percept_gripper_check(&options->gripper, &job->error));
+    percept_box whole;
+    grasp_maps maps;
+    grasp_site site;
+    TRY(percept_frame_check(job, frame, &whole));
+    TRY(grasp_maps_compute(job, model, frame, whole, &maps));
+    TRY(grasp_rectangles(job, &maps, &frame->mask, options->min_quality, options->count + SPARE_RECTANGLES, found));
+    if (frame->depth.metres) {
+        TRY(site_create(job, frame, &options->gripper, maps.has_table ? &maps.table : NULL, &site));
+        TRY(grasp_measure(job, &site, options, judge, found));
+    }
+    found->count = MIN(found->count, options->count);
+    return job_end_stage(job, "select");
+}
 
 percept_status percept_find_grasps(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
                                    const percept_grasp_options *options, percept_grasps *found)
 {
-    *found = (percept_grasps){0};
-    if (options->count < 1 || options->count > MAX_COUNT || !(options->min_quality >= 0 && options->max_opening > 0))
-        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "count, min_quality or max_opening is out of range");
-    percept_box whole;
-    grasp_maps maps;
-    TRY(percept_frame_check(job, frame, &whole));
-    TRY(grasp_maps_compute(job, model, frame, whole, &maps));
-    TRY(grasp_rectangles(job, &maps, &frame->mask, options->min_quality, options->count + SPARE_RECTANGLES, found));
-    int kept = 0;
-    for (int i = 0; i < found->count && kept < options->count; i++) {
-        percept_grasp_rejection why;
-        if (!frame->depth.metres || grasp_measure(frame, options->max_opening, &found->grasps[i], &why))
-            found->grasps[kept++] = found->grasps[i];
-        else
-            found->rejected[why]++;
-    }
-    found->count = kept;
-    return job_end_stage(job, "select");
+    return grasp_find(job, model, frame, options, NULL, found);
 }

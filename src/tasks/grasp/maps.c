@@ -1,6 +1,6 @@
 /* The grasp model, and its maps for a frame. */
 #include "tasks/grasp/stages.h"
-#include "tasks/network.h"
+#include "tasks/depth_network.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -44,16 +44,21 @@ percept_status grasp_maps_compute(percept_job *job, const percept_grasp_model *m
 {
     percept_box area = frame->roi.width > 0 ? frame->roi : whole;
     double scale = network_scale(&model->network, whole, area, MAX_ROI_ZOOM);
-    *maps = (grasp_maps){.area = area, .input_pixel = 1 / scale};
-    percept_image picture = frame->image;
-    if (!picture.rgb) {
-        int step = (int)MAX(0.5 / scale, 1);
-        TRY(grasp_relief(job, frame, area, step, &picture));
-        area = (percept_box){0, 0, picture.width, picture.height};
-        scale *= step;
-    }
+    table_surface surface = {0};
+    if (frame->depth.metres)
+        TRY(surface_reduce(job, frame, &(surface_request){.scale = scale}, &surface));
+    *maps = (grasp_maps){.area = area, 1 / scale, .has_table = surface.has_support, surface.support};
     resampling how = network_fit(&model->network, area, scale);
+    percept_image picture = frame->image;
     nn_array outputs[NN_MAX_PORTS];
+    if (model->network.manifest.takes_depth) {
+        TRY(depth_network_run(job, &model->network, &picture, &surface, &how, outputs));
+        return read_maps(job, model, outputs, &how, maps);
+    }
+    if (!picture.rgb) {
+        TRY(grasp_relief(job, &surface, &picture));
+        how = network_fit(&model->network, (percept_box){0, 0, picture.width, picture.height}, 1);
+    }
     TRY(network_run(job, &model->network, &picture, &how, outputs));
     return read_maps(job, model, outputs, &how, maps);
 }

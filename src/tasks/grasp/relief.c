@@ -1,5 +1,4 @@
-/* The networks know dark things on a light table, so depth alone is shown to them as that. */
-#include "geometry/support.h"
+/* Colour networks know dark things on a light table, so depth alone is shown to them as that. */
 #include "tasks/grasp/stages.h"
 
 #include <string.h>
@@ -12,27 +11,22 @@ static uint8_t shade_of(double height)
     return (uint8_t)(TABLE_SHADE - SHADE_RANGE * MAX(height, 0) / (MAX(height, 0) + HALF_DARK_HEIGHT));
 }
 
-percept_status grasp_relief(percept_job *job, const percept_frame *frame, percept_box area, int step,
-                            percept_image *relief)
+percept_status grasp_relief(percept_job *job, const table_surface *surface, percept_image *relief)
 {
-    int width = (int)divide_up(area.width, step), height = (int)divide_up(area.height, step);
+    int width = surface->how.width, height = surface->how.height;
     uint8_t *rgb = job_alloc(job, (size_t)width * height, 3);
     if (!rgb)
         return job_failure(job);
     memset(rgb, TABLE_SHADE, (size_t)3 * width * height);
     *relief = (percept_image){width, height, .rgb = rgb};
-    support_plane table;
-    if (!support_find(frame, area, INFINITY, &table))
-        return PERCEPT_OK;
-    double middle = (step - 1) / 2.0;
-    for (int row = 0; row < height; row++, rgb += (size_t)3 * width) {
+    for (size_t row = 0; surface->points && row < (size_t)height; row++, rgb += (size_t)3 * width) {
         uint8_t before_hole = TABLE_SHADE;
         for (size_t column = 0, unfilled = 0; column < (size_t)width; column++) {
-            vec3 point;
-            if (!frame_point(frame, area.u + middle + (double)column * step, area.v + middle + row * step, &point))
+            vec3 point = surface->points[row * width + column];
+            if (point.z == 0)
                 continue;
             /* A hole takes its lower side: inside an object that is the object, and in its shadow the table. */
-            uint8_t shade = shade_of(height_above(&table, point) - 2 * table.noise);
+            uint8_t shade = shade_of(height_above(&surface->support, point) - 2 * surface->support.noise);
             memset(rgb + 3 * unfilled, MAX(shade, before_hole), 3 * (column - unfilled));
             memset(rgb + 3 * column, shade, 3);
             before_hole = shade;

@@ -2,9 +2,8 @@
 #ifndef TASKS_GRASP_STAGES_H
 #define TASKS_GRASP_STAGES_H
 
-#include "core/job.h"
-
-#include <percept/grasp.h>
+#include "tasks/grasp/site.h"
+#include "tasks/table_surface.h"
 
 typedef struct {
     int columns, rows, bins;
@@ -13,22 +12,33 @@ typedef struct {
     percept_box area;           /* of the frame; the maps start at its corner and may reach past its far edges */
     double input_pixel;         /* frame pixels per pixel of the network's input */
     double cell;                /* frame pixels per cell */
+    bool has_table;
+    support_plane table;
 } grasp_maps;
 
 /* maps.c */
 percept_status grasp_maps_compute(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
                                   percept_box whole, grasp_maps *maps);
 
-/* relief.c: a picture of height above the table, for a frame with no image. It covers `area`, with one pixel
- * for every `step` of the frame's. */
-percept_status grasp_relief(percept_job *job, const percept_frame *frame, percept_box area, int step,
-                            percept_image *relief);
+/* relief.c: a picture of height above the table, for a network that takes only colour and a frame with none. */
+percept_status grasp_relief(percept_job *job, const table_surface *surface, percept_image *relief);
 
 /* rectangles.c: up to `limit` distinct rectangles, best first. Counts those outside the mask as rejected. */
 percept_status grasp_rectangles(percept_job *job, const grasp_maps *maps, const percept_mask *mask, double min_quality,
                                 int limit, percept_grasps *found);
 
-/* metric.c: fills in a rectangle's metric fields from measured depth, or says why it cannot be grasped. */
-bool grasp_measure(const percept_frame *frame, double max_opening, percept_grasp *grasp, percept_grasp_rejection *why);
+/* A further test of each grasp that fits: a factor of up to 1 on its quality, or 0 to drop it. */
+typedef struct {
+    double (*worth)(void *context, const grasp_site *site, const finger_fit *fit);
+    void *context;
+} grasp_judge;
+
+/* metric.c: keeps the best rectangles that the gripper fits, with their metric fields, and counts the others. */
+percept_status grasp_measure(percept_job *job, grasp_site *site, const percept_grasp_options *options,
+                             const grasp_judge *judge, percept_grasps *found);
+
+/* grasp.c. `judge` may be NULL. */
+percept_status grasp_find(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
+                          const percept_grasp_options *options, const grasp_judge *judge, percept_grasps *found);
 
 #endif

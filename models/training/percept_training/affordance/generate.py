@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from tqdm import trange
 
-from percept_training import kinect, meshes, resting
+from percept_training import meshes, photography, resting
 from percept_training.affordance.tools import Tool, labels_seen, plain_solid, read_tool
 from percept_training.arrays import Array, Random
 from percept_training.errors import DatasetError
@@ -47,18 +47,6 @@ def _lay_out(rng: Random, kinds: list[list[Tool]]) -> list[Part]:
     return parts
 
 
-def _furniture(rng: Random) -> list[Part]:
-    """A table or a board that may end within sight, over a lower surface, and a wall."""
-    top = meshes.block([*-rng.uniform(0.17, 0.7, 2), -0.03], [*rng.uniform(0.17, 0.7, 2), 0])
-    drop, wall = rng.choice([0.03, 0.08, 0.7]) * rng.uniform(1, 1.6), rng.uniform(0.3, 2)
-    solids = [
-        meshes.moved(top, meshes.rotation([0, 0, rng.uniform(0, 7)])),
-        meshes.block([-4, -2, -2], [4, 4, -drop]),
-        meshes.block([-4, wall, -2], [4, 5, 2]),
-    ]
-    return [(solid, np.zeros((len(solid), 2), np.uint8)) for solid in solids]
-
-
 def _colours(rng: Random, owner: Array, labels: Array, first_furniture: int) -> Array:
     """A tool is of one material, or its handle of a second; a working end is often steel."""
     palette = np.array([[random_colour(rng)] * LABELS for _ in range(owner.max() + 1)])
@@ -73,36 +61,18 @@ def _colours(rng: Random, owner: Array, labels: Array, first_furniture: int) -> 
 
 
 def _render(rng: Random, kinds: list[list[Tool]], stem: Path) -> None:
-    parts, rays = _lay_out(rng, kinds), kinect.pixel_rays(SIDE, SIDE)
+    parts = _lay_out(rng, kinds)
     first_furniture = len(parts)
-    parts += _furniture(rng)
+    parts += [(solid, np.zeros((len(solid), 2), np.uint8)) for solid in photography.furniture(rng, 0.17)]
     distance = rng.uniform(0.55, 0.85) if rng.random() < 0.7 else rng.uniform(0.85, 1.3)
-    view, eye = resting.looking_down(np.radians(rng.triangular(25, 45, 88)), rng.normal(0, 0.08), distance)
-    triangles = meshes.moved(np.concatenate([part[0] for part in parts]) - eye - [0, 0, 0.02], view)
-    caster = meshes.Caster(triangles)
-    hits = caster.cast(0.0, rays)
-    labels = np.append(
-        labels_seen(triangles, np.concatenate([part[1] for part in parts]), triangles[:, 0]), np.uint8(0)
-    )[hits.triangle]
-    owner = np.repeat(np.arange(len(parts) + 1), [*(len(part[0]) for part in parts), 1])[hits.triangle]
-    depth = kinect.measure(rng, caster, rays, hits.distance, kinect.incidence_of(triangles, hits, rays))
-    if rng.random() < 0.7:
-        # Some drivers fill the narrow shadows, with what lies behind.
-        depth = np.where(depth > 0, depth, cv2.dilate(depth, np.ones((3, 11))))
-
-    lamp = view @ np.array([*rng.normal(0, 0.5, 2), 1])
-    lamp /= np.linalg.norm(lamp)
-    facing = np.append(meshes.facing_normals(triangles) @ lamp, 0)[hits.triangle]
-    points = (rays * np.minimum(hits.distance, 9)[..., None])[1::2, 1::2]
-    lit = cv2.resize(
-        cv2.GaussianBlur(1 - caster.blocked(points, lamp).astype(np.float32), (0, 0), rng.uniform(0.6, 3)), (SIDE, SIDE)
-    )
-    ambient = rng.uniform(0.35, 0.8)
-    light = ambient * (0.8 + 0.2 * facing) + (1 - ambient) * lit * np.maximum(facing, 0)
-    picture = cv2.GaussianBlur(
-        _colours(rng, owner, labels, first_furniture) * light[..., None], (0, 0), rng.uniform(0.6, 1.3)
-    )
-    cv2.imwrite(f"{stem}_rgb.jpg", (255 * np.clip(picture[..., ::-1], 0, 1)).astype(np.uint8))
+    turn, eye = resting.looking_down(np.radians(rng.triangular(25, 45, 88)), rng.normal(0, 0.08), distance)
+    eye[2] += 0.02
+    view = photography.View([part[0] for part in parts], turn, eye, SIDE, SIDE)
+    seen = labels_seen(view.triangles, np.concatenate([part[1] for part in parts]), view.triangles[:, 0])
+    labels, depth = np.append(seen, np.uint8(0))[view.hits.triangle], view.depth(rng)
+    depth = photography.with_shadows_filled(depth) if rng.random() < 0.7 else depth
+    picture = photography.develop(rng, view.light(rng), _colours(rng, view.owner, labels, first_furniture))
+    cv2.imwrite(f"{stem}_rgb.jpg", picture)
     cv2.imwrite(f"{stem}_depth.png", np.round(1000 * depth).astype(np.uint16))
     cv2.imwrite(f"{stem}_label.png", labels)
 

@@ -10,12 +10,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from percept_training.affordance.frames import CLASSES, Frame, read_folder
-from percept_training.affordance.network import CHANNELS, AffordanceNetwork
+from percept_training.affordance.network import AffordanceNetwork
 from percept_training.arrays import Array, Random
 from percept_training.errors import DatasetError
 from percept_training.export import picture_input, serving_hint, write_model_folder
-from percept_training.layers import DEVIATION, MEAN
-from percept_training.run import Run, checkpoint_path, recipe_parser, start_recipe
+from percept_training.relief import CHANNELS, network_input
+from percept_training.run import Run, recipe_parser, start_recipe, starts_afresh
 from percept_training.segment import objective
 from percept_training.segment.augment import relight
 from percept_training.segment.pictures import VOID
@@ -24,15 +24,6 @@ SIDE = 160
 MAX_PIXELS = 384 * 288  # of the served input
 REAL_SHARE = 0.3
 COLOURLESS_SHARE = 0.3
-
-
-def _channels(image: Array | None, heights: Array, measured: Array) -> Array:
-    colour = (
-        np.zeros((*heights.shape, 3))
-        if image is None
-        else (image - np.array(MEAN, np.float32)) / np.array(DEVIATION, np.float32)
-    )
-    return np.dstack([colour, heights * measured, measured]).astype(np.float32)
 
 
 def _sample(rng: Random, frame: Frame) -> tuple[Array, Array]:
@@ -44,26 +35,13 @@ def _sample(rng: Random, frame: Frame) -> tuple[Array, Array]:
     stretch = np.exp(rng.uniform(-0.4, 0.2) + rng.uniform(-0.12, 0.12, 2)) * [rng.choice([-1, 1]), 1]
     linear = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * stretch
     affine = np.column_stack([linear, rng.uniform(0.3, 0.7, 2) * SIDE - linear @ anchor[::-1]])
-
-    def warped(picture: Array) -> Array:
-        return cv2.warpAffine(picture, affine, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
-
-    share = warped(frame.measured) / 255
-    heights = warped(frame.heights) / np.maximum(share, 0.5) * rng.uniform(0.8, 1.25)
-    # The daemon's plane is never exact, and is sometimes that of another surface.
-    slip = rng.normal(0, [0.0015, 0.002, 0.002]) * (1 if rng.random() < 0.85 else 15)
-    heights += slip[0] + np.tensordot(slip[1:], np.indices((SIDE, SIDE)) / SIDE - 0.5, 1)
-    measured = share > 0.5
-    if rng.random() < 0.25:
-        cells = int(rng.integers(20, SIDE))
-        measured &= cv2.resize(rng.random((cells, cells)), (SIDE, SIDE), interpolation=cv2.INTER_NEAREST) > rng.uniform(
-            0, 0.12
-        )
-    image = None
+    relief, image = frame.relief.sample(rng, affine, SIDE), None
     if frame.image is not None and rng.random() > COLOURLESS_SHARE:
-        image = relight(rng, warped(frame.image[..., rng.permutation(3)]) / 255)
+        shuffled = frame.image[..., rng.permutation(3)]
+        warped = cv2.warpAffine(shuffled, affine, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
+        image = relight(rng, warped.astype(np.float32) / 255)
     labels = cv2.warpAffine(frame.labels, affine, (SIDE, SIDE), flags=cv2.INTER_NEAREST, borderValue=(VOID,))
-    return _channels(image, heights, measured), labels
+    return network_input(labels.shape, image, relief), labels
 
 
 def _batch_loss(run: Run, real: list[Frame], rendered: list[Frame], rng: Random) -> Tensor:
@@ -82,7 +60,7 @@ def _report(run: Run, frames: list[Frame]) -> str:
         height, width = frame.labels.shape
         for mode, image in enumerate((None if frame.image is None else frame.image / 255, None)):
             padded = np.pad(
-                _channels(image, frame.heights, frame.measured > 0),
+                network_input(frame.labels.shape, image, frame.relief.channels()),
                 ((0, -height % 16), (0, -width % 16), (0, 0)),
                 "edge",
             )
@@ -120,7 +98,7 @@ def main() -> None:
         [frames[index] for index in held],
     )
     print(f"{len(real)} frames and {len(rendered)} rendered views to train on, {len(validation)} frames to validate on")
-    network = AffordanceNetwork(pretrained=not arguments.from_scratch and not checkpoint_path(arguments).exists())
+    network = AffordanceNetwork(pretrained=not arguments.from_scratch and starts_afresh(arguments))
     run = Run(
         network,
         network.learning_rate,

@@ -1,5 +1,7 @@
 """Makes training pictures: frames cropped, zoomed, turned and relit, and objects laid on new tables."""
 
+from dataclasses import dataclass, replace
+
 import cv2
 import numpy as np
 
@@ -8,12 +10,25 @@ from percept_training.grasp.blocks import random_block
 from percept_training.grasp.cornell import Frame
 from percept_training.grasp.cutouts import Cutout, cut_out
 from percept_training.grasp.rectangles import NO_RECTANGLES, transform
+from percept_training.relief import Relief
 from percept_training.textures import random_table, smooth_noise
 
 SIDE = 160  # network pixels
 # Network pixels per pixel of a 640x480 frame. The daemon uses 0.5, and up to 1 inside a region of interest.
 ZOOM_RANGE = (0.36, 1.05)
 REFERENCE_PIXELS = 640 * 480
+RENDERED_SHARE = 0.5
+RENDERED_ZOOM_RANGE = (0.42, 0.7)
+DEPTH_FRAME_SHARE = 0.3  # of the real crops, since few real frames have depth
+COLOUR_ONLY_SHARE, DEPTH_ONLY_SHARE = 0.15, 0.3  # of the crops that have both
+
+
+@dataclass(frozen=True)
+class Sample:
+    picture: Array | None  # float32 RGB, SIDE x SIDE in 0..1
+    relief: Array | None
+    rectangles: Array
+    merits: Array
 
 
 def _placement(rng: Random, anchor: Array, zoom: float, margin: float) -> Array:
@@ -32,8 +47,8 @@ def _warp(picture: Array, affine: Array, border: int) -> Array:
     return cv2.resize(large, (SIDE, SIDE), interpolation=cv2.INTER_AREA).astype(np.float32) / 255
 
 
-def _zoom(rng: Random) -> float:
-    return float(np.exp(rng.uniform(*np.log(ZOOM_RANGE))))
+def _zoom(rng: Random, limits: tuple[float, float] = ZOOM_RANGE) -> float:
+    return float(np.exp(rng.uniform(*np.log(limits))))
 
 
 def _at_reference_scale(frame: Frame) -> Frame:
@@ -42,7 +57,7 @@ def _at_reference_scale(frame: Frame) -> Frame:
     if scale >= 1:
         return frame
     image = cv2.resize(frame.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    return Frame(frame.name, frame.group, image, ((frame.rectangles + 0.5) * scale - 0.5).astype(np.float32))
+    return replace(frame, image=image, rectangles=((frame.rectangles + 0.5) * scale - 0.5).astype(np.float32))
 
 
 def _relight(rng: Random, picture: Array) -> Array:
@@ -60,31 +75,48 @@ def _relight(rng: Random, picture: Array) -> Array:
     return np.clip(picture, 0, 1)
 
 
+def _to_image(relief: Relief, image: Array) -> Array:
+    """From the relief's pixels to the image's."""
+    v, u = np.divide(image.shape[:2], relief.heights.shape)
+    return np.array([[u, 0, (u - 1) / 2], [0, v, (v - 1) / 2], [0, 0, 1]])
+
+
 class Augmenter:
-    def __init__(self, frames: list[Frame]) -> None:
-        self._frames = [_at_reference_scale(frame) for frame in frames]
+    def __init__(self, frames: list[Frame], rendered: list[Frame], uses_depth: bool) -> None:
+        self._frames = [_at_reference_scale(frame) for frame in frames if len(frame.rectangles)]
+        self._rendered = rendered
+        self._uses_depth = uses_depth
+        self._with_depth = [frame for frame in self._frames if frame.relief and uses_depth]
         self._cutouts = [cutout for cutout in map(cut_out, self._frames) if cutout is not None]
         # Larger frames show more of the room, which is where false grasps come from.
         areas = np.array([frame.image.size for frame in self._frames], np.float64)
         self._room_odds = areas**2 / (areas**2).sum()
 
-    def sample(self, rng: Random) -> tuple[Array, Array]:
-        """A float32 RGB picture, SIDE x SIDE in 0..1, and its rectangles."""
+    def sample(self, rng: Random) -> Sample:
+        if self._rendered and rng.random() < RENDERED_SHARE:
+            frame = self._rendered[rng.integers(len(self._rendered))]
+            middle = np.array(frame.image.shape[1::-1]) / 2
+            return self._crop(rng, frame, _placement(rng, middle, _zoom(rng, RENDERED_ZOOM_RANGE), margin=64))
         draw = rng.random()
-        if draw < 0.50:
-            frame = self._frames[rng.integers(len(self._frames))]
-            picture, rectangles = self._crop(rng, frame, frame.rectangles.mean(axis=(0, 1)))
-        elif draw < 0.58:
+        if draw < 0.58:
+            frames = self._with_depth if self._with_depth and rng.random() < DEPTH_FRAME_SHARE else self._frames
+            frame = frames[rng.integers(len(frames))]
+            anchor = frame.rectangles.mean(axis=(0, 1))
+        elif draw < 0.68:
             frame = self._frames[rng.choice(len(self._frames), p=self._room_odds)]
-            picture, rectangles = self._crop(rng, frame, rng.random(2) * frame.image.shape[1::-1])
+            anchor = rng.random(2) * frame.image.shape[1::-1]
         else:
             picture, rectangles = self._compose(rng)
-        return _relight(rng, picture), rectangles
+            return Sample(_relight(rng, picture), None, rectangles, np.ones(len(rectangles)))
+        return self._crop(rng, frame, _placement(rng, anchor, _zoom(rng), margin=30))
 
-    @staticmethod
-    def _crop(rng: Random, frame: Frame, anchor: Array) -> tuple[Array, Array]:
-        affine = _placement(rng, anchor, _zoom(rng), margin=30)
-        return _warp(frame.image, affine, cv2.BORDER_REPLICATE), transform(frame.rectangles, affine)
+    def _crop(self, rng: Random, frame: Frame, affine: Array) -> Sample:
+        picture, relief, draw = None, None, rng.random()
+        if frame.relief and self._uses_depth and draw > COLOUR_ONLY_SHARE:
+            relief = frame.relief.sample(rng, affine @ _to_image(frame.relief, frame.image), SIDE)
+        if relief is None or draw < 1 - DEPTH_ONLY_SHARE:
+            picture = _relight(rng, _warp(frame.image, affine, cv2.BORDER_REPLICATE))
+        return Sample(picture, relief, transform(frame.rectangles, affine), frame.merits)
 
     def _any_cutout(self, rng: Random) -> Cutout:
         if self._cutouts and rng.random() < 0.7:

@@ -5,16 +5,14 @@ import numpy as np
 
 from percept_training.arrays import Array, Random
 from percept_training.grasp.cutouts import Cutout
-from percept_training.grasp.rectangles import make_rectangle, transform
+from percept_training.grasp.rectangles import rectangle_around, transform
 from percept_training.textures import random_colour, random_surface
 
 SIDE = 320  # pixels at Cornell's scale
 
 
 def _grasp(offset: float, angle: float, thickness: float) -> Array:
-    """Opening and jaw follow the proportions of Cornell's labels."""
-    width = 1.2 * thickness + 14
-    return make_rectangle(np.array([offset, 0.0]), angle, width, 0.3 * width + 14)
+    return rectangle_around(np.array([offset, 0.0]), angle, thickness)
 
 
 def _shape(rng: Random) -> tuple[Array, list[Array]]:

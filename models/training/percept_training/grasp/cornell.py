@@ -10,8 +10,10 @@ from tqdm import tqdm
 
 from percept_training.arrays import Array
 from percept_training.errors import DatasetError
+from percept_training.relief import Relief
 
 LABEL_SUFFIX = "cpos.txt"
+KINECT_FOCAL = 525.0
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Frame:
     group: str  # The object shown, so that none is on both sides of a split.
     image: Array  # uint8 RGB
     rectangles: Array
+    merits: Array  # of each rectangle, from 0 to 1
+    relief: Relief | None  # at half the image's size
 
 
 def _lines(path: Path) -> list[str]:
@@ -54,6 +58,26 @@ def _read_image(stem: Path) -> Array:
     raise DatasetError(f"found no {stem}r.png or r.jpg beside the labels")
 
 
+def _read_relief(stem: Path, image: Array, focal: float) -> Relief | None:
+    path = stem.with_name(stem.name + "d.png")
+    if not path.exists():
+        return None
+    depth = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+    if depth is None or depth.dtype != np.uint16 or depth.shape != image.shape[:2] or not depth.any():
+        raise DatasetError(f"{path}: expected 16-bit depth in millimetres, of the picture's size")
+    table = (depth > 0) & (depth < 1.5 * np.median(depth[depth > 0]))
+    return Relief.of(depth, focal, table, (depth.shape[1] // 2, depth.shape[0] // 2))
+
+
+def _read_merits(stem: Path, count: int) -> Array:
+    path = stem.with_name(stem.name + "merit.txt")
+    try:
+        merits = np.array(" ".join(_lines(path)).split() if path.exists() else np.ones(count), np.float32)
+        return merits.reshape(count).clip(0, 1)
+    except ValueError:
+        raise DatasetError(f"{path}: expected {count} numbers, one for each rectangle") from None
+
+
 def _training_stems(root: Path) -> list[Path]:
     """The frames that train.txt files list or, with none, all that no test.txt lists."""
 
@@ -75,13 +99,16 @@ def _groups(root: Path) -> dict[str, str]:
     return groups
 
 
-def read_training_frames(root: Path) -> list[Frame]:
+def read_training_frames(root: Path, focal: float = KINECT_FOCAL) -> list[Frame]:
     groups = _groups(root)
     frames = []
     for stem in tqdm(_training_stems(root), desc="reading", unit="frame", leave=False):
         rectangles = read_rectangles(stem.with_name(stem.name + LABEL_SUFFIX))
-        if len(rectangles):
-            frames.append(Frame(stem.name, groups.get(stem.name, stem.name), _read_image(stem), rectangles))
+        # Without merits, an empty file means that nobody labelled the frame, not that it has nothing to grasp.
+        if len(rectangles) or stem.with_name(stem.name + "merit.txt").exists():
+            image, merits = _read_image(stem), _read_merits(stem, len(rectangles))
+            group = groups.get(stem.name, stem.name)
+            frames.append(Frame(stem.name, group, image, rectangles, merits, _read_relief(stem, image, focal)))
     if not frames:
         raise DatasetError(f"{root} has no labelled frames: expected pcdNNNNr.png with pcdNNNN{LABEL_SUFFIX}")
     return frames

@@ -1,4 +1,4 @@
-"""The grasp networks. Each maps RGB to four maps, at 1/stride of the input's size:
+"""The grasp networks. Each maps RGB, or RGB and relief, to four maps, at 1/stride of the input's size:
 
 quality  1 channel    logit that a grasp is centred here
 angle    ANGLE_BINS   logits of the closing direction; bin k is k * pi / ANGLE_BINS from +u towards +v
@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from percept_training.layers import convolution, enlarged, resnet_stages
+from percept_training.relief import CHANNELS, DepthStem
 
 ANGLE_BINS = 18
 OUTPUTS = ("quality", "angle", "width", "jaw")
@@ -66,6 +67,7 @@ class DoubleAttention(nn.Module):
 
 class GraspNetwork(nn.Module):
     stride: int
+    channels = 3
 
 
 class DoubleAttentionNetwork(GraspNetwork):
@@ -99,8 +101,9 @@ class ResNetNetwork(GraspNetwork):
 
     stride = 4
 
-    def __init__(self, pretrained: bool = True) -> None:
+    def __init__(self, pretrained: bool, uses_depth: bool) -> None:
         super().__init__()
+        self.stem, self.channels = (DepthStem(), CHANNELS) if uses_depth else (None, 3)
         self.encoder = resnet_stages((1, 2, 3), pretrained)
         self.from_16 = convolution(256, 96, kernel=1)
         self.from_8 = convolution(128, 96, kernel=1)
@@ -110,7 +113,7 @@ class ResNetNetwork(GraspNetwork):
         self.heads = Heads(48)
 
     def forward(self, image: Tensor) -> Maps:
-        stride_4, stride_8, stride_16 = self.encoder(image)
+        stride_4, stride_8, stride_16 = self.stem(self.encoder, image) if self.stem else self.encoder(image)
         features = self.at_8(self.from_8(stride_8) + enlarged(self.from_16(stride_16)))
         maps: Maps = self.heads(self.at_4(self.from_4(stride_4) + enlarged(features)))
         return maps

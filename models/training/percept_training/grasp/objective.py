@@ -13,8 +13,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from percept_training.arrays import Array
+from percept_training.grasp.augment import Sample
 from percept_training.grasp.networks import ANGLE_BINS, Maps
-from percept_training.grasp.rectangles import describe
 
 BIN_ANGLES = np.arange(ANGLE_BINS) * np.pi / ANGLE_BINS
 ANGLE_SIGMA = math.radians(8)
@@ -29,35 +29,39 @@ class Targets:
 
     cell: Tensor  # index into the batch's flattened cells
     closeness: Tensor
+    merit: Tensor
     weight: Tensor
     angle: Tensor
     sizes: Tensor  # (rows, 2): width and jaw
     offset: Tensor  # (rows, 2): from the rectangle's centre to the cell, along the same two axes
 
 
-def _rows_for(rectangle: Array, side: int, stride: int) -> Array:
-    """Columns: cell, closeness, angle, two sizes, two offsets. Closeness falls faster towards the jaws."""
-    centre, angle, width, jaw = describe(rectangle)
-    cells = (np.arange(side // stride) + 0.5) * stride - 0.5
-    u, v = cells[None, :] - centre[0], cells[:, None] - centre[1]
-    closing = (u * np.cos(angle) + v * np.sin(angle)).ravel()
-    sideways = (v * np.cos(angle) - u * np.sin(angle)).ravel()
-    closeness = np.exp(-0.5 * ((closing / max(width / 6, 2.6)) ** 2 + (sideways / max(jaw / 2.2, 2.6)) ** 2))
-    near = np.flatnonzero(closeness > MIN_CLOSENESS)
-    shared = np.tile([angle, max(width, 1), max(jaw, 1)], (len(near), 1))
-    return np.column_stack([near, closeness[near], shared, closing[near], sideways[near]])
+def _rows_for(sample: Sample, side: int, stride: int) -> Array:
+    """Columns: cell, closeness, angle, two sizes, two offsets, merit. Closeness falls faster towards the jaws."""
+    corners = sample.rectangles
+    along, across = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 1]
+    angle, width, jaw = np.arctan2(along[:, 1], along[:, 0]), np.hypot(*along.T), np.hypot(*across.T)
+    cells = (np.arange(side // stride, dtype=np.float32) + 0.5) * stride - 0.5
+    centre, cos, sin = corners.mean(axis=1)[..., None, None], np.cos(angle)[:, None, None], np.sin(angle)[:, None, None]
+    u, v = cells[None, :] - centre[:, 0], cells[:, None] - centre[:, 1]
+    closing, sideways = ((u * a + v * b).reshape(len(angle), len(cells) ** 2) for a, b in ((cos, sin), (-sin, cos)))
+    spread = (closing / np.maximum(width / 6, 2.6)[:, None]) ** 2 + (sideways / np.maximum(jaw / 2.2, 2.6)[:, None]) ** 2
+    near = label, cell = np.nonzero(spread < -2 * np.log(MIN_CLOSENESS))
+    shape = np.column_stack([angle, np.maximum(width, 1), np.maximum(jaw, 1)])[label]
+    return np.column_stack([cell, np.exp(-spread[near] / 2), shape, closing[near], sideways[near], sample.merits[label]])
 
 
-def make_targets(batch: list[Array], side: int, stride: int, device: torch.device) -> Targets:
+def make_targets(batch: list[Sample], side: int, stride: int, device: torch.device) -> Targets:
     pictures = []
-    for index, rectangles in enumerate(batch):
-        rows = np.concatenate([np.zeros((0, 7)), *(_rows_for(rectangle, side, stride) for rectangle in rectangles)])
+    for index, sample in enumerate(batch):
+        rows = _rows_for(sample, side, stride)
         rows[:, 0] += index * (side // stride) ** 2
         # Every picture counts alike, however large or densely labelled its object.
-        pictures.append(np.column_stack([rows, rows[:, 1] / (rows[:, 1].sum() + 4)]))
+        weights = rows[:, 1] * rows[:, 7]
+        pictures.append(np.column_stack([rows, weights / (weights.sum() + 4)]))
     table = torch.from_numpy(np.concatenate(pictures)).to(device)
     cell, table = table[:, 0].long(), table.float()
-    return Targets(cell, table[:, 1], table[:, 7], table[:, 2], table[:, 3:5], table[:, 5:7])
+    return Targets(cell, table[:, 1], table[:, 7], table[:, 8], table[:, 2], table[:, 3:5], table[:, 5:7])
 
 
 def _bin_errors(angles: Tensor) -> Tensor:
@@ -81,7 +85,7 @@ def _agreement(angle: Tensor, width: Tensor, jaw: Tensor, targets: Targets) -> T
 def loss(maps: Maps, targets: Targets) -> Tensor:
     quality = maps[0].float().flatten()
     angle, width, jaw = (m.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, targets.cell).float() for m in maps[1:])
-    earned = _agreement(angle, width, jaw, targets) * targets.closeness.sqrt()
+    earned = _agreement(angle, width, jaw, targets) * targets.closeness.sqrt() * targets.merit
     wanted = torch.zeros_like(quality).scatter_reduce(0, targets.cell, earned, "amax")
 
     spread = torch.softmax(-0.5 * (_bin_errors(targets.angle) / ANGLE_SIGMA) ** 2, dim=1)

@@ -17,6 +17,12 @@ def make_rectangle(centre: Array, angle: float, width: float, jaw: float) -> Arr
     return rectangle
 
 
+def rectangle_around(centre: Array, angle: float, thickness: float) -> Array:
+    """For an object this many pixels thick. Opening and jaw follow the proportions of Cornell's labels."""
+    width = 1.2 * thickness + 14
+    return make_rectangle(centre, angle, width, 0.3 * width + 14)
+
+
 def describe(rectangle: Array) -> tuple[Array, float, float, float]:
     """The inverse of make_rectangle."""
     closing, sideways = rectangle[1] - rectangle[0], rectangle[2] - rectangle[1]

@@ -19,6 +19,7 @@ class Variation:
     turn: float  # the largest rotation, radians
     mirror: bool
     paste: bool
+    camouflage: bool
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,23 @@ def relight(rng: Random, picture: Array) -> Array:
     return np.clip(picture, 0, 1)
 
 
+def _camouflage(rng: Random, image: Array, labels: Array) -> Array:
+    """Gives a class nearly another's colour, and mottles some, so that shape has to tell them apart."""
+    side = len(image)
+    masks = [(labels == label).astype(np.uint8) for label in np.flatnonzero(np.bincount(labels.ravel())[:VOID])]
+    means = np.array([cv2.mean(image, mask)[:3] for mask in masks]) + 0.02
+    for index, mask in enumerate(masks):
+        gain = np.ones((1, 1, 3), np.float32)
+        if rng.random() < 0.35:
+            gain *= np.clip(means[rng.integers(len(means))] / means[index] * rng.uniform(0.85, 1.15), 0.3, 3)
+        if rng.random() < 0.4:
+            cells = np.exp(rng.uniform(np.log(6), np.log(side / 2)) + rng.normal(0, 0.3, 2)).astype(int) + 2
+            mottle = np.tanh(rng.choice([1, 5]) * (smooth_noise(rng, side, *cells) - rng.uniform(0, 1)))
+            gain = gain * (1 + rng.uniform(0.03, 0.22) * mottle[..., None]).astype(np.float32)
+        image = image * (1 + (gain - 1) * cv2.GaussianBlur(mask.astype(np.float32), (5, 5), 0.7)[..., None])
+    return image
+
+
 class Augmenter:
     def __init__(self, pictures: list[Labelled], variation: Variation) -> None:
         self._pictures, self._variation = pictures, variation
@@ -75,6 +93,8 @@ class Augmenter:
         if pasting and (draw < 0.08 or rng.random() < 0.6):
             for _ in range(rng.integers(1, 4)):
                 self._paste(rng, image, labels)
+        if self._variation.camouflage and rng.random() < 0.7:
+            image = _camouflage(rng, image, labels)
         return relight(rng, image), labels
 
     def _any_region(self, rng: Random) -> Region:

@@ -14,7 +14,7 @@ from percept_training.arrays import Random
 from percept_training.errors import DatasetError
 from percept_training.export import picture_input, serving_hint, write_model_folder
 from percept_training.layers import normalise
-from percept_training.run import Run, checkpoint_path, recipe_parser, start_recipe
+from percept_training.run import Run, recipe_parser, start_recipe, starts_afresh
 from percept_training.segment import objective, voc
 from percept_training.segment.augment import Augmenter, Variation
 from percept_training.segment.layouts import read_dataset
@@ -22,7 +22,7 @@ from percept_training.segment.networks import NETWORKS, Segmenter
 from percept_training.segment.pictures import VOID, Dataset, Labelled, scaled_to
 
 HELD_OUT_RUN = 3  # neighbours by name are often near copies, so they are kept out together
-SETTINGS = ("network", "pixels", "crop", "turn", "mirror", "paste")
+SETTINGS = ("network", "pixels", "crop", "turn", "mirror", "paste", "camouflage")
 
 
 def add_segmenter_flags(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +36,7 @@ def add_segmenter_flags(parser: argparse.ArgumentParser) -> None:
     add("--turn", type=float, default=35, help="the largest rotation, in degrees; 180 suits a view from above")
     add("--mirror", action=switch, default=False, help="only if no class is the mirror image of another")
     add("--paste", action=switch, default=True, help="paste objects between pictures; wrong if place decides class")
+    add("--camouflage", action=switch, default=False, help="recolour and mottle classes; wrong if colour decides class")
 
 
 def hold_out(pictures: list[Labelled], share: float) -> list[int]:
@@ -78,11 +79,11 @@ def train_segmenter(arguments: argparse.Namespace, dataset: Dataset) -> tuple[Se
     print(f"{len(training)} pictures to train on, {len(held)} to validate on; classes: {', '.join(classes)}")
 
     network = NETWORKS[arguments.network](
-        len(classes), arguments.pretrained and not checkpoint_path(arguments).exists()
+        len(classes), arguments.pretrained and starts_afresh(arguments)
     )
     settings = {name: getattr(arguments, name) for name in SETTINGS} | {"data": _fingerprint(classes, pictures)}
     run = Run(network, network.learning_rate, arguments, settings)
-    variation = Variation(arguments.crop, math.radians(arguments.turn), arguments.mirror, arguments.paste)
+    variation = Variation(arguments.crop, math.radians(arguments.turn), arguments.mirror, arguments.paste, arguments.camouflage)
     augmenter = Augmenter(training, variation)
     run.train(
         lambda rng: _batch_loss(run, augmenter, rng),

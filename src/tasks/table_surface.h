@@ -1,6 +1,6 @@
 /* A depth frame at a fixed number of metres to the cell, over the table that its tools lie on. */
-#ifndef TASKS_AFFORDANCE_SURFACE_H
-#define TASKS_AFFORDANCE_SURFACE_H
+#ifndef TASKS_TABLE_SURFACE_H
+#define TASKS_TABLE_SURFACE_H
 
 #include "geometry/support.h"
 #include "image/resample.h"
@@ -9,6 +9,7 @@ typedef struct {
     double cell_metres; /* at the median range, unless that would take more than `max_cells` */
     int max_cells;
     bool keeps_edges; /* a cell across a jump in depth takes the nearer side, and not a blend */
+    double scale;     /* cells for each pixel, in place of the first two, unless 0 */
 } surface_request;
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "tasks/affordance/surface.h"
+#include "tasks/table_surface.h"
 
 #include "core/job.h"
 #include "core/statistics.h"
@@ -65,7 +65,7 @@ percept_status surface_reduce(percept_job *job, const percept_frame *frame, cons
     percept_box area = frame->roi.width > 0 ? frame->roi : (percept_box){0, 0, frame->depth.width, frame->depth.height};
     percept_box middle = {area.u + area.width / 4, area.v + area.height / 4, area.width / 2, area.height / 2};
     double range = median_range(&frame->depth, area), side = sqrt(request->max_cells);
-    double scale =
+    double scale = request->scale > 0 ? request->scale :
         MIN(range / frame->camera.fx / request->cell_metres,
             MIN(side / sqrt((double)area.width * area.height), MAX_ELONGATION * side / MAX(area.width, area.height)));
     *surface = (table_surface){

@@ -1,0 +1,54 @@
+/* Grasps on the right part of a tool. docs/picks.md explains the method and its limits. */
+#ifndef PERCEPT_PICK_H
+#define PERCEPT_PICK_H
+
+#include <percept/affordance.h>
+#include <percept/grasp.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Sets of affordances have this bit for each label. */
+#define PERCEPT_AFFORDANCE_BIT(label) (1U << ((label)-1))
+
+typedef struct {
+    percept_grasp_options grasp;
+    unsigned hold; /* the fingers close on one of these; with none, on anything */
+    unsigned avoid;
+} percept_pick_options;
+
+/* Lower than for grasps, since a handle is seldom where its tool balances. */
+#define PERCEPT_PICK_DEFAULT_MIN_QUALITY 0.03
+
+/* Holds by grasp or wrap-grasp, and avoids cut. */
+extern const percept_pick_options percept_pick_defaults;
+
+#define PERCEPT_PICK_REASONS(X)                                                                                        \
+    X(PERCEPT_PICK_FOUND, "found")                                                                                     \
+    X(PERCEPT_PICK_NO_SUPPORT, "no_support") /* no table, without which parts cannot be told */                        \
+    X(PERCEPT_PICK_NO_PART, "no_part")       /* none to hold */                                                        \
+    X(PERCEPT_PICK_NO_GRASP, "no_grasp")     /* the counts of rejections say why */
+
+#define PERCEPT_PICK_REASON_CONSTANT(constant, name) constant,
+typedef enum { PERCEPT_PICK_REASONS(PERCEPT_PICK_REASON_CONSTANT) } percept_pick_reason;
+#undef PERCEPT_PICK_REASON_CONSTANT
+
+/* It all belongs to the job. */
+typedef struct {
+    percept_grasps grasps;
+    const percept_part **held; /* for each grasp; NULL where it holds no listed part */
+    percept_affordances affordances;
+    int off_part, near_avoided; /* more rejections */
+    percept_pick_reason reason;
+} percept_picks;
+
+/* The frame needs depth. With a mask, the fingers close only on what lies inside it. */
+percept_status percept_find_picks(percept_job *job, const percept_grasp_model *grasp_model,
+                                  const percept_affordance_model *affordance_model, const percept_frame *frame,
+                                  const percept_pick_options *options, percept_picks *found);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

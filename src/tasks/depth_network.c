@@ -1,0 +1,39 @@
+#include "tasks/depth_network.h"
+
+#include "core/job.h"
+
+enum { HEIGHT = 3, MEASURED, CHANNELS };
+static const double MAX_HEIGHT = 0.4; /* as in training */
+
+static void fill_heights(const table_surface *surface, const resampling *how, float *pixel)
+{
+    for (int v = 0; v < how->height; v++) {
+        const vec3 *row = surface->points + (size_t)MIN(v, surface->how.height - 1) * surface->how.width;
+        for (int u = 0; u < how->width; u++, pixel += CHANNELS) {
+            vec3 point = row[MIN(u, surface->how.width - 1)];
+            double height = height_above(&surface->support, point);
+            pixel[HEIGHT] = point.z > 0 ? (float)CLAMP(height, -MAX_HEIGHT, MAX_HEIGHT) : 0;
+            pixel[MEASURED] = point.z > 0;
+        }
+    }
+}
+
+percept_status depth_network_run(percept_job *job, const picture_network *network, const percept_image *image,
+                                 const table_surface *surface, const resampling *how, nn_array outputs[NN_MAX_PORTS])
+{
+    size_t pixels = (size_t)how->width * how->height;
+    nn_array input = {4, {1, CHANNELS, how->height, how->width}, job_zeroed(job, pixels, sizeof(float[CHANNELS]))};
+    float *colours = NULL;
+    if (!input.data)
+        return job_failure(job);
+    if (image->rgb)
+        TRY(network_colours(job, network, image, how, &colours));
+    for (size_t i = 0; colours && i < pixels; i++) {
+        for (int c = 0; c < 3; c++)
+            input.data[CHANNELS * i + c] = colours[3 * i + c];
+    }
+    job_release(job, colours);
+    if (surface->points)
+        fill_heights(surface, how, input.data);
+    return network_run_input(job, network, &input, outputs);
+}

@@ -1,0 +1,218 @@
+/* Fits a gripper to a site. Along the closing axis, a profile holds the height of whatever the fingers would meet on
+ * their way down. At each of several depths they go into the first gaps that are wide enough, and the depth that
+ * holds best wins. */
+#include "tasks/grasp/site.h"
+
+enum { MAX_BINS = 256 };
+
+/* Metres. */
+static const double MIN_BIN = 0.0007, MIN_DEPTH = 0.002;
+static const double WANTED_ROOM = 0.01; /* between each open finger and the object */
+static const double TOP_SLAB = 0.012, MIN_GAP = 0.003, MAX_HOLE_WALK = 0.08, HIDDEN = 0.02;
+
+/* Shares: of the object's height and of the fingers' length, that the fingers go down at most; and of that depth. */
+static const double DEEPEST_SHARE = 0.75, SHALLOWER = 0.8;
+/* How fast the sides may close in upwards. A finger pad's friction holds about a half. */
+static const double SAFE_TAPER = 0.3, SLIPPING_TAPER = 0.6, WORST_TAPER = 0.9;
+/* A projector's shadow, as a share of the height that casts it. */
+static const double SHADOW_SHARE = 0.2;
+
+typedef struct {
+    double bin, sideways, top;
+    int count, peak;
+    /* The second highest point, which ignores a lone flying pixel; -INFINITY where nothing shows. */
+    float fingers[MAX_BINS], hand[MAX_BINS];
+} profile;
+
+/* Bins of the object, from the peak to the first gap that a finger fits into. */
+typedef struct {
+    int last;
+    double room;  /* from there to the next obstacle */
+    bool is_split; /* the support shows somewhere on the way */
+} flank;
+
+static double ramp(double value, double from, double to, double at_from, double at_to)
+{
+    return at_from + (at_to - at_from) * CLAMP((value - from) / (to - from), 0, 1);
+}
+
+static double x_of(const profile *shape, double bin)
+{
+    return (bin + 0.5 - shape->count / 2.0) * shape->bin;
+}
+
+static void raise_bin(float height, float *highest, float *second)
+{
+    *second = MAX(*second, MIN(*highest, height));
+    *highest = MAX(*highest, height);
+}
+
+static void trace(const grasp_site *site, double sideways, profile *shape)
+{
+    const percept_gripper *gripper = site->gripper;
+    float highest[2][MAX_BINS];
+    shape->bin = MAX(MAX(MIN_BIN, 0.6 * site->pixel), 2 * site->reach / (MAX_BINS - 1));
+    shape->count = (int)(2 * site->reach / shape->bin) + 1;
+    shape->sideways = sideways;
+    for (int bin = 0; bin < MAX_BINS; bin++)
+        shape->fingers[bin] = shape->hand[bin] = highest[0][bin] = highest[1][bin] = -INFINITY;
+    for (const site_point *point = site->points; point < site->points + site->count; point++) {
+        int bin = (int)(point->x / shape->bin + shape->count / 2.0);
+        double aside = fabs(point->y - sideways) - gripper->clearance;
+        if (aside < gripper->finger_width / 2)
+            raise_bin(point->z, &highest[0][bin], &shape->fingers[bin]);
+        if (aside < gripper->finger_width)
+            raise_bin(point->z, &highest[1][bin], &shape->hand[bin]);
+    }
+    shape->peak = shape->count / 2;
+    for (int bin = 0; bin < shape->count; bin++) {
+        if (fabs(x_of(shape, bin)) < site->rectangle_width / 6 + shape->bin &&
+            shape->fingers[bin] > shape->fingers[shape->peak])
+            shape->peak = bin;
+    }
+    shape->top = shape->fingers[shape->peak];
+}
+
+/* A tilted camera sees a tall object's side, and a rectangle may lie at an end. The fingers slide onto its top. */
+static double slide_onto_top(const grasp_site *site, const profile *shape)
+{
+    double half = site->gripper->finger_width / 2, low = INFINITY, high = -INFINITY;
+    double level = MAX(shape->top - TOP_SLAB, shape->top / 2);
+    for (const site_point *point = site->points; point < site->points + site->count; point++) {
+        if (point->z > level && fabsf(point->x) < site->rectangle_width / 3 && fabsf(point->y) < 2 * half) {
+            low = MIN(low, point->y);
+            high = MAX(high, point->y);
+        }
+    }
+    return low < high && fabs(low + high) > 2 * site->pixel ? (low + high) / 2 : 0;
+}
+
+/* False if no finger fits before the profile ends. */
+static bool find_flank(const grasp_site *site, const profile *shape, double level, int way, flank *found)
+{
+    double slot = site->gripper->finger_thickness + 2 * site->gripper->clearance, low = 0;
+    *found = (flank){.last = shape->peak};
+    for (int bin = shape->peak + way; bin >= 0 && bin < shape->count; bin += way) {
+        if (shape->fingers[bin] <= level) {
+            found->room += shape->bin;
+            low += isfinite(shape->fingers[bin]) ? shape->bin : 0;
+            continue;
+        }
+        if (found->room >= slot)
+            break;
+        *found = (flank){bin, .is_split = found->is_split || low >= MAX(MIN_GAP, 2 * shape->bin)};
+        low = 0;
+    }
+    return found->room >= slot;
+}
+
+static double width_above(const profile *shape, const flank flanks[2], double level)
+{
+    int first = flanks[0].last, last = flanks[1].last;
+    while (first < shape->peak && !(shape->fingers[first] > level))
+        first++;
+    while (last > shape->peak && !(shape->fingers[last] > level))
+        last--;
+    return (last - first + 1) * shape->bin;
+}
+
+/* The length of the holes where a finger goes, and on from there, in which the object or another might lie. */
+static double unseen_beside(const grasp_site *site, const finger_fit *fit, double top, int side)
+{
+    double holes[2] = {0}, step = site->pixel, span = WANTED_ROOM + site->gripper->finger_thickness;
+    for (int level = 0; level < 2; level++) {
+        bool in_hole = false;
+        for (int i = 1; i * step < (in_hole ? MAX_HOLE_WALK : span); i++) {
+            vec3 point = {fit->sides[side] + (side ? i : -i) * step, fit->sideways, level ? top : fit->tips};
+            in_hole = isnan(site_sight(site, point));
+            holes[level] += in_hole * step;
+        }
+    }
+    return MAX(holes[0], holes[1]);
+}
+
+static bool hand_is_free(const grasp_site *site, const profile *shape, const finger_fit *fit)
+{
+    const percept_gripper *gripper = site->gripper;
+    double middle = (fit->sides[0] + fit->sides[1]) / 2;
+    for (int bin = 0; bin < shape->count; bin++) {
+        if (fabs(x_of(shape, bin) - middle) < gripper->max_opening / 2 + gripper->finger_thickness + gripper->clearance &&
+            shape->hand[bin] > fit->tips + gripper->finger_length - gripper->clearance)
+            return false;
+    }
+    for (int way = -1; way <= 1; way += 2) {
+        vec3 over_finger = {middle + way * (fit->opening + gripper->finger_thickness) / 2, fit->sideways, shape->top};
+        if (site_sight(site, over_finger) < -HIDDEN)
+            return false;
+    }
+    return true;
+}
+
+static bool open_fingers(const grasp_site *site, const profile *shape, const flank flanks[2], finger_fit *fit,
+                         percept_grasp_rejection *why)
+{
+    const percept_gripper *gripper = site->gripper;
+    double width = fit->sides[1] - fit->sides[0];
+    double room = MIN((gripper->max_opening - width) / 2,
+                      MIN(flanks[0].room, flanks[1].room) - gripper->finger_thickness - gripper->clearance);
+    double unseen = MAX(unseen_beside(site, fit, shape->top, 0), unseen_beside(site, fit, shape->top, 1));
+    /* A longer hole than a shadow could hide more of the object, so the fingers must pass outside it. */
+    if (unseen > SHADOW_SHARE * shape->top + 4 * site->pixel && unseen > MIN(room, 0.4 * width + 4 * site->pixel))
+        return reject(why, PERCEPT_GRASP_NO_DEPTH);
+    /* Depth misses dark and thin edges that colour shows, so the jaws open as wide as the rectangle if they can. */
+    double wanted = MAX(MAX(WANTED_ROOM, gripper->clearance), MAX(unseen, (site->rectangle_width - width) / 2));
+    double spare = MIN(flanks[0].room, flanks[1].room) - gripper->finger_thickness;
+    fit->opening = width + 2 * MIN(MIN(wanted, room), spare / 2);
+    fit->merit *= ramp(MIN(room, spare / 2), 0.002, 0.007, 0.5, 1);
+    return hand_is_free(site, shape, fit) || reject(why, PERCEPT_GRASP_OBSTRUCTED);
+}
+
+static bool fit_at_depth(const grasp_site *site, const profile *shape, double depth, finger_fit *fit,
+                         percept_grasp_rejection *why)
+{
+    const percept_gripper *gripper = site->gripper;
+    double tips = shape->top - depth, level = MAX(tips - gripper->clearance, site->noise);
+    flank flanks[2];
+    bool has_gaps = find_flank(site, shape, level, -1, &flanks[0]) & find_flank(site, shape, level, 1, &flanks[1]);
+    *fit = (finger_fit){{x_of(shape, flanks[0].last - 0.5), x_of(shape, flanks[1].last + 0.5)}, shape->sideways, .tips = tips};
+    double width = fit->sides[1] - fit->sides[0];
+    bool is_split = flanks[0].is_split || flanks[1].is_split;
+    /* What the rectangle does not span is a neighbour's. */
+    bool has_neighbour = width > site->rectangle_width;
+    if (is_split && (has_neighbour || !has_gaps))
+        return reject(why, PERCEPT_GRASP_OBSTRUCTED);
+    if (!has_gaps || width + 2 * gripper->clearance > gripper->max_opening)
+        return reject(why, PERCEPT_GRASP_TOO_WIDE);
+    double rise = depth / 2, narrowing = width_above(shape, flanks, tips) - width_above(shape, flanks, tips + rise);
+    double taper = (narrowing / 2 - 1.5 * site->pixel) / rise;
+    if (taper > SLIPPING_TAPER && depth < shape->top / 2 - gripper->clearance)
+        return reject(why, PERCEPT_GRASP_NO_GRIP);
+    fit->merit = ramp(depth, MIN_DEPTH, 0.01, 0.6, 1) * ramp(depth / shape->top, 0.1, 0.5, 0.75, 1) *
+                 ramp(taper, SAFE_TAPER, WORST_TAPER, 1, 0.4) * (has_neighbour ? 0.4 : 1) * (is_split ? 0.6 : 1);
+    return open_fingers(site, shape, flanks, fit, why);
+}
+
+bool fingers_fit(const grasp_site *site, finger_fit *fit, percept_grasp_rejection *why)
+{
+    const percept_gripper *gripper = site->gripper;
+    profile shape;
+    trace(site, 0, &shape);
+    double slide = slide_onto_top(site, &shape);
+    if (slide != 0)
+        trace(site, slide, &shape);
+    double deepest = MIN(MIN(DEEPEST_SHARE * shape.top, shape.top - gripper->clearance),
+                         DEEPEST_SHARE * gripper->finger_length - gripper->clearance);
+    *why = site->hole_share > 0.25 ? PERCEPT_GRASP_NO_DEPTH : PERCEPT_GRASP_FLAT;
+    fit->merit = 0;
+    for (int attempt = 0; shape.top > site->noise && deepest * pow(SHALLOWER, attempt) >= MIN_DEPTH; attempt++) {
+        double depth = deepest * pow(SHALLOWER, attempt);
+        percept_grasp_rejection later;
+        finger_fit other;
+        /* Barely nipping the top of something is no way round an obstacle. */
+        if (attempt > 0 && depth < MAX(2 * site->noise, 0.005))
+            break;
+        if (fit_at_depth(site, &shape, depth, &other, attempt == 0 ? why : &later) && other.merit > 1.1 * fit->merit)
+            *fit = other;
+    }
+    return fit->merit > 0;
+}

@@ -1,0 +1,121 @@
+/* Parts say where rectangles may be centred. Each fitted grasp is then judged by the pixels between its fingers. */
+#include "tasks/grasp/stages.h"
+
+#include <percept/pick.h>
+
+enum { GRASP = 1, CUT = 2, WRAP_GRASP = 7 };
+enum { SUSPECT_LEVEL = 64, MIN_SUSPECT_POINTS = 3 }; /* a probability of a quarter, of 255 */
+static const double KEEP_OFF = 0.01;                 /* metres from the open fingers */
+static const double MIN_HELD_SHARE = 0.7;
+
+const percept_pick_options percept_pick_defaults = {
+    {PERCEPT_GRASP_DEFAULT_COUNT, PERCEPT_PICK_DEFAULT_MIN_QUALITY, PERCEPT_DEFAULT_GRIPPER},
+    PERCEPT_AFFORDANCE_BIT(GRASP) | PERCEPT_AFFORDANCE_BIT(WRAP_GRASP),
+    PERCEPT_AFFORDANCE_BIT(CUT)};
+
+/* Pictures of the frame's size. */
+typedef struct {
+    uint8_t *allowed;      /* 0 or 1 */
+    uint8_t *hold, *avoid; /* the probability of any such affordance, of 255; NULL for an empty set */
+    percept_picks *found;
+} pick_rules;
+
+static percept_status sum_chances(percept_job *job, const percept_affordances *parts, unsigned set, uint8_t **sum)
+{
+    size_t pixels = (size_t)parts->width * parts->height;
+    if (set && !(*sum = job_zeroed(job, pixels, 1)))
+        return job_failure(job);
+    for (int label = 1; label <= PERCEPT_AFFORDANCES; label++) {
+        const uint8_t *chances;
+        if (!(set & PERCEPT_AFFORDANCE_BIT(label)))
+            continue;
+        TRY(percept_affordance_probability(job, parts, label, &chances));
+        for (size_t i = 0; i < pixels; i++)
+            (*sum)[i] = (uint8_t)MIN((*sum)[i] + chances[i], UINT8_MAX);
+        job_release(job, chances);
+    }
+    return PERCEPT_OK;
+}
+
+/* Whether any pixel is allowed. */
+static bool allow(const percept_affordances *parts, const percept_mask *mask, unsigned hold, uint8_t *allowed)
+{
+    bool any = false;
+    for (int i = 0; i < (hold ? parts->count : 1); i++) {
+        const percept_segment *part = hold ? &parts->parts[i].segment : NULL;
+        percept_box box = part ? part->box : (percept_box){0, 0, parts->width, parts->height};
+        if (part && !(hold & PERCEPT_AFFORDANCE_BIT(part->label)))
+            continue;
+        for (size_t v = box.v; v < (size_t)box.v + box.height; v++) {
+            for (size_t at = v * parts->width + box.u; at < v * parts->width + box.u + box.width; at++) {
+                allowed[at] |= (!part || parts->labels[at] == part->label) && (!mask->selected || mask->selected[at]);
+                any |= allowed[at];
+            }
+        }
+    }
+    return any;
+}
+
+static double judge_fit(void *context, const grasp_site *site, const finger_fit *fit)
+{
+    const pick_rules *rules = context;
+    const percept_gripper *gripper = site->gripper;
+    double middle = (fit->sides[0] + fit->sides[1]) / 2, sureness = 0;
+    int between = 0, held = 0, suspect = 0;
+    for (const site_point *point = site->points; point < site->points + site->count; point++) {
+        double along = fabs(point->x - middle) - fit->opening / 2,
+               aside = fabs(point->y - fit->sideways) - gripper->finger_width / 2;
+        suspect += rules->avoid && along < gripper->finger_thickness + KEEP_OFF && aside < KEEP_OFF &&
+                   rules->avoid[point->pixel] >= SUSPECT_LEVEL;
+        if (along < 0 && aside < 0 && point->z > MAX(fit->tips, site->noise)) {
+            between++;
+            held += rules->allowed[point->pixel];
+            sureness += rules->allowed[point->pixel] * (rules->hold ? rules->hold[point->pixel] / 255.0 : 1);
+        }
+    }
+    bool is_near = suspect >= MIN_SUSPECT_POINTS, is_off = held <= MIN_HELD_SHARE * between;
+    rules->found->near_avoided += is_near;
+    rules->found->off_part += is_off && !is_near;
+    return is_near || is_off ? 0 : pow(sureness / between, 2);
+}
+
+/* The smallest listed part with the label at the grasp's centre, whose box holds that. */
+static const percept_part *part_under(const percept_affordances *parts, const percept_grasp *grasp)
+{
+    long u = lround(grasp->center[0]), v = lround(grasp->center[1]);
+    for (int i = parts->count - 1; i >= 0; i--) {
+        const percept_segment *part = &parts->parts[i].segment;
+        if (u >= part->box.u && u < part->box.u + part->box.width && v >= part->box.v &&
+            v < part->box.v + part->box.height && parts->labels[v * parts->width + u] == part->label)
+            return &parts->parts[i];
+    }
+    return NULL;
+}
+
+percept_status percept_find_picks(percept_job *job, const percept_grasp_model *grasp_model,
+                                  const percept_affordance_model *affordance_model, const percept_frame *frame,
+                                  const percept_pick_options *options, percept_picks *found)
+{
+    *found = (percept_picks){0};
+    percept_affordances *parts = &found->affordances;
+    if (options->hold & options->avoid)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "avoid: it names an affordance that hold names too");
+    TRY(percept_find_affordances(job, affordance_model, frame, &percept_affordance_defaults, parts));
+    pick_rules rules = {job_zeroed(job, parts->width, parts->height), .found = found};
+    if (!rules.allowed)
+        return job_failure(job);
+    found->reason = parts->has_support ? PERCEPT_PICK_NO_PART : PERCEPT_PICK_NO_SUPPORT;
+    if (!parts->has_support || !allow(parts, &frame->mask, options->hold, rules.allowed))
+        return PERCEPT_OK;
+    TRY(sum_chances(job, parts, options->hold, &rules.hold));
+    TRY(sum_chances(job, parts, options->avoid, &rules.avoid));
+    percept_frame masked = *frame;
+    masked.mask = (percept_mask){parts->width, parts->height, rules.allowed};
+    TRY(grasp_find(job, grasp_model, &masked, &options->grasp, &(grasp_judge){judge_fit, &rules}, &found->grasps));
+    if (!(found->held = job_alloc(job, found->grasps.count, sizeof(const percept_part *))))
+        return job_failure(job);
+    for (int i = 0; i < found->grasps.count; i++)
+        found->held[i] = part_under(parts, &found->grasps.grasps[i]);
+    found->reason = found->grasps.count > 0 ? PERCEPT_PICK_FOUND : PERCEPT_PICK_NO_GRASP;
+    return PERCEPT_OK;
+}

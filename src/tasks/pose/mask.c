@@ -1,0 +1,34 @@
+#include "tasks/pose/object.h"
+
+#include "core/job.h"
+#include "geometry/camera.h"
+
+static const double NEAR = 0.02, NOISE = 0.004; /* in diameters, and in metres */
+
+percept_status percept_instances_mask(percept_job *job, const percept_object *object, const percept_frame *frame,
+                                      const percept_instances *found, percept_mask *mask)
+{
+    int width = frame->depth.width, height = frame->depth.height, hint = -1;
+    uint8_t *selected = job_zeroed(job, width, height);
+    if (!selected)
+        return job_failure(job);
+    *mask = (percept_mask){width, height, selected};
+    double reach = MAX(NEAR * object->diameter, NOISE);
+    for (int i = 0; i < found->count; i++) {
+        rigid pose = rigid_from_pose(&found->instances[i].in_camera);
+        vec3 centre = rigid_apply(&pose, object->centre), point;
+        for (int v = 0; v < height; v++) {
+            for (int u = 0; u < width; u++) {
+                size_t at = (size_t)v * width + u;
+                if (fabs(frame->depth.metres[at] - centre.z) > object->radius + reach ||
+                    !frame_point(frame, u, v, &point))
+                    continue;
+                point = rigid_turn_back(&pose, vec3_subtract(point, centre));
+                if (vec3_length(point) < object->radius + reach)
+                    selected[at] |= (hint = kd_tree_nearest(&object->fine, point, NULL, reach, hint)) >= 0;
+            }
+        }
+        TRY(job_check(job));
+    }
+    return PERCEPT_OK;
+}
