@@ -107,31 +107,36 @@ libstore_la_LIBADD = $(SQLITE_LIBS)
 bin_PROGRAMS = perceptd percept
 perceptd_SOURCES = \
 	src/server/access.c src/server/access.h src/server/answer.c src/server/answer.h src/server/catalogue.c \
-	src/server/catalogue.h src/server/config.c src/server/config.h src/server/exchange.c src/server/history.c \
+	src/server/catalogue.h src/server/config.c src/server/config.h src/server/config_access.c \
+	src/server/connection.h src/server/embedded.h src/server/exchange.c src/server/exchange.h src/server/history.c \
 	src/server/history.h src/server/http.c src/server/http.h src/server/lanes.c src/server/lanes.h \
-	src/server/linger.c src/server/linger.h src/server/main.c src/server/multipart.c src/server/multipart.h \
-	src/server/posted_frame.c src/server/posted_frame.h src/server/reply.c src/server/reply.h src/server/request.c \
-	src/server/request.h src/server/server.h src/server/spool.c src/server/spool.h src/server/upload.c \
-	src/server/upload.h \
+	src/server/linger.c src/server/linger.h src/server/listeners.c src/server/listeners.h src/server/main.c \
+	src/server/metrics.c src/server/metrics.h src/server/multipart.c src/server/multipart.h \
+	src/server/posted_frame.c src/server/posted_frame.h src/server/reload.c src/server/reload.h src/server/reply.c \
+	src/server/reply.h src/server/request.c src/server/request.h src/server/respond.c src/server/server.h \
+	src/server/spool.c src/server/spool.h src/server/upload.c src/server/upload.h src/server/viewers.c \
+	src/server/viewers.h src/server/waiting.c src/server/watchdog.c src/server/watchdog.h \
 	src/server/routes/affordances.c src/server/routes/cameras.c src/server/routes/collisions.c \
 	src/server/routes/documents.c src/server/routes/documents.h src/server/routes/findings.h \
 	src/server/routes/grasps.c src/server/routes/grippers.c src/server/routes/keyframes.c src/server/routes/maps.c \
 	src/server/routes/maps.h src/server/routes/objects.c src/server/routes/openapi.c src/server/routes/operating.c \
 	src/server/routes/paging.c src/server/routes/picks.c src/server/routes/places.c src/server/routes/poses.c \
-	src/server/routes/results.c src/server/routes/router.c src/server/routes/routes.h src/server/routes/segments.c
-nodist_perceptd_SOURCES = generated/schemas.c
+	src/server/routes/results.c src/server/routes/router.c src/server/routes/routes.h src/server/routes/segments.c \
+	src/server/routes/web.c
+nodist_perceptd_SOURCES = generated/embedded.c
 perceptd_LDADD = libstore.la libinternal.la $(SERVER_LIBS)
 percept_SOURCES = \
-	src/cli/bench.c src/cli/bop.c src/cli/bop.h src/cli/calibrate_hand_eye.c src/cli/cli.c src/cli/cli.h \
-	src/cli/cornell.c src/cli/cornell.h src/cli/csv.c src/cli/csv.h src/cli/eval_affordance.c \
-	src/cli/eval_collision.c src/cli/eval_grasp.c src/cli/eval_place.c src/cli/eval_pose.c src/cli/eval_segment.c \
-	src/cli/hand_eye.c src/cli/hand_eye.h src/cli/infer.c src/cli/label_tally.c src/cli/label_tally.h \
-	src/cli/labelled.c src/cli/labelled.h src/cli/main.c src/cli/place_scores.c src/cli/place_scores.h \
-	src/cli/plot.c src/cli/plot.h src/cli/pose_errors.c src/cli/pose_errors.h src/cli/pose_tally.c \
-	src/cli/pose_tally.h src/cli/pull.c src/cli/reindex.c src/cli/tag_target.c src/cli/tag_target.h \
-	src/cli/train_affordance.c src/cli/train_collision.c src/cli/train_vocabulary.c src/cli/tune_crf.c \
-	src/cli/umd.c src/cli/umd.h src/cli/verdicts.c src/cli/verdicts.h src/cli/vocabulary_learning.c \
-	src/cli/vocabulary_learning.h src/cli/walk.c src/cli/walk.h src/cli/weighted_f.c src/cli/weighted_f.h
+	src/cli/bench.c src/cli/bop.c src/cli/bop.h src/cli/calibrate_hand_eye.c src/cli/calibration_file.c \
+	src/cli/calibration_file.h src/cli/camera.c src/cli/cli.c src/cli/cli.h src/cli/cornell.c src/cli/cornell.h \
+	src/cli/csv.c src/cli/csv.h src/cli/eval_affordance.c src/cli/eval_collision.c src/cli/eval_grasp.c \
+	src/cli/eval_place.c src/cli/eval_pose.c src/cli/eval_segment.c src/cli/hand_eye.c src/cli/hand_eye.h \
+	src/cli/infer.c src/cli/label_tally.c src/cli/label_tally.h src/cli/labelled.c src/cli/labelled.h \
+	src/cli/main.c src/cli/place_scores.c src/cli/place_scores.h src/cli/plot.c src/cli/plot.h \
+	src/cli/pose_errors.c src/cli/pose_errors.h src/cli/pose_tally.c src/cli/pose_tally.h src/cli/pull.c \
+	src/cli/reindex.c src/cli/tag_target.c src/cli/tag_target.h src/cli/train_affordance.c \
+	src/cli/train_collision.c src/cli/train_vocabulary.c src/cli/tune_crf.c src/cli/umd.c src/cli/umd.h \
+	src/cli/verdicts.c src/cli/verdicts.h src/cli/vocabulary_learning.c src/cli/vocabulary_learning.h \
+	src/cli/walk.c src/cli/walk.h src/cli/weighted_f.c src/cli/weighted_f.h src/cli/yaml_json.c
 percept_LDADD = libstore.la libinternal.la $(CLI_LIBS)
 
 pkglibexec_PROGRAMS = percept-mesh
@@ -139,15 +144,19 @@ percept_mesh_SOURCES = src/mesh/main.c src/mesh/ply.c src/mesh/ply.h
 percept_mesh_LDADD = $(ASSIMP_LIBS)
 
 BUILT_SOURCES = generated/onnx.pb-c.h
-CLEANFILES = generated/onnx.pb-c.h generated/onnx.pb-c.c generated/schemas.c
+CLEANFILES = generated/onnx.pb-c.h generated/onnx.pb-c.c generated/embedded.c
 
 generated/onnx.pb-c.h: $(ONNX_PROTO_DIR)/onnx.proto
 	$(AM_V_GEN)$(MKDIR_P) generated && $(PROTOC_C) -I$(ONNX_PROTO_DIR) --c_out=generated onnx.proto
 generated/onnx.pb-c.c: generated/onnx.pb-c.h ;
 
-generated/schemas.c: src/server/routes/schemas.json
-	$(AM_V_GEN){ echo 'const unsigned char embedded_schemas_json[] = {'; \
-	  od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; echo '0};'; } >$@
+web_files = \
+	src/web/charts.js src/web/client.js src/web/curl.js src/web/dom.js src/web/icon.svg src/web/index.html \
+	src/web/live.js src/web/main.js src/web/operations.js src/web/reference.js src/web/result.js src/web/stored.js \
+	src/web/style.css src/web/try.js
+embedded_files = src/server/routes/schemas.json $(web_files)
+generated/embedded.c: src/server/embed.sh $(embedded_files)
+	$(AM_V_GEN)$(MKDIR_P) generated && (cd $(srcdir) && $(SHELL) src/server/embed.sh $(embedded_files)) >$@
 
 # The models. In a build folder, the programs find them through a link beside themselves.
 
@@ -170,10 +179,44 @@ distclean-local:
 	test ! -L models || rm models
 	rm -rf peers
 
-dist_doc_DATA = README.md CHANGELOG.md LICENSE etc/perceptd.conf
-EXTRA_DIST = quickstart docs pyproject.toml src/server/routes/schemas.json models/training/pyproject.toml \
-	models/training/percept_training tests/bench/affordances.py tests/bench/collisions.py \
-	tests/bench/places.py tests/bench/poses.py tests/bench/segments.py tests/bench/speed.py tests/bench/timing.py \
+# The manual, the service and its settings.
+
+nobase_dist_doc_DATA = \
+	README.md \
+	CHANGELOG.md \
+	LICENSE \
+	docs/api.md docs/architecture.md docs/executor.md docs/grasps.md docs/library.md docs/performance.md \
+	docs/places.md docs/running.md \
+	docs/figures/affordances-network.svg docs/figures/affordances-sparse-crf.svg docs/figures/grasps.jpg \
+	docs/figures/place.jpg docs/figures/places-precision.svg docs/figures/places-tolerance.svg \
+	etc/haproxy.cfg etc/perceptd.conf \
+	examples/client.py examples/grasps.c examples/realsense.py examples/ros2.py
+man_MANS = man/percept.1 man/perceptd.8
+dist_man_MANS = man/perceptd.conf.5
+systemdunit_DATA = systemd/perceptd.service
+dist_systemdunit_DATA = systemd/perceptd.socket
+CLEANFILES += $(man_MANS) $(systemdunit_DATA)
+
+man/percept.1: man/percept.1.in man/fill.sh percept
+	$(AM_V_GEN)$(MKDIR_P) man && $(SHELL) $(srcdir)/man/fill.sh $(srcdir)/man/percept.1.in ./percept >$@
+man/perceptd.8: man/perceptd.8.in man/fill.sh perceptd
+	$(AM_V_GEN)$(MKDIR_P) man && $(SHELL) $(srcdir)/man/fill.sh $(srcdir)/man/perceptd.8.in ./perceptd >$@
+systemd/perceptd.service: systemd/perceptd.service.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) systemd && \
+	  sed 's|[@]bindir@|$(bindir)|; s|[@]sysconfdir@|$(sysconfdir)|' $(srcdir)/systemd/perceptd.service.in >$@
+
+# An operator's own settings outlast both installing and uninstalling.
+installed_conf = $(DESTDIR)$(sysconfdir)/perceptd.conf
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(sysconfdir)"
+	test -e "$(installed_conf)" || $(INSTALL_DATA) $(srcdir)/etc/perceptd.conf "$(installed_conf)"
+uninstall-local:
+	if cmp -s $(srcdir)/etc/perceptd.conf "$(installed_conf)"; then rm "$(installed_conf)"; fi
+
+EXTRA_DIST = quickstart debian man/fill.sh man/percept.1.in man/perceptd.8.in systemd/perceptd.service.in \
+	pyproject.toml src/server/embed.sh $(embedded_files) models/training \
+	tests/bench/affordances.py tests/bench/collisions.py tests/bench/places.py tests/bench/poses.py \
+	tests/bench/segments.py tests/bench/speed.py tests/bench/timing.py tests/bench/viewers.py \
 	tests/samples tests/system tests/requirements.txt
 
 dist-hook:
@@ -201,9 +244,11 @@ bench-collisions: all
 	$(run_bench) $(srcdir)/tests/bench/collisions.py $(BENCH_FLAGS)
 bench-affordances: all
 	$(run_bench) $(srcdir)/tests/bench/affordances.py $(BENCH_FLAGS)
+bench-viewers: all
+	$(run_bench) $(srcdir)/tests/bench/viewers.py $(BENCH_FLAGS)
 # OpenCV's contrib build cannot share a folder with the plain one that the tests use.
 peers/cv2:
 	$(srcdir)/.venv/bin/python -m pip install --quiet --no-deps --target peers opencv-contrib-python-headless==4.12.0.88
 bench-poses: all tests/bench/icp peers/cv2
 	$(run_bench) $(srcdir)/tests/bench/poses.py $(BENCH_FLAGS)
-.PHONY: bench bench-affordances bench-collisions bench-places bench-poses bench-segments
+.PHONY: bench bench-affordances bench-collisions bench-places bench-poses bench-segments bench-viewers

@@ -14,7 +14,7 @@ PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
 PKG_CHECK_MODULES([LIBRARY], [libcjson libexif libprotobuf-c libtiff-4 >= 4.5 libturbojpeg nettle spng zlib])
-PKG_CHECK_MODULES([SERVER], [inih libmicrohttpd >= 0.9.75 libuv >= 1.44])
+PKG_CHECK_MODULES([SERVER], [inih libmicrohttpd >= 0.9.75 libsystemd libuv >= 1.44])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
 PKG_CHECK_MODULES([CLI], [apriltag libcurl libuv >= 1.44 openblas yaml-0.1])
 PKG_CHECK_MODULES([ASSIMP], [assimp])
@@ -25,6 +25,9 @@ AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing: install protobu
 AC_ARG_VAR([ONNX_PROTO_DIR], [the folder that holds onnx.proto @<:@/usr/include/onnx@:>@])
 : "${ONNX_PROTO_DIR:=/usr/include/onnx}"
 AS_IF([test ! -r "$ONNX_PROTO_DIR/onnx.proto"], [AC_MSG_ERROR([onnx.proto is missing: install libonnx-dev])])
+
+AC_ARG_VAR([systemdunitdir], [where systemd's units go @<:@PREFIX/lib/systemd/system@:>@])
+AS_IF([test -z "$systemdunitdir"], [systemdunitdir='${prefix}/lib/systemd/system'])
 
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 

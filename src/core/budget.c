@@ -42,6 +42,11 @@ void budget_return(percept_budget *budget, size_t bytes)
         atomic_fetch_sub(&budget->used, bytes);
 }
 
+size_t budget_used(const percept_budget *budget)
+{
+    return budget->used;
+}
+
 size_t budget_capacity(const percept_budget *budget)
 {
     return budget ? budget->capacity : SIZE_MAX / 2;

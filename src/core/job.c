@@ -60,6 +60,7 @@ percept_status job_join_budget(percept_job *job, percept_budget *budget)
 
 percept_status job_check(percept_job *job)
 {
+    atomic_store_explicit(&job->has_progressed, true, memory_order_relaxed);
     return atomic_load(&job->cancelled) ? JOB_FAIL(job, PERCEPT_CANCELLED, "the job was cancelled") : PERCEPT_OK;
 }
 

@@ -19,6 +19,7 @@ struct percept_job {
     memory_arena arena;
     percept_error error;
     atomic_bool cancelled;
+    atomic_bool has_progressed; /* job_check sets it, for a watchdog to clear */
     job_stage stages[JOB_MAX_STAGES];
     int stage_count;
     double stage_began_ms;

@@ -39,9 +39,8 @@ static bool is_loopback_host(const char *host)
 
 static bool is_own_origin(const access_headers *headers)
 {
-    static const char scheme[] = "http://";
-    return headers->host && strncasecmp(headers->origin, scheme, sizeof scheme - 1) == 0 &&
-           strcasecmp(headers->origin + sizeof scheme - 1, headers->host) == 0;
+    const char *rest = strncasecmp(headers->origin, "http", 4) == 0 ? headers->origin + 4 + (headers->origin[4] == 's') : "";
+    return headers->host && strncmp(rest, "://", 3) == 0 && strcasecmp(rest + 3, headers->host) == 0;
 }
 
 bool access_lists_origin(const server_config *config, const char *origin)
@@ -60,6 +59,8 @@ percept_status access_check(const server_config *config, const access_headers *h
     if (config->token) {
         if (is_public || has_token(headers->authorization, config->token))
             return PERCEPT_OK;
+        if (config->read_token && has_token(headers->authorization, config->read_token))
+            return strcmp(headers->method, "GET") == 0 || strcmp(headers->method, "HEAD") == 0 ? PERCEPT_OK : FAIL(error, PERCEPT_FORBIDDEN, "Authorization: this token may only read");
         return FAIL(error, PERCEPT_UNAUTHORIZED,
                     "Authorization: the token is missing or wrong; send \"Bearer\" and the token");
     }

@@ -4,9 +4,9 @@
 
 #include "server/config.h"
 
-/* A request's headers; NULL where absent. */
+/* A request's method and headers; NULL where absent. */
 typedef struct {
-    const char *host, *origin, *authorization;
+    const char *method, *host, *origin, *authorization;
 } access_headers;
 
 percept_status access_check(const server_config *config, const access_headers *headers, bool is_public,

@@ -105,7 +105,7 @@ void answer_add_timing(const request *req, cJSON *json)
 static void add_links(const char *id, const task_answer *answer, cJSON *json)
 {
     cJSON *links = cJSON_AddObjectToObject(json, "links");
-    char path[RESULT_ID_SIZE + 64];
+    char path[NAME_SIZE + 64];
     snprintf(path, sizeof path, "/v1/results/%s", id);
     cJSON_AddStringToObject(links, "self", path);
     snprintf(path, sizeof path, "/v1/results/%s/overlay", id);
@@ -129,8 +129,7 @@ percept_status answer_send(request *req, const task_answer *answer, cJSON *findi
         cJSON_Delete(findings);
         return job_failure(req->job);
     }
-    char id[RESULT_ID_SIZE];
-    history_new_id(req->server->history, id);
+    const char *id = req->result_id;
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "id", id);
     answer_add_heading(req, answer, json);
@@ -140,9 +139,11 @@ percept_status answer_send(request *req, const task_answer *answer, cJSON *findi
 
     char *kept = cJSON_PrintUnformatted(json);
     move_fields(pictures, json);
+    char *whole = req->is_async && answer->include ? cJSON_PrintUnformatted(json) : NULL;
     percept_status status = reply_json(req, 200, json);
     if (status == PERCEPT_OK)
-        history_keep(req->server->history, id, &(kept_result){kept, answer->drawing});
+        history_keep(req->server->history, id, req->is_async, &(kept_result){req->route->task, kept, whole, 200, answer->drawing});
+    cJSON_free(whole);
     cJSON_free(kept);
     return status;
 }

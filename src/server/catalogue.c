@@ -92,7 +92,7 @@ static percept_status consider(model_catalogue *catalogue, const char *parent, c
         stpcpy(stpcpy(stpcpy(end, " ("), entry->manifest.caveat), ")");
     /* An optional model that nobody has pulled is not worth a line at every start. */
     if (status != PERCEPT_OK && (status != PERCEPT_NOT_PULLED || entry->manifest.is_default))
-        log_line("model %s is unavailable: %s", name, entry->problem.detail);
+        log_at(LOG_WARNING, "model %s is unavailable: %s", name, entry->problem.detail);
     return PERCEPT_OK;
 }
 
@@ -151,21 +151,32 @@ static percept_status choose_defaults(const char *configured, model_catalogue *c
     return PERCEPT_OK;
 }
 
-percept_status catalogue_load(const server_config *config, model_catalogue *catalogue, percept_error *error)
+percept_status catalogue_load(const server_config *config, model_catalogue **catalogue, percept_error *error)
 {
+    if (!(*catalogue = calloc(1, sizeof **catalogue)))
+        return FAIL(error, PERCEPT_NO_MEMORY, "out of memory for the list of models");
+    catalogue_hold(*catalogue);
     char folder[PATH_MAX];
     for (const char *list = config->models; config_next_item(&list, folder, sizeof folder);)
-        TRY(scan(catalogue, folder, nn_kernel_names[config->kernels], error));
-    return choose_defaults(config->default_models, catalogue, error);
+        TRY(scan(*catalogue, folder, nn_kernel_names[config->kernels], error));
+    return choose_defaults(config->default_models, *catalogue, error);
 }
 
-void catalogue_clear(model_catalogue *catalogue)
+model_catalogue *catalogue_hold(model_catalogue *catalogue)
 {
-    for (; catalogue->count > 0; catalogue->count--) {
-        catalogue_entry *entry = &catalogue->entries[catalogue->count - 1];
+    catalogue->users++;
+    return catalogue;
+}
+
+void catalogue_release(model_catalogue *catalogue)
+{
+    if (!catalogue || --catalogue->users > 0)
+        return;
+    for (catalogue_entry *entry = catalogue->entries; entry < catalogue->entries + catalogue->count; entry++) {
         if (entry->model)
             entry->loader->destroy(entry->model);
     }
+    free(catalogue);
 }
 
 static percept_status unavailable(const catalogue_entry *entry, percept_error *error)

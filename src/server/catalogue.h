@@ -1,4 +1,4 @@
-/* The models that the daemon found at start, each loaded once. Read-only from then on. */
+/* The models that the daemon found at its start or at a reload. Read-only once loaded. */
 #ifndef SERVER_CATALOGUE_H
 #define SERVER_CATALOGUE_H
 
@@ -20,11 +20,15 @@ typedef struct {
 typedef struct {
     catalogue_entry entries[CATALOGUE_CAPACITY];
     int count;
+    int users; /* only the loop thread counts them */
 } model_catalogue;
 
 /* A model that cannot be loaded is logged and listed with its problem; it fails only its own requests. */
-percept_status catalogue_load(const server_config *config, model_catalogue *catalogue, percept_error *error);
-void catalogue_clear(model_catalogue *catalogue);
+percept_status catalogue_load(const server_config *config, model_catalogue **catalogue, percept_error *error);
+
+/* A new one has one user, whatever the outcome of loading it. The last to let go frees it. Takes NULL. */
+model_catalogue *catalogue_hold(model_catalogue *catalogue);
+void catalogue_release(model_catalogue *catalogue);
 
 /* Fails if there is no model, or one is damaged. One that only awaits `percept pull` is no fault. */
 percept_status catalogue_check(const model_catalogue *catalogue, percept_error *error);

@@ -6,21 +6,20 @@
 #include "core/file.h"
 #include "tasks/manifest.h"
 
-#include <ctype.h>
 #include <ini.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uv.h>
 
-enum { MAX_TEXT = 4000, MIN_TOKEN = 8, MAX_THREADS = 64 };
+enum { MAX_TEXT = 4000, MAX_THREADS = 64 };
 
 #define AT(field) offsetof(server_config, field)
 
 static const option_row settings[] = {
     {"listen", OPTION_TEXT, AT(listen),
-     "Where to serve. Any address but loopback needs a token. Port 0 picks a free one.", "127.0.0.1:8470",
-     "ADDRESS:PORT", .max = MAX_TEXT},
+     "Where to serve: up to four addresses, or unix:PATH. Any but loopback needs a token. Port 0 picks a free one.", "127.0.0.1:8470",
+     "ADDRESS:PORT[,...]", .max = MAX_TEXT},
     {"state-dir", OPTION_TEXT, AT(state_dir),
      "Where stored data lives. Default: $STATE_DIRECTORY, or else "
      "perceptd under $XDG_STATE_HOME or ~/.local/state.",
@@ -36,13 +35,20 @@ static const option_row settings[] = {
      "The bearer token that clients must send. Other users can see flags: prefer token-file.", .form = "TOKEN",
      .max = MAX_TEXT},
     {"token-file", OPTION_TEXT, AT(token_file), "A file that holds the token.", .form = "FILE", .max = MAX_TEXT},
+    {"read-token", OPTION_TEXT, AT(read_token), "A second token, which allows only GET.", .form = "TOKEN", .max = MAX_TEXT},
+    {"read-token-file", OPTION_TEXT, AT(read_token_file), "A file that holds that one.", .form = "FILE", .max = MAX_TEXT},
+    {"tls-certificate", OPTION_TEXT, AT(tls_certificate_file), "A PEM chain, the daemon's own certificate first. Every TCP address then serves HTTPS.", .form = "FILE", .max = MAX_TEXT},
+    {"tls-key", OPTION_TEXT, AT(tls_key_file), "Its PEM key, with no passphrase.", .form = "FILE", .max = MAX_TEXT},
+    {"node", OPTION_TEXT, AT(node), "This daemon's name among replicas. Each result's id starts with it.", "local", "NAME", .max = 24},
+    {"log-requests", OPTION_CHOICE, AT(logged), "Which get a line: work is all but successful GETs, and failures are the daemon's own.", "all", .choices = (const char *const[]){"all", "work", "refusals", "failures", NULL}},
     {"allowed-origins", OPTION_TEXT, AT(allowed_origins),
      "Web origins whose pages may call the daemon, such as https://hmi.example.", .form = "ORIGIN[,ORIGIN]",
      .max = MAX_TEXT},
     {"queue-length", OPTION_INTEGER, AT(queue_length), "Requests that may wait for each task.", "32", .min = 1,
      .max = 100000},
-    {"max-connections", OPTION_INTEGER, AT(max_connections), "Open connections; further clients wait.", "512", .min = 1,
+    {"max-connections", OPTION_INTEGER, AT(max_connections), "Open connections on each address; further clients wait.", "512", .min = 1,
      .max = 100000},
+    {"max-viewers", OPTION_INTEGER, AT(max_viewers), "Clients on the event stream. They get at most half of max-connections.", "100", .min = 0, .max = 100000},
     {"max-request-mib", OPTION_INTEGER, AT(max_request_mib), "The largest request body.", "64", .min = 1, .max = 2047},
     {"max-import-mib", OPTION_INTEGER, AT(max_import_mib),
      "The largest map file to import. It goes to disk, not memory.", "16384", .min = 1, .max = 1 << 30},
@@ -128,57 +134,6 @@ static percept_status read_file(server_config *config, const option_set *from_fl
     return failure(error);
 }
 
-static percept_status parse_address(server_config *config, bool *loopback, percept_error *error)
-{
-    const char *colon = strrchr(config->listen, ':');
-    char host[64], *end = NULL;
-    long port = colon && isdigit((unsigned char)colon[1]) ? strtol(colon + 1, &end, 10) : -1;
-    int bracketed = colon && config->listen[0] == '[' && colon[-1] == ']';
-    snprintf(host, sizeof host, "%.*s", colon ? (int)(colon - config->listen) - 2 * bracketed : 0,
-             config->listen + bracketed);
-    struct sockaddr_in *v4 = (struct sockaddr_in *)&config->address;
-    struct sockaddr_in6 *v6 = (struct sockaddr_in6 *)&config->address;
-    if (port < 0 || port > UINT16_MAX || *end ||
-        (bracketed ? uv_ip6_addr(host, (int)port, v6)
-                   : uv_ip4_addr(strcmp(host, "localhost") == 0 ? "127.0.0.1" : host, (int)port, v4)) != 0)
-        return FAIL(error, PERCEPT_BAD_OPTION,
-                    "listen: expected an address and port such as 127.0.0.1:8470 or [::1]:8470, "
-                    "not \"%.80s\"",
-                    config->listen);
-    *loopback = bracketed ? IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr) : ntohl(v4->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
-    return PERCEPT_OK;
-}
-
-static percept_status settle_access(server_config *config, percept_error *error)
-{
-    bool loopback;
-    TRY(parse_address(config, &loopback, error));
-    if (config->token && config->token_file)
-        return FAIL(error, PERCEPT_BAD_OPTION, "token: give token or token-file, not both");
-    if (config->token_file) {
-        char *text;
-        TRY(file_read(&config->arena, config->token_file, MAX_TEXT, &text, NULL, error));
-        config->token = text_trim(text);
-    }
-    size_t printable = 0;
-    while (config->token && isgraph((unsigned char)config->token[printable]))
-        printable++;
-    if (config->token && (printable < MIN_TOKEN || config->token[printable]))
-        return FAIL(error, PERCEPT_BAD_OPTION, "token: expected at least %d ASCII characters with no spaces",
-                    MIN_TOKEN);
-    if (!loopback && !config->token)
-        return FAIL(error, PERCEPT_BAD_OPTION,
-                    "listen: other machines can reach %s, so it needs a token; give token-file", config->listen);
-    char origin[MAX_TEXT];
-    for (const char *list = config->allowed_origins; config_next_item(&list, origin, sizeof origin);) {
-        const char *host = strstr(origin, "://");
-        if (!host || !host[3] || strpbrk(host + 3, "/* "))
-            return FAIL(error, PERCEPT_BAD_OPTION,
-                        "allowed-origins: expected scheme://host or scheme://host:port, not \"%.80s\"", origin);
-    }
-    return PERCEPT_OK;
-}
-
 static percept_status settle_folders(server_config *config, percept_error *error)
 {
     if (!config->models) {
@@ -219,7 +174,9 @@ percept_status config_load(int argc, char **argv, server_config *config, percept
     if (!nn_kernels_named(nn_kernel_names[config->kernels]))
         return FAIL(error, PERCEPT_BAD_OPTION, "kernels: this processor cannot run %s",
                     nn_kernel_names[config->kernels]);
-    TRY(settle_access(config, error));
+    if (strspn(config->node, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") != strlen(config->node) || !*config->node)
+        return FAIL(error, PERCEPT_BAD_OPTION, "node: expected letters and digits only");
+    TRY(config_settle_access(config, error));
     return settle_folders(config, error);
 }
 

@@ -1,43 +1,18 @@
-/* One request's life on the loop thread: admit it, receive its body, hand it to a lane, send the reply. */
-#include "core/log.h"
+#include "server/exchange.h"
+
 #include "server/access.h"
-#include "server/http.h"
+#include "server/connection.h"
 #include "server/lanes.h"
 #include "server/reply.h"
 #include "server/routes/routes.h"
 #include "server/spool.h"
-#include "server/upload.h"
 
-#include <math.h>
-#include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Long enough to read what a client sent before it left. */
 enum { MIN_UPLOAD_MS = 500 };
-
-typedef struct exchange {
-    request request; /* first, so that a request leads back to its exchange */
-    http_server *http;
-    struct MHD_Connection *connection; /* NULL once it is gone */
-    LIST_ENTRY(exchange) link;
-    enum { RECEIVING, SPOOLING, WAITING, ANSWERED } phase; /* the middle two suspend the connection */
-    upload upload;
-    uv_timer_t deadline;
-    reply reply; /* apart from the request's own, which a worker may be writing after the deadline */
-    char allowed_methods[48];
-    bool is_preflight, left_body_unread, in_lane, is_spooling;
-} exchange;
-
-static const char *header(const exchange *self, const char *name)
-{
-    return MHD_lookup_connection_value(self->connection, MHD_HEADER_KIND, name);
-}
-
-static int socket_of(const exchange *self)
-{
-    return MHD_get_connection_info(self->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-}
 
 /* Frees the frames at once: a slow reader of the reply must not hold the budget. */
 static void release_work(exchange *self)
@@ -46,6 +21,8 @@ static void release_work(exchange *self)
     spool_discard(self->request.spool, self->http->loop);
     percept_job_destroy(self->request.job);
     reply_clear(&self->request.reply);
+    catalogue_release(self->request.catalogue);
+    self->request.catalogue = NULL;
     self->request.spool = NULL;
     self->request.job = NULL;
 }
@@ -57,68 +34,15 @@ static void free_exchange(uv_handle_t *deadline)
     free(self);
 }
 
-/* The last of the connection and the lane to let go ends the exchange. */
-static void release_if_unused(exchange *self)
+void exchange_release_if_unused(exchange *self)
 {
     if (self->in_lane || self->is_spooling)
         return;
     release_work(self);
-    if (!self->connection)
-        uv_close((uv_handle_t *)&self->deadline, free_exchange);
-}
-
-static void answer(exchange *self)
-{
-    if (self->phase == WAITING) {
-        MHD_resume_connection(self->connection);
-        http_nudge(self->http);
-    }
-    self->phase = ANSWERED;
-    uv_timer_stop(&self->deadline);
-}
-
-static void answer_with_problem(exchange *self, const percept_error *error)
-{
-    reply_problem(&self->reply, error);
-    answer(self);
-}
-
-static void answer_with_result(exchange *self)
-{
-    self->reply = self->request.reply;
-    self->request.reply = (reply){0};
-    if (self->reply.status == MHD_HTTP_INTERNAL_SERVER_ERROR || self->reply.status == MHD_HTTP_INSUFFICIENT_STORAGE)
-        log_line("%s %s failed: %s", self->request.route->method, self->request.route->path,
-                 self->request.job->error.detail);
-    answer(self);
-}
-
-void exchange_answered(request *req)
-{
-    exchange *self = (exchange *)req;
-    self->in_lane = false;
-    if (self->phase == WAITING)
-        answer_with_result(self);
-    release_if_unused(self);
-}
-
-static void give_up(exchange *self, percept_status status, const char *detail)
-{
-    lanes_outcome outcome = lanes_cancel(self->http->server->lanes, &self->request);
-    if (outcome == LANES_TOO_LATE)
+    if (self->connection)
         return;
-    self->in_lane = outcome == LANES_STOPPING;
-    percept_error error;
-    error_set(&error, status, "%s", detail);
-    answer_with_problem(self, &error);
-    release_if_unused(self);
-}
-
-static const char LATE[] = "deadline_ms: it passed before the answer was ready, and the work was dropped";
-
-static void on_deadline(uv_timer_t *deadline)
-{
-    give_up(deadline->data, PERCEPT_DEADLINE, LATE);
+    LIST_REMOVE(self, link);
+    uv_close((uv_handle_t *)&self->deadline, free_exchange);
 }
 
 static enum MHD_Result take_query_option(void *context, enum MHD_ValueKind kind, const char *name, const char *value)
@@ -136,7 +60,7 @@ static percept_status admit(exchange *self, const char *method, const char *path
     const server_config *config = &req->server->config;
     percept_status routed =
         router_find(req, method, path, self->allowed_methods, sizeof self->allowed_methods, &unrouted);
-    access_headers headers = {header(self, "Host"), header(self, "Origin"), header(self, "Authorization")};
+    access_headers headers = {method, exchange_header(self, "Host"), exchange_header(self, "Origin"), exchange_header(self, "Authorization")};
     /* Browsers send a preflight without the token. */
     self->is_preflight = strcmp(method, "OPTIONS") == 0 && access_lists_origin(config, headers.origin);
     TRY(access_check(config, &headers, self->is_preflight || (routed == PERCEPT_OK && req->route->is_public), error));
@@ -149,14 +73,21 @@ static percept_status admit(exchange *self, const char *method, const char *path
     TRY(request_start_options(req));
     MHD_get_connection_values(self->connection, MHD_GET_ARGUMENT_KIND, take_query_option, req);
     TRY(error->status);
-    const char *encoding = header(self, "Content-Encoding");
+    const char *encoding = exchange_header(self, "Content-Encoding");
     if (encoding && strcasecmp(encoding, "identity") != 0)
         return FAIL(error, PERCEPT_BAD_REQUEST, "Content-Encoding: send the body uncompressed");
-    if (req->route->lane != LANE_LOOP)
+    if (req->route->lane != LANE_LOOP && !exchange_older_frame(self))
         TRY(lanes_check_room(req->server->lanes, req));
-    const char *length = header(self, "Transfer-Encoding") ? NULL : header(self, "Content-Length");
+    const char *length = exchange_header(self, "Transfer-Encoding") ? NULL : exchange_header(self, "Content-Length");
     return req->route->spools_body ? spool_start(req, length, &req->spool)
                                    : upload_start(&self->upload, req, length, error);
+}
+
+static percept_status copy_header(exchange *self, const char *name, const char **copy)
+{
+    percept_job *job = self->request.job;
+    const char *value = exchange_header(self, name);
+    return !value || (*copy = arena_copy(&job->arena, value, strlen(value), &job->error)) ? PERCEPT_OK : job_failure(job);
 }
 
 static percept_status dispatch(exchange *self)
@@ -166,76 +97,26 @@ static percept_status dispatch(exchange *self)
     if (!req->server->lanes)
         return JOB_FAIL(req->job, PERCEPT_STOPPING, "the daemon shut down before the upload ended");
     if (self->is_preflight) {
-        self->reply.status = MHD_HTTP_NO_CONTENT;
-        answer(self);
+        reply_empty(req);
+        exchange_answer_with_result(self);
         return PERCEPT_OK;
     }
-    const char *key = req->route->takes_idempotency_key ? header(self, "Idempotency-Key") : NULL;
-    if (key && !(req->idempotency_key = arena_copy(&req->job->arena, key, strlen(key), &req->job->error)))
-        return job_failure(req->job);
+    if (req->route->takes_idempotency_key)
+        TRY(copy_header(self, "Idempotency-Key", &req->idempotency_key));
+    TRY(copy_header(self, "Last-Event-ID", &req->last_event_id));
+    req->catalogue = catalogue_hold(req->server->catalogue);
     req->body = self->upload.bytes;
     req->body_size = self->upload.size;
-    TRY(request_read_form(req, header(self, "Content-Type")));
+    TRY(request_read_form(req, exchange_header(self, "Content-Type")));
+    const patience_options *patience = request_options(req, &patience_table);
+    snprintf(self->tag, sizeof self->tag, "%s", patience && patience->tag ? patience->tag : "");
     TRY(job_end_stage(req->job, "upload"));
     if (req->route->lane == LANE_LOOP) {
         request_handle(req);
-        answer_with_result(self);
+        exchange_answer_with_result(self);
         return PERCEPT_OK;
     }
-    const patience_options *patience = request_options(req, &patience_table);
-    if (patience && patience->deadline_ms > 0) {
-        double left_ms = req->arrived_ms + patience->deadline_ms - monotonic_ms();
-        if (left_ms <= 0)
-            return JOB_FAIL(req->job, PERCEPT_DEADLINE, "%s", LATE);
-        uv_update_time(self->http->loop);
-        uv_timer_start(&self->deadline, on_deadline, (uint64_t)ceil(left_ms), 0);
-    }
-    TRY(job_join_budget(req->job, req->server->resources.budget));
-    TRY(lanes_submit(req->server->lanes, req));
-    self->in_lane = true;
-    self->phase = WAITING;
-    MHD_suspend_connection(self->connection);
-    return PERCEPT_OK;
-}
-
-static void add_headers(const exchange *self, struct MHD_Response *response)
-{
-    unsigned status = self->reply.status;
-    const char *origin = header(self, "Origin");
-    bool listed = access_lists_origin(&self->http->server->config, origin);
-    const char *const headers[][2] = {
-        {"Content-Type", self->reply.type},
-        {"Cache-Control", "no-store"},
-        {"X-Content-Type-Options", "nosniff"},
-        {"Retry-After", status == MHD_HTTP_SERVICE_UNAVAILABLE ? "1" : NULL},
-        {"WWW-Authenticate", status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL},
-        {"Allow", status == MHD_HTTP_METHOD_NOT_ALLOWED ? self->allowed_methods : NULL},
-        {"Connection", self->http->stop_by_ms > 0 ? "close" : NULL},
-        {"Access-Control-Allow-Origin", listed ? origin : NULL},
-        {"Access-Control-Expose-Headers", listed ? "Retry-After" : NULL},
-        {"Access-Control-Allow-Methods", self->is_preflight ? "GET, POST, PUT, DELETE" : NULL},
-        {"Access-Control-Allow-Headers", self->is_preflight ? "Authorization, Content-Type, Idempotency-Key" : NULL},
-    };
-    for (size_t i = 0; i < COUNT_OF(headers); i++) {
-        if (headers[i][1])
-            MHD_add_response_header(response, headers[i][0], headers[i][1]);
-    }
-}
-
-static enum MHD_Result send_reply(exchange *self)
-{
-    struct MHD_Response *response =
-        self->reply.file ? MHD_create_response_from_fd64(self->reply.size, self->reply.file)
-                         : MHD_create_response_from_buffer(self->reply.size, self->reply.body, MHD_RESPMEM_MUST_FREE);
-    if (!response)
-        return MHD_NO;
-    self->reply.body = NULL;
-    self->reply.file = 0;
-    add_headers(self, response);
-    enum MHD_Result queued = MHD_queue_response(self->connection, self->reply.status, response);
-    MHD_destroy_response(response);
-    release_if_unused(self);
-    return queued;
+    return exchange_submit(self);
 }
 
 static exchange *begin(http_server *http, struct MHD_Connection *connection)
@@ -255,6 +136,7 @@ static exchange *begin(http_server *http, struct MHD_Connection *connection)
     self->deadline.data = self;
     uv_timer_init(http->loop, &self->deadline);
     LIST_INSERT_HEAD(&http->exchanges, self, link);
+    http->connected++;
     return self;
 }
 
@@ -274,7 +156,7 @@ static void on_spooled(request *req)
     req->arrived_ms = monotonic_ms(); /* a large file is timed by its progress, not as a whole */
     resume_spooling(self);
     if (!self->connection)
-        release_if_unused(self);
+        exchange_release_if_unused(self);
 }
 
 /* Leaves in `size` what could not be taken yet. False to drop the connection. */
@@ -298,10 +180,19 @@ static bool receive(exchange *self, const char *chunk, size_t *size)
     return !spool_is_hopeless(spool);
 }
 
+/* What a client typed stays one word, so that it cannot pass for a field of the log. */
+static void summarise(exchange *self, const char *method, const char *path)
+{
+    int start = snprintf(self->summary, sizeof self->summary, "%.16s ", method);
+    snprintf(self->summary + start, sizeof self->summary - start, "%s", path);
+    for (char *c = self->summary + start; (c = strpbrk(c, " \"")); c++)
+        *c = '?';
+}
+
 static bool announces_body(const exchange *self)
 {
-    const char *length = header(self, "Content-Length");
-    return header(self, "Transfer-Encoding") || (length && strcmp(length, "0") != 0);
+    const char *length = exchange_header(self, "Content-Length");
+    return exchange_header(self, "Transfer-Encoding") || (length && strcmp(length, "0") != 0);
 }
 
 enum MHD_Result exchange_advance(void *http, struct MHD_Connection *connection, const char *path, const char *method,
@@ -311,18 +202,19 @@ enum MHD_Result exchange_advance(void *http, struct MHD_Connection *connection, 
     if (!self) {
         if (!(*state = self = begin(http, connection)))
             return MHD_NO;
+        summarise(self, method, path);
         if (admit(self, method, path) == PERCEPT_OK)
             return MHD_YES;
-        answer_with_problem(self, &self->request.job->error);
+        exchange_answer_with_problem(self, &self->request.job->error);
         /* Answering now spares the upload but closes the connection, so a request with no body waits a call. */
         self->left_body_unread = announces_body(self);
-        return self->left_body_unread ? send_reply(self) : MHD_YES;
+        return self->left_body_unread ? exchange_send(self) : MHD_YES;
     }
     if (*chunk_size > 0)
         return receive(self, chunk, chunk_size) ? MHD_YES : MHD_NO;
     if (self->phase == RECEIVING && dispatch(self) != PERCEPT_OK)
-        answer_with_problem(self, &self->request.job->error);
-    return self->phase == ANSWERED ? send_reply(self) : MHD_YES;
+        exchange_answer_with_problem(self, &self->request.job->error);
+    return self->phase == ANSWERED ? exchange_send(self) : MHD_YES;
 }
 
 void exchange_end(void *http, struct MHD_Connection *connection, void **state, enum MHD_RequestTerminationCode why)
@@ -331,33 +223,28 @@ void exchange_end(void *http, struct MHD_Connection *connection, void **state, e
     if (!self)
         return;
     if (self->left_body_unread)
-        linger_keep(&self->http->lingering, self->http->loop, socket_of(self));
-    LIST_REMOVE(self, link);
+        linger_keep(&self->http->lingering, self->http->loop, connection_socket(connection));
+    exchange_record(self);
+    self->http->connected--;
     *state = self->connection = NULL;
-    release_if_unused(self);
-}
-
-static bool client_has_left(const exchange *self)
-{
-    struct pollfd watch = {socket_of(self), .events = POLLRDHUP};
-    return poll(&watch, 1, 0) > 0;
+    exchange_release_if_unused(self);
 }
 
 void exchange_sweep(http_server *http, bool all)
 {
     double now = monotonic_ms();
-    exchange *self;
-    LIST_FOREACH (self, &http->exchanges, link) {
+    for (exchange *self = LIST_FIRST(&http->exchanges), *next; self; self = next) {
         double age_ms = now - self->request.arrived_ms;
+        next = LIST_NEXT(self, link);
         if (self->phase == SPOOLING && all)
             resume_spooling(self);
-        else if (self->phase == WAITING && all)
-            give_up(self, PERCEPT_STOPPING, "the daemon shut down before the answer was ready");
-        else if (self->phase == WAITING && client_has_left(self))
-            give_up(self, PERCEPT_CANCELLED, "the client closed its side of the connection, so the work was dropped");
+        else if ((self->phase == WAITING || self->owes_result) && all)
+            exchange_give_up(self, PERCEPT_STOPPING, "the daemon shut down before the answer was ready");
+        else if (self->phase == WAITING && connection_has_left(self->connection))
+            exchange_give_up(self, PERCEPT_CANCELLED, "the client closed its side of the connection, so the work was dropped");
         /* libmicrohttpd misses a close that arrives with the last bytes, and times only silence. */
-        else if (self->phase == RECEIVING && (age_ms > http->server->config.client_timeout_s * 1000 ||
-                                              (age_ms > MIN_UPLOAD_MS && client_has_left(self))))
-            shutdown(socket_of(self), SHUT_RDWR);
+        else if (self->phase == RECEIVING && self->connection && (age_ms > http->server->config.client_timeout_s * 1000 ||
+                                              (age_ms > MIN_UPLOAD_MS && connection_has_left(self->connection))))
+            connection_cut(self->connection);
     }
 }

@@ -1,5 +1,6 @@
 #include "server/http.h"
 
+#include "server/exchange.h"
 #include "server/lanes.h"
 
 #include <string.h>
@@ -10,27 +11,42 @@ enum { SWEEP_MS = 100 };
 /* Larger takes uploads no faster, and each kept-alive connection holds all of it. */
 static const size_t CONNECTION_BYTES = (size_t)128 * 1024;
 
+static void run_daemons(http_server *http)
+{
+    for (int i = 0; i < http->listeners.count; i++) {
+        MHD_UNSIGNED_LONG_LONG wait_ms;
+        MHD_run(http->daemons[i]);
+        if (MHD_get_timeout(http->daemons[i], &wait_ms) == MHD_YES && wait_ms == 0)
+            http_nudge(http);
+    }
+}
+
+static void stop_daemons(http_server *http)
+{
+    for (int i = 0; i < MAX_LISTENERS && http->daemons[i]; i++)
+        MHD_stop_daemon(http->daemons[i]);
+    listeners_close(&http->listeners);
+}
+
 static void finish(http_server *http)
 {
     exchange_sweep(http, true);
     lanes_stop(http->server->lanes);
     http->server->lanes = NULL;
-    MHD_run(http->daemon); /* sends the last replies; stopping with a connection still suspended would abort */
-    uv_close((uv_handle_t *)&http->ready, NULL);
+    run_daemons(http); /* sends the last replies; stopping with a connection still suspended would abort */
+    for (int i = 0; i < http->listeners.count; i++)
+        uv_close((uv_handle_t *)&http->ready[i], NULL);
     uv_close((uv_handle_t *)&http->more_to_do, NULL);
     uv_close((uv_handle_t *)&http->sweep, NULL);
-    MHD_stop_daemon(http->daemon);
+    stop_daemons(http);
     linger_expire(&http->lingering, true);
 }
 
 static void run(http_server *http)
 {
     uv_idle_stop(&http->more_to_do);
-    MHD_run(http->daemon);
-    MHD_UNSIGNED_LONG_LONG wait_ms;
-    if (MHD_get_timeout(http->daemon, &wait_ms) == MHD_YES && wait_ms == 0)
-        http_nudge(http);
-    if (http->stop_by_ms > 0 && (LIST_EMPTY(&http->exchanges) || monotonic_ms() > http->stop_by_ms))
+    run_daemons(http);
+    if (http->stop_by_ms > 0 && (http->connected == 0 || monotonic_ms() > http->stop_by_ms))
         finish(http);
 }
 
@@ -56,6 +72,7 @@ static void on_sweep(uv_timer_t *sweep)
 {
     http_server *http = sweep->data;
     exchange_sweep(http, false);
+    viewers_wake(&http->server->viewers);
     linger_expire(&http->lingering, false);
     run(http);
 }
@@ -74,56 +91,69 @@ static size_t unescape(void *context, struct MHD_Connection *connection, char *t
     return strstr(text, "%00") ? strlen(text) : MHD_http_unescape(text);
 }
 
-static percept_status listen_on(http_server *http, int *listener, percept_error *error)
+/* `socket` may be -1, to try the settings out. */
+static struct MHD_Daemon *start_daemon(http_server *http, const server_config *config, int socket, bool has_tls)
 {
-    const server_config *config = &http->server->config;
-    struct sockaddr_storage address = config->address;
-    bool v6 = address.ss_family == AF_INET6;
-    socklen_t size = v6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
-    *listener = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (*listener < 0 || setsockopt(*listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
-        bind(*listener, (struct sockaddr *)&address, size) != 0 || listen(*listener, SOMAXCONN) != 0 ||
-        getsockname(*listener, (struct sockaddr *)&address, &size) != 0) {
-        error_set(error, PERCEPT_BAD_OPTION, "listen: cannot serve on %s: %m", config->listen);
-        close(*listener);
-        return PERCEPT_BAD_OPTION;
-    }
-    char host[INET6_ADDRSTRLEN];
-    uv_ip_name((struct sockaddr *)&address, host, sizeof host);
-    int port = ntohs(v6 ? ((struct sockaddr_in6 *)&address)->sin6_port : ((struct sockaddr_in *)&address)->sin_port);
-    snprintf(http->url, sizeof http->url, v6 ? "http://[%s]:%d" : "http://%s:%d", host, port);
+    struct MHD_OptionItem tls[] = {
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)config->tls_certificate},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)config->tls_key},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0) | (socket < 0 ? MHD_USE_NO_LISTEN_SOCKET : 0);
+    // clang-format off
+    return MHD_start_daemon(flags, 0, NULL, NULL, exchange_advance, http,
+        MHD_OPTION_ARRAY, has_tls ? tls : &tls[COUNT_OF(tls) - 1],
+        MHD_OPTION_NOTIFY_COMPLETED, exchange_end, http,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
+        MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)config->max_connections,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)config->client_timeout_s,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES,
+        socket < 0 ? MHD_OPTION_END : MHD_OPTION_LISTEN_SOCKET, socket,
+        MHD_OPTION_END);
+    // clang-format on
+}
+
+percept_status http_check_tls(const server_config *config, percept_error *error)
+{
+    struct MHD_Daemon *trial = config->tls_key ? start_daemon(NULL, config, -1, true) : NULL;
+    if (config->tls_key && !trial)
+        return FAIL(error, PERCEPT_BAD_OPTION, "tls-certificate and tls-key: expected a PEM certificate, and its own PEM key with no passphrase");
+    if (trial)
+        MHD_stop_daemon(trial);
     return PERCEPT_OK;
+}
+
+static percept_status start_daemons(http_server *http, percept_error *error)
+{
+    TRY(listeners_open(&http->server->config, &http->listeners, error));
+    for (int i = 0; i < http->listeners.count; i++) {
+        listener *own = &http->listeners.all[i];
+        if (!(http->daemons[i] = start_daemon(http, &http->server->config, own->socket, own->has_tls)))
+            return FAIL(error, PERCEPT_INTERNAL, "cannot start libmicrohttpd on %s", own->url);
+        own->socket = -1;
+    }
+    return lanes_start(http->loop, http->server, exchange_answered, &http->server->lanes, error);
 }
 
 percept_status http_start(http_server *http, server *owner, uv_loop_t *loop, percept_error *error)
 {
     http->server = owner;
     http->loop = loop;
-    int listener;
-    TRY(listen_on(http, &listener, error));
-    // clang-format off
-    http->daemon = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, exchange_advance, http,
-        MHD_OPTION_LISTEN_SOCKET, listener,
-        MHD_OPTION_NOTIFY_COMPLETED, exchange_end, http,
-        MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
-        MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)owner->config.max_connections,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)owner->config.client_timeout_s,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES,
-        MHD_OPTION_END);
-    // clang-format on
-    if (!http->daemon)
-        return FAIL(error, PERCEPT_INTERNAL, "cannot start libmicrohttpd");
-    if (lanes_start(loop, owner, exchange_answered, &owner->lanes, error) != PERCEPT_OK) {
-        MHD_stop_daemon(http->daemon);
+    if (start_daemons(http, error) != PERCEPT_OK) {
+        stop_daemons(http);
         return failure(error);
     }
-    http->ready.data = http->more_to_do.data = http->sweep.data = http;
+    http->more_to_do.data = http->sweep.data = http;
     uv_idle_init(loop, &http->more_to_do);
     uv_timer_init(loop, &http->sweep);
     uv_timer_start(&http->sweep, on_sweep, 0, SWEEP_MS);
-    uv_poll_init(loop, &http->ready, MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
-    uv_poll_start(&http->ready, UV_READABLE, on_ready);
+    for (int i = 0; i < http->listeners.count; i++) {
+        http->ready[i].data = http;
+        uv_poll_init(loop, &http->ready[i], MHD_get_daemon_info(http->daemons[i], MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+        uv_poll_start(&http->ready[i], UV_READABLE, on_ready);
+    }
     return PERCEPT_OK;
 }
 
@@ -132,9 +162,11 @@ void http_stop(http_server *http, double grace_s)
     if (!http->server->lanes)
         return;
     if (http->stop_by_ms == 0) {
-        MHD_run(http->daemon); /* takes in the clients that have connected already */
-        MHD_run(http->daemon);
-        close(MHD_quiesce_daemon(http->daemon));
+        run_daemons(http); /* takes in the clients that have connected already */
+        run_daemons(http);
+        for (int i = 0; i < http->listeners.count; i++)
+            close(MHD_quiesce_daemon(http->daemons[i]));
+        viewers_close(&http->server->viewers);
     }
     http->stop_by_ms = monotonic_ms() + grace_s * 1000;
     http_nudge(http);

@@ -9,10 +9,12 @@
 
 TAILQ_HEAD(request_queue, request);
 
+const char *const lane_names[] = {"loop", "write", "read", "files", "grasp", "place", "segment", "pose", "affordance", "collision", "pick", NULL};
+
 typedef struct {
     work_lanes *all;
     bool computes; /* its workers count as busy cores */
-    struct request_queue waiting;
+    struct request_queue waiting, working;
     int load; /* requests waiting or being worked on */
     pthread_cond_t wake;
     pthread_t *workers;
@@ -47,7 +49,9 @@ static int take_batch(lane *own, request **batch)
             !(req->is_committing && req->route == batch[0]->route && strcmp(req->names[0], batch[0]->names[0]) == 0))
             break;
         TAILQ_REMOVE(&own->waiting, req, link);
+        TAILQ_INSERT_TAIL(&own->working, req, link);
         req->is_queued = false;
+        req->still_ticks = 0;
         batch[count++] = req;
     }
     return count;
@@ -79,6 +83,8 @@ static void *work(void *argument)
 
         pthread_mutex_lock(&all->lock);
         own->load -= count;
+        for (int i = 0; i < count; i++)
+            TAILQ_REMOVE(&own->working, batch[i], link);
         /* Jobs are cancelled under this lock, so a client that was told "dropped" never has its work stored. */
         if (to_commit && !batch[0]->job->cancelled) {
             batch[0]->is_committing = true;
@@ -135,6 +141,7 @@ percept_status lanes_start(uv_loop_t *loop, const server *owner, void (*done)(re
         lane *own = &all->lanes[id];
         *own = (lane){all, .computes = id >= LANE_GRASP};
         TAILQ_INIT(&own->waiting);
+        TAILQ_INIT(&own->working);
         pthread_cond_init(&own->wake, NULL);
         started = started && start_workers(own, own->computes ? owner->config.threads : 1);
     }
@@ -181,13 +188,54 @@ percept_status lanes_check_room(work_lanes *all, request *req)
                 : PERCEPT_OK;
 }
 
-percept_status lanes_submit(work_lanes *all, request *req)
+static bool is_waiting(const request *req)
 {
-    TRY(lanes_check_room(all, req));
+    return req->is_queued && !req->is_committing;
+}
+
+void lanes_submit(work_lanes *all, request *req, request *replaced)
+{
     pthread_mutex_lock(&all->lock);
     enqueue(all, req, req->route->lane);
+    if (replaced && is_waiting(replaced)) {
+        TAILQ_REMOVE(&all->lanes[req->lane].waiting, req, link);
+        TAILQ_INSERT_BEFORE(replaced, req, link);
+    }
     pthread_mutex_unlock(&all->lock);
-    return PERCEPT_OK;
+}
+
+bool lanes_is_waiting(work_lanes *all, const request *req)
+{
+    pthread_mutex_lock(&all->lock);
+    bool waits = is_waiting(req);
+    pthread_mutex_unlock(&all->lock);
+    return waits;
+}
+
+void lanes_count(work_lanes *all, lane_load loads[LANE_COUNT])
+{
+    pthread_mutex_lock(&all->lock);
+    for (int id = LANE_WRITE; id < LANE_COUNT; id++) {
+        loads[id] = (lane_load){.waiting = all->lanes[id].load};
+        for (const request *req = TAILQ_FIRST(&all->lanes[id].working); req; req = TAILQ_NEXT(req, link))
+            loads[id] = (lane_load){loads[id].waiting - 1, loads[id].working + 1};
+    }
+    pthread_mutex_unlock(&all->lock);
+}
+
+const char *lanes_find_stall(work_lanes *all, int calls)
+{
+    const char *stalled = NULL;
+    pthread_mutex_lock(&all->lock);
+    for (int id = LANE_WRITE; id < LANE_COUNT; id++) {
+        /* SQLite may take minutes over one step of a large file's export. */
+        for (request *req = id == LANE_FILES ? NULL : TAILQ_FIRST(&all->lanes[id].working); req; req = TAILQ_NEXT(req, link)) {
+            req->still_ticks = atomic_exchange(&req->job->has_progressed, false) ? 0 : req->still_ticks + 1;
+            stalled = req->still_ticks >= calls ? lane_names[id] : stalled;
+        }
+    }
+    pthread_mutex_unlock(&all->lock);
+    return stalled;
 }
 
 lanes_outcome lanes_cancel(work_lanes *all, request *req)

@@ -17,7 +17,17 @@ void lanes_stop(work_lanes *lanes);
 
 /* Fails with PERCEPT_BUSY while the request's lane is full. */
 percept_status lanes_check_room(work_lanes *lanes, request *req);
-percept_status lanes_submit(work_lanes *lanes, request *req);
+/* Puts it last in its queue or, if `replaced` still waits there, next to that one, which the caller then cancels. */
+void lanes_submit(work_lanes *lanes, request *req, request *replaced);
+bool lanes_is_waiting(work_lanes *lanes, const request *req);
+
+typedef struct {
+    int waiting, working;
+} lane_load;
+void lanes_count(work_lanes *lanes, lane_load loads[LANE_COUNT]);
+
+/* The name of a lane with a worker that has made no progress during this many calls, or NULL. */
+const char *lanes_find_stall(work_lanes *lanes, int calls);
 
 typedef enum {
     LANES_WITHDRAWN, /* it had not begun, and is the caller's again */

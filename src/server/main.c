@@ -1,21 +1,35 @@
 /* perceptd: starts each part in turn, runs the loop, and stops them in the opposite order. */
 #include "core/arguments.h"
 #include "core/log.h"
-#include "server/history.h"
 #include "server/http.h"
+#include "server/metrics.h"
+#include "server/reload.h"
 #include "server/reply.h"
+#include "server/watchdog.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <systemd/sd-daemon.h>
 
 enum { EXIT_BAD_SETTINGS = 2 };
 
+typedef struct {
+    http_server http;
+    model_reload reload;
+} signal_targets;
+
 static void on_signal(uv_signal_t *handle, int number)
 {
-    http_server *http = handle->data;
-    bool insisting = http->stop_by_ms > 0;
-    log_line(insisting ? "stopping now" : "stopping once the accepted requests are answered");
-    http_stop(http, insisting ? 0 : http->server->config.shutdown_grace_s);
+    signal_targets *targets = handle->data;
+    server *self = targets->http.server;
+    if (number == SIGHUP) {
+        reload_start(&targets->reload, handle->loop);
+        return;
+    }
+    log_line(self->is_stopping ? "stopping now" : "stopping once the accepted requests are answered");
+    sd_notify(false, "STOPPING=1");
+    http_stop(&targets->http, self->is_stopping ? 0 : self->config.shutdown_grace_s);
+    self->is_stopping = true;
 }
 
 static void tune_process(void)
@@ -31,27 +45,40 @@ static void tune_process(void)
     }
 }
 
+static void announce(const http_server *http)
+{
+    const server_config *config = &http->server->config;
+    char urls[MAX_LISTENERS * sizeof(listener)] = "", *end = urls;
+    for (int i = 0; i < http->listeners.count; i++)
+        end = stpcpy(stpcpy(end, i ? " and " : ""), http->listeners.all[i].url);
+    log_line("listening on %s with %d threads and %s kernels", urls, config->threads, nn_kernels_named(nn_kernel_names[config->kernels])->name);
+    sd_notify(false, "READY=1\nSTATUS=Serving");
+}
+
 static percept_status serve(server *self, percept_error *error)
 {
-    static const int stop_signals[] = {SIGTERM, SIGINT};
-    uv_signal_t watchers[COUNT_OF(stop_signals)];
-    http_server http = {0};
+    static const int signals[] = {SIGTERM, SIGINT, SIGHUP};
+    uv_signal_t watchers[COUNT_OF(signals)];
+    uv_timer_t watchdog;
+    signal_targets targets = {.reload.server = self};
     uv_loop_t loop;
     if (uv_loop_init(&loop) != 0)
         return FAIL(error, PERCEPT_INTERNAL, "cannot create the event loop");
-    percept_status status = http_start(&http, self, &loop, error);
+    percept_status status = http_start(&targets.http, self, &loop, error);
     if (status == PERCEPT_OK) {
         for (size_t i = 0; i < COUNT_OF(watchers); i++) {
             uv_signal_init(&loop, &watchers[i]);
-            watchers[i].data = &http;
-            uv_signal_start(&watchers[i], on_signal, stop_signals[i]);
+            watchers[i].data = &targets;
+            uv_signal_start(&watchers[i], on_signal, signals[i]);
             uv_unref((uv_handle_t *)&watchers[i]);
         }
-        log_line("listening on %s with %d threads and %s kernels", http.url, self->config.threads,
-                 nn_kernels_named(nn_kernel_names[self->config.kernels])->name);
+        watchdog_start(&watchdog, self, &loop);
+        announce(&targets.http);
         uv_run(&loop, UV_RUN_DEFAULT);
+        uv_close((uv_handle_t *)&watchdog, NULL);
         for (size_t i = 0; i < COUNT_OF(watchers); i++)
             uv_close((uv_handle_t *)&watchers[i], NULL);
+        signal(SIGHUP, SIG_IGN);
     }
     uv_run(&loop, UV_RUN_DEFAULT); /* lets the handles finish closing */
     uv_loop_close(&loop);
@@ -67,9 +94,10 @@ static percept_status start_and_serve(server *self, percept_error *error)
     self->resources = (percept_resources){percept_pool_create(config->threads),
                                           percept_budget_create(config->memory_budget_mib * MEBIBYTE),
                                           (size_t)(config->max_megapixels * 1e6)};
-    self->history = history_create(config->history_mib * MEBIBYTE);
+    self->viewers.history = self->history = history_create(config->history_mib * MEBIBYTE, config->node);
+    self->metrics = metrics_create();
     self->objects = object_cache_create();
-    if (!self->objects || !self->resources.pool || !self->resources.budget || !self->history)
+    if (!self->objects || !self->resources.pool || !self->resources.budget || !self->history || !self->metrics)
         return FAIL(error, PERCEPT_NO_MEMORY, "out of memory or threads at start");
     return serve(self, error);
 }
@@ -82,11 +110,11 @@ static int run(server *self, int argc, char **argv, percept_error *error)
         puts("perceptd " PACKAGE_VERSION);
         return EXIT_SUCCESS;
     }
-    if (catalogue_load(&self->config, &self->catalogue, error) != PERCEPT_OK)
+    if (http_check_tls(&self->config, error) != PERCEPT_OK || catalogue_load(&self->config, &self->catalogue, error) != PERCEPT_OK)
         return EXIT_BAD_SETTINGS;
     if (!self->config.check_only)
-        return start_and_serve(self, error) == PERCEPT_OK ? EXIT_SUCCESS : EXIT_FAILURE;
-    if (catalogue_check(&self->catalogue, error) != PERCEPT_OK)
+        return start_and_serve(self, error) == PERCEPT_OK ? EXIT_SUCCESS : error->status == PERCEPT_BAD_OPTION ? EXIT_BAD_SETTINGS : EXIT_FAILURE;
+    if (catalogue_check(self->catalogue, error) != PERCEPT_OK)
         return EXIT_BAD_SETTINGS;
     puts("the settings and models are sound");
     return EXIT_SUCCESS;
@@ -98,19 +126,21 @@ int main(int argc, char **argv)
         config_print_help();
         return EXIT_SUCCESS;
     }
+    signal(SIGHUP, SIG_IGN); /* until there are models to reload */
     json_watch_allocations();
     static server self;
     percept_error error = {0};
     int status = run(&self, argc, argv, &error);
     if (status != EXIT_SUCCESS)
-        log_line("%s", error.detail);
+        log_at(LOG_ERR, "%s", error.detail);
     object_cache_destroy(self.objects);
+    free(self.metrics);
     history_destroy(self.history);
     percept_budget_destroy(self.resources.budget);
     percept_pool_destroy(self.resources.pool);
     shelf_close(self.maps);
     state_close(self.state);
-    catalogue_clear(&self.catalogue);
+    catalogue_release(self.catalogue);
     config_clear(&self.config);
     return status;
 }

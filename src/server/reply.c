@@ -2,6 +2,7 @@
 
 #include <microhttpd.h>
 #include <nettle/base64.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -69,6 +70,19 @@ void reply_problem(reply *answer, const percept_error *error)
     cJSON_AddStringToObject(json, "code", percept_status_code(problem.status));
     cJSON_AddStringToObject(json, "detail", problem.detail);
     replace(answer, printed(status, "application/problem+json", json));
+    answer->problem = problem;
+}
+
+percept_status reply_pending(request *req, const char *id, const char *task)
+{
+    char path[NAME_SIZE + 16];
+    snprintf(path, sizeof path, "/v1/results/%s", id);
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "id", id);
+    cJSON_AddStringToObject(json, "task", task);
+    cJSON_AddStringToObject(json, "status", "pending");
+    cJSON_AddStringToObject(cJSON_AddObjectToObject(json, "links"), "self", path);
+    return reply_json(req, MHD_HTTP_ACCEPTED, json);
 }
 
 percept_status reply_base64(percept_job *job, const percept_file *file, const char **text)

@@ -8,6 +8,8 @@
 percept_status reply_json(request *req, unsigned status, cJSON *json);
 percept_status reply_bytes(request *req, const char *type, const void *bytes, size_t size);
 percept_status reply_empty(request *req);
+/* A 202, for a result that is on its way. */
+percept_status reply_pending(request *req, const char *id, const char *task);
 /* Lets go of the body or the file. */
 void reply_clear(reply *answer);
 /* An RFC 9457 problem document. */

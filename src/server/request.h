@@ -37,16 +37,18 @@ typedef struct {
     const route_file *files; /* taken as multipart parts, or one as the bare body */
     /* Names in schemas.json. With no reply schema or type, success is a 204. */
     const char *body_schema, *reply_schema, *reply_type;
+    const char *task; /* if its answers are kept as results, which lets a client go without waiting */
     bool spools_body; /* the body is a file of any size, which goes to disk */
     bool takes_idempotency_key;
     bool creates;   /* may answer 201 */
+    bool may_be_pending; /* may answer 202, though it has no task */
     bool is_public; /* needs no token, so that a load balancer can probe it */
 } route;
 
 /* For routes whose work may be dropped when it is no longer wanted. */
 typedef struct {
     double deadline_ms;
-    const char *tag;
+    const char *tag, *stream;
 } patience_options;
 extern const route_options patience_table;
 
@@ -62,12 +64,16 @@ typedef struct {
     char *body; /* from malloc */
     size_t size;
     int file; /* unless 0, a descriptor to send in place of a body */
+    const history_cursor *events; /* or, unless NULL, the results to stream; it belongs to the job */
+    percept_error problem; /* that the body tells of, for the log */
+    bool is_page;
 } reply;
 
 struct request {
     server *server;
     percept_job *job; /* owns all of the request's memory but the reply's body */
     const route *route;
+    model_catalogue *catalogue; /* from when its body has arrived */
     const char *names[REQUEST_MAX_NAMES];
     option_set options;
     char *body;
@@ -75,7 +81,9 @@ struct request {
     request_file files[REQUEST_MAX_FILES];
     int file_count;
     struct body_spool *spool;
-    const char *idempotency_key;
+    const char *idempotency_key, *last_event_id;
+    char result_id[NAME_SIZE]; /* for a route with a task */
+    bool is_async;
     void *prepared; /* from `handle`, for `commit` */
     double arrived_ms;
     reply reply;
@@ -84,6 +92,7 @@ struct request {
     TAILQ_ENTRY(request) link;
     lane_id lane;
     bool is_queued, is_committing;
+    int still_ticks; /* of the watchdog, since its job last made progress */
 };
 
 /* request.c. Reads the form, if the route takes one. Query options are assigned before. */

@@ -3,6 +3,7 @@
 #define SERVER_SERVER_H
 
 #include "server/catalogue.h"
+#include "server/viewers.h"
 #include "store/objects.h"
 #include "store/shelf.h"
 #include "store/state.h"
@@ -23,15 +24,21 @@ typedef enum {
     LANE_COUNT,
 } lane_id;
 
+/* By lane_id. Ends with NULL. */
+extern const char *const lane_names[];
+
 typedef struct {
     server_config config;
     percept_resources resources;
-    model_catalogue catalogue;
+    model_catalogue *catalogue; /* for the loop thread; a request has its own reference */
     state_store *state;
     object_cache *objects;
     map_shelf *maps;
-    struct result_history *history;
+    result_history *history;
+    viewer_set viewers;
+    struct server_metrics *metrics;
     struct work_lanes *lanes;
+    bool is_stopping;
 } server;
 
 #endif

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+import slow_models
+import tiny_place
 from daemon import KINECT, ROOT, SAMPLES, Daemon
-from tiny_place import write_models
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +32,24 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def tiny_models(tmp_path_factory):
-    return write_models(tmp_path_factory.mktemp("tiny"))
+    return tiny_place.write_models(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def light_models(tmp_path_factory):
+    """Two of the shipped ones, for a daemon that starts quickly."""
+    folder = tmp_path_factory.mktemp("light")
+    for name in ("grasp-resnet", "lmo"):
+        (folder / name).symlink_to(ROOT / "models" / name)
+    return folder
+
+
+@pytest.fixture
+def busy(tmp_path):
+    """One worker, with room for two more requests, and the model `slow`."""
+    models = slow_models.write_models(tmp_path / "models")
+    with Daemon(tmp_path, "--models", models, "--threads", 1, "--queue-length", 2) as daemon:
+        yield daemon
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import functools
 import importlib
 import io
 import os
@@ -9,6 +10,7 @@ import re
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 from unittest import mock
@@ -17,6 +19,8 @@ import numpy as np
 import requests
 from PIL import Image
 
+import contract
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PERCEPT_BUILD", ROOT / "build")).resolve()
 SAMPLES = ROOT / "tests" / "samples"
@@ -24,39 +28,18 @@ KINECT = "525,525,319.5,239.5"
 PATIENCE_S = 120
 
 
-class Daemon:
-    def __init__(self, folder, *flags):
-        folder.mkdir(exist_ok=True)
-        self.log_path = folder / "log"
+class Client:
+    """Checks each reply against the OpenAPI document."""
+
+    def __init__(self, url):
+        self.url, self.port = url, int(url.rpartition(":")[2])
         self.http = requests.Session()
         self.http.trust_env = False
-        command = [BUILD / "perceptd", "--listen", "127.0.0.1:0", "--state-dir", folder / "state", *map(str, flags)]
-        with self.log_path.open("w") as log:
-            self.process = subprocess.Popen(command, stderr=log)
-        wait_until(lambda: "listening on" in self.log or self.process.poll() is not None)
-        assert self.process.poll() is None, self.log
-        self.url = re.search(r"listening on (\S+)", self.log)[1]
-        self.port = int(self.url.rpartition(":")[2])
-
-    @property
-    def log(self):
-        return self.log_path.read_text()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        """A clean exit is part of every test: the sanitizers report through it."""
-        self.http.close()
-        if self.process.poll() is None:
-            self.process.send_signal(signal.SIGTERM)
-        try:
-            assert self.process.wait(PATIENCE_S) in (0, -signal.SIGKILL), self.log
-        finally:
-            self.process.kill()
 
     def request(self, method, path, **arguments):
-        return self.http.request(method, self.url + path, timeout=PATIENCE_S, **arguments)
+        reply = self.http.request(method, self.url + path, timeout=PATIENCE_S, **arguments)
+        contract.check_reply(api_document(), method, path, reply.status_code, reply.headers.get("Content-Type"), reply.json)
+        return reply
 
     def get(self, path, **arguments):
         return self.request("GET", path, **arguments)
@@ -75,6 +58,46 @@ class Daemon:
 
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), timeout=PATIENCE_S)
+
+
+class Daemon(Client):
+    def __init__(self, folder, *flags, listen="127.0.0.1:0", environment=None, wrapper=(), passed=()):
+        folder.mkdir(exist_ok=True)
+        self.log_path = folder / "log"
+        command = [*wrapper, BUILD / "perceptd", "--listen", listen, "--state-dir", folder / "state", *map(str, flags)]
+        with self.log_path.open("w") as log:
+            self.process = subprocess.Popen(command, stderr=log, env=os.environ | (environment or {}), pass_fds=passed)
+        wait_until(lambda: "listening on" in self.log or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log
+        super().__init__(re.search(r"listening on (\S+)", self.log)[1])
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        """A clean exit is part of every test: the sanitizers report through it."""
+        self.http.close()
+        if self.process.poll() is None:
+            self.process.send_signal(signal.SIGTERM)
+        try:
+            assert self.process.wait(PATIENCE_S) in (0, -signal.SIGKILL), self.log
+        finally:
+            self.process.kill()
+
+
+@functools.cache
+def api_document():
+    with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder), "--models", folder) as daemon:
+        return daemon.http.get(daemon.url + "/openapi.json", timeout=PATIENCE_S).text
+
+
+def metrics(daemon):
+    lines = (line.rpartition(" ") for line in daemon.get("/metrics").text.splitlines() if not line.startswith("#"))
+    return {name: float(value) for name, _, value in lines}
 
 
 def run_program(name, *arguments):

@@ -11,6 +11,9 @@ from percept_training import kinect, meshes
 
 INTRINSICS = [kinect.FOCAL, kinect.FOCAL, 319.5, 239.5]
 RAYS = kinect.pixel_rays(640, 480)
+CUP = meshes.lathe([(0.034, 0), (0.043, 0.1), (0.04, 0.1), (0.031, 0.005)])
+HANDLE = meshes.moved(meshes.lathe([(0.013, -0.2), (0.013, 0)]), meshes.rotation([0, np.pi / 2, 0]), [0, 0, 0.02])
+HEAD = meshes.moved(meshes.lathe([(0.025, -0.05), (0.025, 0.05)]), meshes.rotation([np.pi / 2, 0, 0]), [0.02, 0, 0.025])
 
 
 def pose(turn=(0, 0, 0), shift=(0, 0, 0)):

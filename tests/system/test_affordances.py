@@ -12,7 +12,7 @@ from PIL import Image
 from scipy import ndimage
 
 from daemon import ROOT, Daemon, encoded, labels_of, npy, ok, refused, run_program, run_recipe
-from parts import INTRINSICS, look, on_table, placed
+from parts import CUP, HANDLE, HEAD, INTRINSICS, look, on_table, placed
 from percept_training import meshes
 from percept_training.affordance.frames import CLASSES
 from percept_training.affordance.tools import FACE
@@ -23,9 +23,6 @@ ARC = np.linspace(0, np.pi / 2, 14)
 DOME = meshes.lathe([(0.07 * np.cos(angle), 0.07 * np.sin(angle)) for angle in ARC])
 OUTSIDE = [(0.07 * np.sin(angle), 0.07 * (1 - np.cos(angle))) for angle in ARC]
 BOWL = meshes.lathe([*OUTSIDE, *((0.95 * radius, 0.0035 + 0.95 * z) for radius, z in reversed(OUTSIDE))])
-CUP = meshes.lathe([(0.034, 0), (0.043, 0.1), (0.04, 0.1), (0.031, 0.005)])
-HANDLE = meshes.moved(meshes.lathe([(0.013, -0.2), (0.013, 0)]), meshes.rotation([0, np.pi / 2, 0]), [0, 0, 0.02])
-HEAD = meshes.moved(meshes.lathe([(0.025, -0.05), (0.025, 0.05)]), meshes.rotation([np.pi / 2, 0, 0]), [0.02, 0, 0.025])
 
 
 def ask(daemon, depth, **options):

@@ -63,13 +63,13 @@ def test_the_recipe_keeps_test_frames_out_and_objects_together(folder):
 
 @pytest.mark.uninstrumented
 def test_augmented_labels_stay_on_their_object(folder):
-    augmenter, rng = Augmenter(cornell.read_training_frames(folder)[:1]), np.random.default_rng(0)
+    augmenter, rng = Augmenter(cornell.read_training_frames(folder)[:1], [], False), np.random.default_rng(0)
     contrasts = []
-    for picture, rectangles in (augmenter.sample(rng) for _ in range(100)):
-        for centre, angle, width, _ in map(describe, rectangles):
+    for sample in (augmenter.sample(rng) for _ in range(100)):
+        for centre, angle, width, _ in map(describe, sample.rectangles):
             points = np.round(centre + np.outer([0, 0.6], [np.cos(angle), np.sin(angle)]) * width).astype(int)
             if ((points >= 0) & (points < SIDE)).all():
-                contrasts.append(np.abs(np.subtract(*picture[points[:, 1], points[:, 0]])).max())
+                contrasts.append(np.abs(np.subtract(*sample.picture[points[:, 1], points[:, 0]])).max())
     assert np.quantile(contrasts, 0.1) > 0.05
 
 

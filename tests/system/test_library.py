@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from daemon import BUILD, ROOT, SAMPLES, ok
+from daemon import BUILD, SAMPLES, ok
 
 pytestmark = pytest.mark.uninstrumented
 
@@ -15,12 +15,11 @@ def output_of(*command, **environment):
     return subprocess.run(command, env=os.environ | environment, check=True, capture_output=True, text=True).stdout
 
 
-def test_the_manuals_example_gives_the_daemons_answer(server, sample, tmp_path):
+def test_the_c_example_gives_the_daemons_answer(server, sample, tmp_path):
     output_of("make", "-C", BUILD, "install", f"DESTDIR={tmp_path}")
     package = next(tmp_path.rglob("percept.pc"))
     ask = ["pkg-config", "--define-prefix", package]
-    source = tmp_path / "example.c"
-    source.write_text(re.search(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)[1])
+    source = next(tmp_path.rglob("examples/grasps.c"))
     output_of(
         "cc", "-Wall", "-Werror", source, "-o", tmp_path / "example", *output_of(*ask, "--cflags", "--libs").split()
     )

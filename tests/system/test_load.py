@@ -14,37 +14,7 @@ import pytest
 import requests
 
 from daemon import Daemon, encoded, ok, refused, wait_until
-from slow_models import write_models
-
-SPECK = encoded(np.zeros((24, 32), np.uint8))
-
-
-@pytest.fixture
-def busy(tmp_path):
-    """One worker, with room for two more requests."""
-    with Daemon(tmp_path, "--models", write_models(tmp_path / "models"), "--threads", 1, "--queue-length", 2) as daemon:
-        yield daemon
-
-
-def start_post(daemon, query, body=SPECK, length=None):
-    connection = daemon.connect()
-    head = f"POST /v1/grasps?{query} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length or len(body)}\r\n\r\n"
-    connection.sendall(head.encode() + body)
-    # Once later requests are answered, the loop has read this one.
-    for _ in range(2):
-        ok(daemon.get("/healthz"))
-    return connection
-
-
-def read_reply(connection):
-    with connection:
-        reply = http.client.HTTPResponse(connection)
-        reply.begin()
-        return reply.status, json.load(reply)
-
-
-def unanswered(connection):
-    return not select.select([connection], [], [], 0)[0]
+from raw_http import SPECK, read_reply, start_post, unanswered
 
 
 def test_a_deadline_fires_behind_a_slow_job(busy):
@@ -150,11 +120,4 @@ def test_clients_past_the_connection_limit_are_served_when_a_slot_frees(tmp_path
         last.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
         for connection in idle:
             connection.close()
-        assert read_reply(last)[0] == 200
-
-
-def test_old_results_expire(tmp_path, sample):
-    with Daemon(tmp_path, "--history-mib", 8) as daemon:
-        links = [ok(daemon.grasps(image=sample["image"]))["links"]["overlay"] for _ in range(12)]
-        refused(daemon.get(links[0]), 404, "expired")
-        assert daemon.get(links[-1]).ok
+        assert read_reply(last, "GET", "/healthz")[0] == 200

@@ -71,7 +71,7 @@ static percept_status find_affordances(request *req)
     const catalogue_entry *entry;
     percept_frame frame;
     percept_affordances found;
-    TRY(catalogue_find(&req->server->catalogue, "affordance", asked->model, &entry, &req->job->error));
+    TRY(catalogue_find(req->catalogue, "affordance", asked->model, &entry, &req->job->error));
     TRY(posted_frame_read(req, &frame));
     TRY(percept_find_affordances(req->job, entry->model, &frame, &(percept_affordance_options){asked->min_score},
                                  &found));
@@ -86,6 +86,6 @@ const route affordance_routes[] = {
      LANE_AFFORDANCE, find_affordances,
      .options = {&affordance_table, &geometry_table, &roi_table, &picture_table, &patience_table},
      .files = (const route_file[]){{"depth", .meaning = DEPTH_MEANING}, {"image", .meaning = IMAGE_MEANING}, {0}},
-     .reply_schema = "AffordanceAnswer"},
+     .reply_schema = "AffordanceAnswer", .task = "affordance"},
     {0},
 };

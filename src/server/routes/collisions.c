@@ -68,7 +68,7 @@ static percept_status check_collision(request *req)
     const catalogue_entry *entry;
     percept_frame frame;
     percept_collision found;
-    TRY(catalogue_find(&req->server->catalogue, "collision", asked->model, &entry, &req->job->error));
+    TRY(catalogue_find(req->catalogue, "collision", asked->model, &entry, &req->job->error));
     TRY(posted_images_check(req, 1));
     TRY(posted_image_read(req, 0, &frame));
     TRY(percept_check_collision(req->job, entry->model, &frame, &options, &found));
@@ -81,6 +81,6 @@ const route collision_routes[] = {
     {"POST", "/v1/collisions", "checkCollision",
      "Judge whether what is carried will pass through a door. Not safety-rated.", LANE_COLLISION, check_collision,
      .options = {&collision_table, &picture_table, &patience_table},
-     .files = (const route_file[]){{"image", .meaning = IMAGE_MEANING}, {0}}, .reply_schema = "CollisionAnswer"},
+     .files = (const route_file[]){{"image", .meaning = IMAGE_MEANING}, {0}}, .reply_schema = "CollisionAnswer", .task = "collision"},
     {0},
 };

@@ -79,7 +79,7 @@ static percept_status find_grasps(request *req)
     const catalogue_entry *entry;
     percept_frame frame;
     percept_grasps found;
-    TRY(catalogue_find(&req->server->catalogue, "grasp", asked->model, &entry, &req->job->error));
+    TRY(catalogue_find(req->catalogue, "grasp", asked->model, &entry, &req->job->error));
     TRY(grasps_load_gripper(req, asked->gripper, &options.gripper));
     TRY(posted_frame_read(req, &frame));
     if (asked->gripper && !frame.depth.metres)
@@ -101,6 +101,6 @@ const route grasp_routes[] = {
              {"mask", .meaning = "A picture of the frame's size. Grasps are centred where it is not black."},
              {0},
          },
-     .reply_schema = "GraspAnswer"},
+     .reply_schema = "GraspAnswer", .task = "grasp"},
     {0},
 };

@@ -51,7 +51,7 @@ percept_status maps_with_map(request *req, map_handler *handle)
 
 percept_status maps_find_model(request *req, const shelved_map *entry, const catalogue_entry **model)
 {
-    const model_catalogue *catalogue = &req->server->catalogue;
+    const model_catalogue *catalogue = req->catalogue;
     for (*model = catalogue->entries; *model < catalogue->entries + catalogue->count; ++*model) {
         if ((*model)->model && strcmp((*model)->manifest.task, "place") == 0 &&
             strcmp(percept_place_model_hash((*model)->model), map_model_hash(entry->map)) == 0)
@@ -150,7 +150,7 @@ static percept_status put_map(request *req)
         return status;
     const catalogue_entry *model;
     const create_options *options = request_options(req, &create_table);
-    TRY(catalogue_find(&req->server->catalogue, "place", options->model, &model, &req->job->error));
+    TRY(catalogue_find(req->catalogue, "place", options->model, &model, &req->job->error));
     char path[PATH_MAX];
     shelf_scratch_path(req->server->maps, path);
     if ((status = map_create(path, model->name, percept_place_model_vocabulary(model->model), &req->job->error)) ==

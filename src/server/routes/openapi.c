@@ -1,4 +1,5 @@
 /* The OpenAPI 3.1 document, made from the route and option tables and schemas.json. */
+#include "server/embedded.h"
 #include "server/reply.h"
 #include "server/routes/routes.h"
 
@@ -6,8 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-extern const unsigned char embedded_schemas_json[];
 
 static void add_reference(cJSON *media, const char *schema)
 {
@@ -92,6 +91,8 @@ static void add_parameters(cJSON *operation, const route *described)
     if (described->takes_idempotency_key)
         add_scalar_schema(add_parameter(parameters, "Idempotency-Key", "header"), "schema",
                           &(option_row){.type = OPTION_TEXT, .max = UINT8_MAX});
+    if (described->task)
+        add_scalar_schema(add_parameter(parameters, "Prefer", "header"), "schema", &(option_row){.type = OPTION_CHOICE, .choices = (const char *const[]){"respond-async", NULL}});
     for (int i = 0; i < OPTION_MAX_GROUPS && described->options[i]; i++) {
         for (const option_row *row = described->options[i]->rows; row->name; row++)
             add_option(parameters, row);
@@ -149,6 +150,8 @@ static void add_operation(cJSON *paths, const route *described)
     cJSON *operation = cJSON_AddObjectToObject(item ? item : cJSON_AddObjectToObject(paths, described->path), method);
     cJSON_AddStringToObject(operation, "operationId", described->operation);
     cJSON_AddStringToObject(operation, "summary", described->summary);
+    if (described->task)
+        cJSON_AddStringToObject(operation, "x-task", described->task);
     if (described->is_public)
         cJSON_AddArrayToObject(operation, "security");
     add_parameters(operation, described);
@@ -157,6 +160,8 @@ static void add_operation(cJSON *paths, const route *described)
     cJSON *responses = cJSON_AddObjectToObject(operation, "responses");
     const char *type = described->reply_schema ? "application/json" : described->reply_type;
     add_response(responses, type ? "200" : "204", "Done.", type, described->reply_schema);
+    if (described->task || described->may_be_pending)
+        add_response(responses, "202", "The result is on its way.", type, "Pending");
     if (described->creates)
         add_response(responses, "201", "Created.", type, described->reply_schema);
     add_response(responses, "default", "Refused or failed; `detail` says why.", "application/problem+json", "Problem");
@@ -180,6 +185,6 @@ percept_status handle_openapi(request *req)
     }
     cJSON *components = cJSON_AddObjectToObject(json, "components");
     json_add(components, "securitySchemes", cJSON_Parse("{\"token\": {\"type\": \"http\", \"scheme\": \"bearer\"}}"));
-    json_add(components, "schemas", cJSON_Parse((const char *)embedded_schemas_json));
+    json_add(components, "schemas", cJSON_Parse(embedded_file("schemas.json")));
     return reply_json(req, 200, json);
 }

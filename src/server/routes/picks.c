@@ -88,7 +88,7 @@ static cJSON *findings_of(const percept_picks *found, const char *object, const 
 static percept_status find_picks(request *req)
 {
     const pick_request *asked = request_options(req, &pick_table);
-    const model_catalogue *catalogue = &req->server->catalogue;
+    const model_catalogue *catalogue = req->catalogue;
     const catalogue_entry *grasps, *parts;
     percept_job *job = req->job;
     percept_pick_options options;
@@ -120,6 +120,6 @@ const route pick_routes[] = {
              {"mask", .meaning = "A picture of the frame's size. The fingers close on what is not black there."},
              {0},
          },
-     .reply_schema = "PickAnswer"},
+     .reply_schema = "PickAnswer", .task = "pick"},
     {0},
 };

@@ -138,6 +138,6 @@ const route place_routes[] = {
          (const route_file[]){
              {"image", IMAGE_MEANING " Up to 8, in the order of travel; the answer is for the last.", .repeats = true},
              {0}},
-     .reply_schema = "PlaceAnswer"},
+     .reply_schema = "PlaceAnswer", .task = "place"},
     {0},
 };

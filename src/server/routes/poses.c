@@ -120,7 +120,7 @@ static percept_status choose_segmenter(const pose_call *call, const catalogue_en
                                 "model: a segmenter has an effect only with an image and no mask")
                      : PERCEPT_OK;
     percept_error problem;
-    percept_status status = catalogue_find(&call->req->server->catalogue, "segment", named, entry, &problem);
+    percept_status status = catalogue_find(call->req->catalogue, "segment", named, entry, &problem);
     if (status != PERCEPT_OK && named)
         return JOB_FAIL(job, status, "%s", problem.detail);
     *label = status == PERCEPT_OK ? percept_segment_class_named((*entry)->model, call->asked->object) : -1;
@@ -213,6 +213,6 @@ const route pose_routes[] = {
              {"mask", .meaning = "A picture of the frame's size. The object is looked for where it is not black."},
              {0},
          },
-     .reply_schema = "PoseAnswer"},
+     .reply_schema = "PoseAnswer", .task = "pose"},
     {0},
 };

@@ -75,7 +75,7 @@ static percept_status find_segments(request *req)
     percept_segment_options options;
     percept_frame frame;
     percept_segments found;
-    TRY(catalogue_find(&req->server->catalogue, "segment", asked->model, &entry, &req->job->error));
+    TRY(catalogue_find(req->catalogue, "segment", asked->model, &entry, &req->job->error));
     TRY(choose_options(req, entry->model, &options));
     TRY(posted_images_check(req, 1));
     TRY(posted_image_read(req, 0, &frame));
@@ -89,6 +89,6 @@ static percept_status find_segments(request *req)
 const route segment_routes[] = {
     {"POST", "/v1/segments", "findSegments", "Label each pixel of an image with its class.", LANE_SEGMENT,
      find_segments, .options = {&segment_table, &roi_table, &picture_table, &patience_table},
-     .files = (const route_file[]){{"image", .meaning = IMAGE_MEANING}, {0}}, .reply_schema = "SegmentAnswer"},
+     .files = (const route_file[]){{"image", .meaning = IMAGE_MEANING}, {0}}, .reply_schema = "SegmentAnswer", .task = "segment"},
     {0},
 };

@@ -1,0 +1,96 @@
+// The newest result of each task, over a list of the recent ones.
+import { call, events, read } from "./client.js";
+import { card, html, pause, table, tableRow } from "./dom.js";
+import { resultCard, summary, TASKS } from "./result.js";
+
+const ROWS = 30;
+const REDRAW_MS = 300; // overlays are painted by the daemon, so a fast camera must not have each one fetched
+const RECONNECT_MS = 2000;
+
+const newest = new Map(); // by task
+const shown = new Map();
+let recent = [];
+let listed = null;
+
+const slots = new Map(TASKS.map((task) => [task, html("div", { hidden: true })]));
+const list = table(["task", "result", "tag", "ms", "id", ""], []);
+const empty = html("p", {}, "Nothing has been posted yet. Results appear here as robots ask, or ", html("a", { href: "#try" }, "try a frame"), ".");
+const filter = html("select", { change: () => (listed = null) }, html("option", { value: "" }, "all"), TASKS.map((task) => html("option", {}, task)));
+const pauser = html("button", { "aria-pressed": "false", click: () => setPaused(!isPaused()) }, "Pause");
+const page = html(
+  "div",
+  { class: "stack" },
+  html("div", { class: "row" }, html("label", {}, "Task", filter), pauser),
+  empty,
+  html("div", { class: "tiles" }, [...slots.values()]),
+  card("Recent results", list),
+);
+
+const isPaused = () => pauser.getAttribute("aria-pressed") === "true";
+const setPaused = (paused) => pauser.setAttribute("aria-pressed", String(paused));
+const isWanted = (task) => !filter.value || filter.value === task;
+// What someone is reading, or has moved the keyboard to, stays put.
+const isInUse = (element) => element.querySelector("details[open], :focus-visible") !== null;
+
+async function show(result) {
+  shown.set(result.task, result);
+  const element = await resultCard(result);
+  if (shown.get(result.task) === result) slots.get(result.task).replaceChildren(element);
+}
+
+async function pin(result) {
+  setPaused(true);
+  await show(result);
+  slots.get(result.task).scrollIntoView({ block: "nearest" });
+}
+
+function rowOf(result) {
+  const button = html("button", { click: () => pin(result), "aria-label": `Show ${result.id}` }, "Show");
+  return tableRow([result.task, summary(result), result.tag, result.timing_ms?.total.toFixed(1), html("code", {}, result.id), button]);
+}
+
+async function redraw() {
+  empty.hidden = newest.size > 0;
+  if (listed === null || (listed !== recent[0] && !isPaused() && !isInUse(list))) {
+    listed = recent[0];
+    list.tBodies[0].replaceChildren(...recent.filter(({ task }) => isWanted(task)).slice(0, ROWS).map(rowOf));
+  }
+  for (const [task, slot] of slots) {
+    if (isWanted(task) && newest.get(task) !== shown.get(task) && !isPaused() && !isInUse(slot)) await show(newest.get(task));
+    slot.hidden = !shown.has(task) || !isWanted(task);
+  }
+}
+
+function note(result) {
+  newest.set(result.task, result);
+  recent = [result, ...recent.slice(0, 10 * ROWS)];
+}
+
+async function follow(onState) {
+  for (;;) {
+    try {
+      const { results } = await read(`/v1/results?newest=true&limit=${10 * ROWS}`);
+      const stream = await call(`/v1/events${results.length ? `?after=${results.at(-1).id}` : ""}`);
+      recent = [];
+      results.forEach(note);
+      onState(null);
+      for await (const result of events(stream)) note(result);
+      onState(new Error("the daemon closed the stream"));
+    } catch (error) {
+      onState(error);
+    }
+    await pause(RECONNECT_MS);
+  }
+}
+
+export async function startLive(onState) {
+  follow(onState);
+  for (;;) {
+    if (page.isConnected && !document.hidden) await redraw();
+    await pause(REDRAW_MS);
+  }
+}
+
+export function livePage() {
+  return page;
+}

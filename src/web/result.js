@@ -1,0 +1,62 @@
+// One result: what it found, in a line and in pictures.
+import { loadPicture } from "./client.js";
+import { disclosure, html, jsonBlock } from "./dom.js";
+
+const MAX_THUMBNAILS = 5;
+const words = (name) => name.replaceAll("_", " ");
+const counted = (list, noun) => `${list.length} ${noun}${list.length === 1 ? "" : "s"}`;
+const kinds = (list, key) => [...new Set(list.map((item) => item[key]))].join(", ");
+const nameOf = (keyframe) => keyframe.label ?? `keyframe ${keyframe.id}`;
+
+// For each task, the tone and the text.
+const SUMMARIES = {
+  grasp: ({ grasps }) =>
+    grasps.length ? ["good", `${counted(grasps, "grasp")}, best ${grasps[0].quality.toFixed(2)}`] : ["unsure", "no grasp"],
+  pick: ({ grasps, reason }) =>
+    grasps.length
+      ? ["good", `${counted(grasps, "pick")}, by ${grasps[0].part?.affordance ?? "the object"}`]
+      : ["unsure", words(reason)],
+  affordance: ({ parts }) => (parts.length ? ["good", kinds(parts, "affordance")] : ["unsure", "no part"]),
+  segment: ({ segments }) => (segments.length ? ["good", kinds(segments, "class")] : ["unsure", "no segment"]),
+  pose: ({ poses, reason }) => {
+    if (!poses.length) return ["unsure", words(reason)];
+    const text = `${counted(poses, "pose")} of ${poses[0].object}, best ${poses[0].score.toFixed(2)}`;
+    return poses[0].ambiguous ? ["unsure", `${text}, ambiguous`] : ["good", text];
+  },
+  collision: ({ verdict, reason }) => [{ clear: "good", collision: "bad" }[verdict] ?? "unsure", `${verdict}: ${words(reason)}`],
+  place: ({ match, map, reason }) => (match ? ["good", `${nameOf(match)} in ${map}`] : ["unsure", `no match: ${words(reason)}`]),
+};
+
+export const TASKS = Object.keys(SUMMARIES);
+
+export function summary(result) {
+  const [tone, text] = result.problem ? ["bad", result.problem.detail] : SUMMARIES[result.task](result);
+  return html("span", { class: tone }, text);
+}
+
+export function thumbnail(keyframe, ...caption) {
+  const image = html("img", { alt: nameOf(keyframe) });
+  loadPicture(image, keyframe.links.thumbnail);
+  return html("figure", {}, image, html("figcaption", {}, nameOf(keyframe), caption));
+}
+
+// Resolves once its overlay is ready, so that a card never flickers.
+export async function resultCard(result) {
+  const image = result.links && html("img", { alt: `The ${result.task} result, drawn over its frame` });
+  const candidates = result.candidates?.slice(0, MAX_THUMBNAILS).map((candidate) => {
+    const mark = candidate.id === result.match?.id && html("b", { class: "good" }, " match");
+    return thumbnail(candidate, ` ${candidate.score.toFixed(2)}`, mark);
+  });
+  const facts = [result.model, result.tag, result.timing_ms && `${result.timing_ms.total.toFixed(0)} ms`];
+  const element = html(
+    "article",
+    { class: "card", "data-task": result.task },
+    html("div", { class: "row" }, html("h2", {}, result.task), summary(result)),
+    image,
+    candidates?.length > 0 && html("div", { class: "thumbnails" }, candidates),
+    html("small", {}, facts.filter(Boolean).join(" · ")),
+    disclosure("JSON", () => jsonBlock(result)),
+  );
+  if (image) await loadPicture(image, result.links.overlay);
+  return element;
+}

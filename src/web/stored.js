@@ -1,0 +1,69 @@
+// Maps, objects, cameras, grippers and models.
+import { call, read } from "./client.js";
+import { card, disclosure, html, jsonBlock, problemNote, table, tableRow } from "./dom.js";
+import { thumbnail } from "./result.js";
+
+const millimetres = (metres) => (1000 * metres).toFixed(0);
+
+// Fills a container page by page, with a button for the next.
+function paged(path, key, container, whole, makeItem) {
+  const more = html("button", { hidden: true }, "More");
+  const holder = html("div", { class: "stack" }, whole, more);
+  async function load(from) {
+    try {
+      const page = await read(from);
+      container.append(...page[key].map(makeItem));
+      if (!container.children.length) whole.replaceWith(html("small", {}, "None yet. Add one under ", html("a", { href: "#try" }, "Try"), "."));
+      more.hidden = !page.next;
+      more.onclick = () => load(page.next);
+    } catch (error) {
+      holder.append(problemNote(error));
+    }
+  }
+  load(path);
+  return holder;
+}
+
+function keyframes(map) {
+  const grid = html("div", { class: "thumbnails" });
+  return paged(`/v1/maps/${map.name}/keyframes?limit=24`, "keyframes", grid, grid, (keyframe) => thumbnail(keyframe));
+}
+
+const KINDS = {
+  maps: (map) =>
+    map.problem ? html("span", { class: "bad" }, map.problem) : disclosure(`${map.keyframes} keyframes, ${map.model}`, () => keyframes(map)),
+  objects: (item) => disclosure(`${item.size.map(millimetres).join(" × ")} mm, ${item.triangles} triangles`, () => jsonBlock(item)),
+  cameras: (item) =>
+    disclosure(`${item.width} × ${item.height}, ${item.mounting ? `on the ${item.mounting.parent}` : "no mounting"}`, () => jsonBlock(item)),
+  grippers: (item) => disclosure(`opens ${millimetres(item.max_opening)} mm`, () => jsonBlock(item)),
+};
+
+function deleter(kind, name) {
+  async function remove({ target }) {
+    if (!confirm(`Delete ${name} from ${kind}? This cannot be undone.`)) return;
+    try {
+      await call(`/v1/${kind}/${name}`, { method: "DELETE" });
+      target.closest("tr").remove();
+    } catch (error) {
+      target.after(problemNote(error));
+    }
+  }
+  return html("button", { click: remove, "aria-label": `Delete ${name}` }, "Delete");
+}
+
+function collection([kind, describe]) {
+  const list = table(["name", "details", ""], []);
+  const row = (item) => tableRow([item.name, describe(item), deleter(kind, item.name)]);
+  return card(kind[0].toUpperCase() + kind.slice(1), paged(`/v1/${kind}`, kind, list.tBodies[0], list, row));
+}
+
+export async function storedPage() {
+  const { models } = await read("/v1/models");
+  const rows = models.map((model) => [
+    model.name,
+    [model.task, model.default && " (default)"],
+    model.loaded ? model.description : html("span", { class: "unsure" }, model.problem),
+  ]);
+  const stored = html("div", { class: "halves" }, Object.entries(KINDS).map(collection));
+  return html("div", { class: "stack" }, stored, card("Models", table(["name", "task", "description"], rows)));
+}

@@ -1,0 +1,119 @@
+"""`percept camera`, on calibrations as other tools save them."""
+
+import json
+
+import cv2
+import numpy as np
+import open3d
+import pytest
+
+from daemon import Daemon, ok, run_program
+
+K = np.array([[610.5, 0, 322.25], [0, 611.5, 238.75], [0, 0, 1]])
+PLAIN = {"width": 640, "height": 480, "intrinsics": [610.5, 611.5, 322.25, 238.75]}
+D = [0.1, -0.2, 0.001, 0.002, 0.05]
+BENT = PLAIN | {"distortion": {"model": "plumb_bob", "coefficients": D}}
+P = [600, 0, 320, 0, 0, 601, 240, 0, 0, 0, 1, 0]
+ROS = f"""# the wrist
+image_width: 640
+image_height: 480
+camera_matrix: {{rows: 3, cols: 3, data: {K.ravel().tolist()}}}
+distortion_model: plumb_bob
+distortion_coefficients:
+  data: {D}
+projection_matrix:
+  data: {P}
+"""
+ECHOED = "header:\n  frame_id: c\nheight: 480\nwidth: 640\ndistortion_model: plumb_bob\n" + "".join(
+    f"{key}:\n" + "".join(f"- {value}\n" for value in values) for key, values in (("d", D), ("k", K.ravel()))
+)
+
+
+@pytest.fixture
+def convert(tmp_path):
+    def run(content, *flags):
+        if content is not None:
+            (tmp_path / "c.yml").write_bytes(content if isinstance(content, bytes) else content.encode())
+        result = run_program("percept", "camera", tmp_path / "c.yml", *flags)
+        assert result.returncode in (0, 1, 2), result.stderr
+        return json.loads(result.stdout) if result.returncode == 0 else result.stderr
+
+    return run
+
+
+@pytest.mark.parametrize("text", [ROS, "\ufeff" + ROS.replace("\n", "\r\n"), ECHOED + "---\n" + ECHOED + "---\n"])
+def test_ros(convert, text):
+    assert convert(text) == BENT
+
+
+def test_rectified_pictures_have_the_projections_camera(convert):
+    assert convert(ROS, "--rectified", "--depth-scale", 0.001) == PLAIN | {"intrinsics": [600, 601, 320, 240], "depth_scale": 0.001}
+
+
+def test_what_opencv_open3d_and_numpy_write(convert, tmp_path):
+    storage = cv2.FileStorage(str(tmp_path / "c.yml"), cv2.FILE_STORAGE_WRITE)
+    storage.write("cameraMatrix", K)
+    storage.write("distCoeffs", np.array([[*D, *[0] * 9]]))
+    storage.release()
+    assert "--size" in convert(None)
+    assert convert(None, "--size", "640,480") == BENT
+    open3d.io.write_pinhole_camera_intrinsic(tmp_path / "o.json", open3d.camera.PinholeCameraIntrinsic(640, 480, K))
+    assert convert((tmp_path / "o.json").read_text()) == PLAIN
+    np.savetxt(tmp_path / "k", K, delimiter=",")
+    for text in ((tmp_path / "k").read_text(), str(K), str(K.T.tolist())):
+        assert convert(text, "--size", "640,480") == PLAIN
+
+
+def test_bops_depth_scale_is_in_millimetres(convert):
+    frames = {str(frame): {"cam_K": K.ravel().tolist(), "depth_scale": 0.1} for frame in (1, 2)}
+    assert convert(json.dumps(frames), "--size", "640,480") == PLAIN | {"depth_scale": 0.0001}
+    frames["2"]["cam_K"][0] += 9
+    assert "different cameras" in convert(json.dumps(frames))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (ROS.replace("plumb_bob", "radtan2"), "radtan2"),
+        (ROS.replace("distortion_model: plumb_bob", "").replace(", 0.05]", "]"), "fisheye"),
+        (ROS.replace(", 0.05]", ", 0.05, 0, 0, 0, 0.1]"), "9 distortion"),
+        (ROS.replace("image_width: 640", "image_width: 320"), "principal point"),
+        (ROS.replace("610.5", "oops"), "matrix"),
+        (ROS.replace("0.001", "oops"), "coefficients"),
+        (ROS.replace("  data", "\tdata"), "line 7"),
+        (ROS.encode("utf-16"), "UTF-16"),
+        ("a: " + "[" * 10000, "line 1"),
+        ("1 2 3", "3x3"),
+        ("", "3x3"),
+        ("name: none", "no camera"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_refused_by_its_cause(convert, content, cause):
+    assert cause in convert(content)
+
+
+def test_storing(convert, tmp_path, light_models):
+    (tmp_path / "token").write_text("a-long-enough-token\n")
+    with Daemon(tmp_path, "--models", light_models, "--token-file", tmp_path / "token") as daemon:
+        assert "401" in convert(ROS, "--store", "wrist", "--url", daemon.url)
+        convert(ROS, "--store", "wrist", "--url", daemon.url + "/", "--token-file", tmp_path / "token")
+        assert ok(daemon.get("/v1/cameras/wrist", headers={"Authorization": "Bearer a-long-enough-token"})) == BENT | {"name": "wrist"}
+
+
+def test_the_real_files(convert, real_data):
+    found = {}
+    for path in (real_data / "formats/intrinsics").iterdir():
+        camera = convert(path.read_bytes(), *(["--size", "640,480"] if path.stem in ("bop_scene_camera", "xtion_cam_K") else []))
+        found[path.stem] = "Azure" in camera if isinstance(camera, str) else [camera["width"], *np.round(camera["intrinsics"][::2])]
+    assert found == {
+        "azure_kinect_calibration": True,
+        "bop_camera": [640, 572, 325],
+        "bop_scene_camera": [640, 572, 325],
+        "open3d_intrinsic": [640, 525, 320],
+        "opencv_calibration": [640, 536, 342],
+        "realsense_d435": [1280, 921, 642],
+        "realsense_megapose": [640, 617, 325],
+        "ros_camera_info": [640, 1169, 295],
+        "ros_videre": [640, 369, 321],
+        "xtion_cam_K": [640, 570, 320],
+    }
