@@ -161,8 +161,8 @@ generated/embedded.c: src/server/embed.sh $(embedded_files)
 # The models. In a build folder, the programs find them through a link beside themselves.
 
 nobase_dist_pkgdata_DATA = \
-	models/affordance-resnet/model.json models/affordance-resnet/model.onnx \
-	models/cell/model.json models/cell/model.onnx \
+	models/affordance-resnet/README.md models/affordance-resnet/model.json models/affordance-resnet/model.onnx \
+	models/cell/README.md models/cell/model.json models/cell/model.onnx \
 	models/grasp-double-attention/README.md models/grasp-double-attention/model.json \
 	models/grasp-double-attention/model.onnx \
 	models/grasp-resnet/README.md models/grasp-resnet/model.json models/grasp-resnet/model.onnx \
@@ -171,7 +171,7 @@ nobase_dist_pkgdata_DATA = \
 	models/place-dinov2/vocabulary.bin \
 	models/place-vgg16/README.md models/place-vgg16/model.json models/place-vgg16/model.onnx \
 	models/place-vgg16/vocabulary.bin \
-	models/sparse-crf/model.json models/sparse-crf/sparse-crf.bin
+	models/sparse-crf/README.md models/sparse-crf/model.json models/sparse-crf/sparse-crf.bin
 
 all-local:
 	@test -e models || $(LN_S) $(srcdir)/models models
@@ -185,8 +185,9 @@ nobase_dist_doc_DATA = \
 	README.md \
 	CHANGELOG.md \
 	LICENSE \
-	docs/api.md docs/architecture.md docs/executor.md docs/grasps.md docs/library.md docs/performance.md \
-	docs/places.md docs/running.md \
+	docs/affordances.md docs/api.md docs/architecture.md docs/clients.md docs/collisions.md docs/executor.md \
+	docs/grasps.md docs/performance.md docs/picks.md docs/places.md docs/poses.md docs/replicas.md docs/running.md \
+	docs/segments.md docs/training.md \
 	docs/figures/affordances-network.svg docs/figures/affordances-sparse-crf.svg docs/figures/grasps.jpg \
 	docs/figures/place.jpg docs/figures/places-precision.svg docs/figures/places-tolerance.svg \
 	etc/haproxy.cfg etc/perceptd.conf \

@@ -45,10 +45,14 @@ def main() -> None:
             x, y, z = map(float, grasp["position"])
             turn = Quaternion(**{name: float(value) for name, value in grasp["orientation"].items()})
             # The image's optical frame has perceptd's axes.
-            publisher.publish(PoseStamped(header=image.header, pose=Pose(position=Point(x=x, y=y, z=z), orientation=turn)))
+            publisher.publish(
+                PoseStamped(header=image.header, pose=Pose(position=Point(x=x, y=y, z=z), orientation=turn))
+            )
 
     topics = ((Image, "image"), (Image, "depth"), (CameraInfo, "camera_info"))
-    inputs = [message_filters.Subscriber(node, kind, name, qos_profile=qos_profile_sensor_data) for kind, name in topics]
+    inputs = [
+        message_filters.Subscriber(node, kind, name, qos_profile=qos_profile_sensor_data) for kind, name in topics
+    ]
     frames = message_filters.ApproximateTimeSynchronizer(inputs, queue_size=2, slop=0.02)
     frames.registerCallback(on_frame)
     rclpy.spin(node)

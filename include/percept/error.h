@@ -20,7 +20,7 @@ extern "C" {
     X(PERCEPT_NOT_FOUND, "not_found", 404)                                                                             \
     X(PERCEPT_WRONG_METHOD, "method_not_allowed", 405)                                                                 \
     X(PERCEPT_CONFLICT, "conflict", 409)                                                                               \
-    X(PERCEPT_SUPERSEDED, "superseded", 409) \
+    X(PERCEPT_SUPERSEDED, "superseded", 409)                                                                           \
     X(PERCEPT_TOO_LARGE, "too_large", 413)                                                                             \
     X(PERCEPT_INTERNAL, "internal", 500)                                                                               \
     X(PERCEPT_STORAGE, "storage", 500)                                                                                 \

@@ -26,18 +26,21 @@ typedef struct {
     double clearance;        /* the least gap to the table, the object and its neighbours, on the way in */
 } percept_gripper;
 
-#define PERCEPT_DEFAULT_GRIPPER {0.085, 0.02, 0.01, 0.05, 0.002}
+#define PERCEPT_DEFAULT_GRIPPER                                                                                        \
+    {                                                                                                                  \
+        0.085, 0.02, 0.01, 0.05, 0.002                                                                                 \
+    }
 
 percept_status percept_gripper_check(const percept_gripper *gripper, percept_error *error);
 
 typedef struct {
-    int count;          /* the most grasps to give */
-    double min_quality; /* lower finds more, and more that are wrong */
+    int count;               /* the most grasps to give */
+    double min_quality;      /* lower finds more, and more that are wrong */
     percept_gripper gripper; /* needs depth to have any effect */
 } percept_grasp_options;
 
 #define PERCEPT_GRASP_DEFAULT_COUNT 5
-#define PERCEPT_GRASP_DEFAULT_MIN_QUALITY 0.15
+#define PERCEPT_GRASP_DEFAULT_MIN_QUALITY 0.1
 
 extern const percept_grasp_options percept_grasp_defaults;
 
@@ -62,8 +65,8 @@ typedef struct {
     X(PERCEPT_GRASP_NO_DEPTH, "no_depth")     /* too little of the object was measured */                              \
     X(PERCEPT_GRASP_NO_SUPPORT, "no_support") /* no surface around it to take the approach from */                     \
     X(PERCEPT_GRASP_FLAT, "flat")             /* no higher than the sensor's noise: a print or a shadow */             \
-    X(PERCEPT_GRASP_OBSTRUCTED, "obstructed") /* no room for a finger or for the hand */                 \
-    X(PERCEPT_GRASP_TOO_WIDE, "too_wide") \
+    X(PERCEPT_GRASP_OBSTRUCTED, "obstructed") /* no room for a finger or for the hand */                               \
+    X(PERCEPT_GRASP_TOO_WIDE, "too_wide")                                                                              \
     X(PERCEPT_GRASP_NO_GRIP, "no_grip") /* the hold would be too shallow, sloping or cramped */
 
 #define PERCEPT_GRASP_REJECTION_CONSTANT(constant, name) constant,

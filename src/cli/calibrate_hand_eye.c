@@ -68,8 +68,9 @@ static percept_status read_view(calibration *work, const char *folder, char *lin
         return PERCEPT_OK;
     }
     if (!view_locate_target(view) || !(view_error(view, &view->seen, 1) < MAX_OWN_MISS))
-        return JOB_FAIL(job, PERCEPT_BAD_FRAME,
-                        "its tags do not lie as a flat grid's would; check --grid, --tag-gap and the camera's distortion");
+        return JOB_FAIL(
+            job, PERCEPT_BAD_FRAME,
+            "its tags do not lie as a flat grid's would; check --grid, --tag-gap and the camera's distortion");
     work->count++;
     return PERCEPT_OK;
 }
@@ -91,8 +92,9 @@ static percept_status read_views(calibration *work, const char *folder)
         }
     }
     if (work->count < MIN_VIEWS)
-        return JOB_FAIL(job, PERCEPT_BAD_FRAME, "only %d pictures show the target; take %d at least, and 15 for a good answer",
-                        work->count, MIN_VIEWS);
+        return JOB_FAIL(job, PERCEPT_BAD_FRAME,
+                        "only %d pictures show the target; take %d at least, and 15 for a good answer", work->count,
+                        MIN_VIEWS);
     return PERCEPT_OK;
 }
 
@@ -127,8 +129,8 @@ static percept_status explain_misfit(const calibration *work, double worst)
     for (int i = 0; i < work->count; i++) {
         leave_out(work, i, changed);
         if (fit_loosely(changed, work->count - 1, &answer) < MIN(2 * MAX_MISS, worst / STRAY_MISSES))
-            return JOB_FAIL(work->job, PERCEPT_BAD_FRAME, "%s does not agree with its pose, but the others do; remove its line",
-                            work->views[i].name);
+            return JOB_FAIL(work->job, PERCEPT_BAD_FRAME,
+                            "%s does not agree with its pose, but the others do; remove its line", work->views[i].name);
     }
     for (int i = 0; i < work->count; i++) {
         changed[i] = work->views[i];
@@ -156,9 +158,11 @@ static void estimate_doubt(calibration *work)
         hand_eye without = work->answer;
         leave_out(work, i, others);
         bool solved = hand_eye_refine(others, work->count - 1, false, &without);
-        metres += solved ? pow(vec3_length(vec3_subtract(without.camera.origin, work->answer.camera.origin)), 2) : INFINITY;
+        metres +=
+            solved ? pow(vec3_length(vec3_subtract(without.camera.origin, work->answer.camera.origin)), 2) : INFINITY;
         degrees += pow(degrees_between(&without.camera, &work->answer.camera), 2);
-        scale += hand_eye_refine(others, work->count - 1, true, &without) ? pow(without.scale - work->scale, 2) : INFINITY;
+        scale +=
+            hand_eye_refine(others, work->count - 1, true, &without) ? pow(without.scale - work->scale, 2) : INFINITY;
     }
     work->doubt_metres = sqrt(weight * metres);
     work->doubt_degrees = sqrt(weight * degrees);
@@ -170,10 +174,11 @@ static percept_status solve(calibration *work)
     percept_job *job = work->job;
     double turn = DEGREES * hand_eye_second_turn(work->views, work->count);
     if (turn < MIN_TURN_DEGREES)
-        return JOB_FAIL(job, PERCEPT_BAD_FRAME,
-                        "the poses do not determine the mounting: the arm must turn about two axes, and about its second "
-                        "it varies by only %.1f degrees. Add views tilted by 20 degrees or more, each way",
-                        turn);
+        return JOB_FAIL(
+            job, PERCEPT_BAD_FRAME,
+            "the poses do not determine the mounting: the arm must turn about two axes, and about its second "
+            "it varies by only %.1f degrees. Add views tilted by 20 degrees or more, each way",
+            turn);
     double worst = fit_loosely(work->views, work->count, &work->answer), misses[MAX_VIEWS];
     for (int i = 0; i < work->count && isfinite(worst); i++)
         misses[i] = miss_of(&work->answer, &work->views[i]);
@@ -184,15 +189,17 @@ static percept_status solve(calibration *work)
     bool solved = hand_eye_refine(work->views, work->count, false, &work->answer);
     estimate_doubt(work);
     if (fabs(work->scale - 1) > MAX(MAX_SCALE_ERROR, 3 * work->scale_doubt))
-        return JOB_FAIL(job, PERCEPT_BAD_FRAME,
-                        "the arm's moves make the tags %.5f m across, not %g; measure the print and give --tag-size, or "
-                        "else check the focal lengths",
-                        work->scale * work->options->target.tag_size, work->options->target.tag_size);
+        return JOB_FAIL(
+            job, PERCEPT_BAD_FRAME,
+            "the arm's moves make the tags %.5f m across, not %g; measure the print and give --tag-size, or "
+            "else check the focal lengths",
+            work->scale * work->options->target.tag_size, work->options->target.tag_size);
     if (!solved || !(work->doubt_metres < MAX_DOUBT_METRES && work->doubt_degrees < MAX_DOUBT_DEGREES))
-        return JOB_FAIL(job, PERCEPT_BAD_FRAME,
-                        "the poses do not determine the mounting: it is in doubt by %.1f mm and %.2f degrees. Add views "
-                        "that are nearer and more tilted",
-                        1000 * work->doubt_metres, work->doubt_degrees);
+        return JOB_FAIL(
+            job, PERCEPT_BAD_FRAME,
+            "the poses do not determine the mounting: it is in doubt by %.1f mm and %.2f degrees. Add views "
+            "that are nearer and more tilted",
+            1000 * work->doubt_metres, work->doubt_degrees);
     return PERCEPT_OK;
 }
 
@@ -201,13 +208,17 @@ static void print_residuals(const calibration *work)
     printf("%-32s %5s %8s %8s %8s\n", "picture", "tags", "pixels", "mm", "degrees");
     for (const target_view *view = work->views; view < work->views + work->count; view++) {
         rigid expected = hand_eye_expects(&work->answer, view);
-        printf("%-32s %5d %8.2f %8.2f %8.2f\n", view->name, view->count / 4, work->camera.optics.fx * miss_of(&work->answer, view),
-               1000 * vec3_length(vec3_subtract(expected.origin, view->seen.origin)), degrees_between(&expected, &view->seen));
+        printf("%-32s %5d %8.2f %8.2f %8.2f\n", view->name, view->count / 4,
+               work->camera.optics.fx * miss_of(&work->answer, view),
+               1000 * vec3_length(vec3_subtract(expected.origin, view->seen.origin)),
+               degrees_between(&expected, &view->seen));
     }
     const percept_pose *pose = &work->camera.mounting;
-    printf("\nThe camera in the %s is %.5f,%.5f,%.5f,%.6f,%.6f,%.6f,%.6f\nwith a standard error of %.2f mm and %.3f degrees.\n",
-           camera_parent_names[work->camera.parent], pose->position.x, pose->position.y, pose->position.z, pose->orientation.x,
-           pose->orientation.y, pose->orientation.z, pose->orientation.w, 1000 * work->doubt_metres, work->doubt_degrees);
+    printf("\nThe camera in the %s is %.5f,%.5f,%.5f,%.6f,%.6f,%.6f,%.6f\nwith a standard error of %.2f mm and %.3f "
+           "degrees.\n",
+           camera_parent_names[work->camera.parent], pose->position.x, pose->position.y, pose->position.z,
+           pose->orientation.x, pose->orientation.y, pose->orientation.z, pose->orientation.w,
+           1000 * work->doubt_metres, work->doubt_degrees);
 }
 
 static percept_status calibrate(const cli_call *call)
@@ -219,7 +230,8 @@ static percept_status calibrate(const cli_call *call)
     if (!options->camera || !options_given(call->given, "parent"))
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "--camera and --parent are required; see --help");
     TRY(cli_read_file(job, options->camera, &file));
-    TRY(error_within(options->camera, camera_document_parse(file.bytes, file.size, &work.camera, &job->error), &job->error));
+    TRY(error_within(options->camera, camera_document_parse(file.bytes, file.size, &work.camera, &job->error),
+                     &job->error));
     TRY(read_views(&work, call->words[0]));
     TRY(solve(&work));
     work.camera.parent = options->parent;
@@ -243,14 +255,16 @@ const cli_command calibrate_hand_eye_command = {
     1,
     1,
     (const option_row[]){
-        {"camera", OPTION_TEXT, AT(camera), "Required: the camera's JSON, as the API takes it.", .form = "FILE", .max = 4000},
+        {"camera", OPTION_TEXT, AT(camera), "Required: the camera's JSON, as the API takes it.", .form = "FILE",
+         .max = 4000},
         {"parent", OPTION_CHOICE, AT(parent),
          "Required: base for a fixed camera, with the target on the arm; or else the link whose poses are given.",
          .choices = camera_parent_names},
-        {"poses", OPTION_TEXT, AT(poses), "Lines of a picture's name and the arm's pose in its base. Default: DIR/poses.csv.",
-         .form = "FILE", .max = 4000},
-        {"output", OPTION_TEXT, AT(output), "The camera with its mounting. Default: DIR/mounted-camera.json.", .form = "FILE",
+        {"poses", OPTION_TEXT, AT(poses),
+         "Lines of a picture's name and the arm's pose in its base. Default: DIR/poses.csv.", .form = "FILE",
          .max = 4000},
+        {"output", OPTION_TEXT, AT(output), "The camera with its mounting. Default: DIR/mounted-camera.json.",
+         .form = "FILE", .max = 4000},
         TAG_TARGET_ROWS(AT(target)),
         {0},
     },

@@ -54,7 +54,8 @@ static percept_status take_matrix(percept_job *job, number_list matrix, percept_
     if (matrix.count != 9 || by_rows == by_columns || k[8] != 1 || k[by_rows ? 3 : 1] != 0)
         return JOB_FAIL(job, PERCEPT_BAD_FILE, "expected a 3x3 matrix of the form fx 0 cx, 0 fy cy, 0 0 1");
     if (!(fabs(k[by_rows ? 1 : 3]) <= MAX_SKEW * k[0]))
-        return JOB_FAIL(job, PERCEPT_BAD_FILE, "its matrix has skew, which perceptd does not model; calibrate without it");
+        return JOB_FAIL(job, PERCEPT_BAD_FILE,
+                        "its matrix has skew, which perceptd does not model; calibrate without it");
     *optics = (percept_camera){k[0], k[4], k[by_rows ? 2 : 6], .cy = k[by_rows ? 5 : 7]};
     return PERCEPT_OK;
 }
@@ -68,14 +69,19 @@ static percept_status take_distortion(percept_job *job, const char *model, numbe
     if (used == 0 && !is_fisheye)
         return PERCEPT_OK;
     if (model && !is_fisheye && strcmp(model, "plumb_bob") != 0 && strcmp(model, "rational_polynomial") != 0)
-        return JOB_FAIL(job, PERCEPT_BAD_FILE, "its distortion model is %.40s; perceptd has plumb_bob, rational_polynomial and equidistant", model);
+        return JOB_FAIL(job, PERCEPT_BAD_FILE,
+                        "its distortion model is %.40s; perceptd has plumb_bob, rational_polynomial and equidistant",
+                        model);
     if (!model && list.count == 4)
         return JOB_FAIL(job, PERCEPT_BAD_FILE,
                         "four distortion coefficients could be OpenCV's fisheye model or its plain one; add the line "
                         "\"distortion_model: equidistant\" or \"distortion_model: plumb_bob\"");
     if (used > (is_fisheye ? 4 : 8))
-        return JOB_FAIL(job, PERCEPT_BAD_FILE, "it has %d distortion coefficients, more than perceptd models; calibrate with fewer", used);
-    optics->lens = is_fisheye ? PERCEPT_LENS_EQUIDISTANT : used > 5 ? PERCEPT_LENS_RATIONAL_POLYNOMIAL : PERCEPT_LENS_PLUMB_BOB;
+        return JOB_FAIL(job, PERCEPT_BAD_FILE,
+                        "it has %d distortion coefficients, more than perceptd models; calibrate with fewer", used);
+    optics->lens = is_fisheye ? PERCEPT_LENS_EQUIDISTANT
+                   : used > 5 ? PERCEPT_LENS_RATIONAL_POLYNOMIAL
+                              : PERCEPT_LENS_PLUMB_BOB;
     memcpy(optics->distortion, list.values, used * sizeof(double));
     return PERCEPT_OK;
 }
@@ -111,21 +117,31 @@ static percept_status take_fields(percept_job *job, const cJSON *json, bool rect
 {
     const cJSON *matrix = first_of(json, NAMES("camera_matrix", "cameraMatrix", "intrinsic_matrix", "cam_K", "K"));
     const cJSON *projection = first_of(json, NAMES("projection_matrix", "P"));
-    double fx = cJSON_GetNumberValue(first_of(json, NAMES("fx"))), fy = cJSON_GetNumberValue(first_of(json, NAMES("fy")));
-    double cx = cJSON_GetNumberValue(first_of(json, NAMES("cx", "ppx"))), cy = cJSON_GetNumberValue(first_of(json, NAMES("cy", "ppy")));
+    double fx = cJSON_GetNumberValue(first_of(json, NAMES("fx"))),
+           fy = cJSON_GetNumberValue(first_of(json, NAMES("fy")));
+    double cx = cJSON_GetNumberValue(first_of(json, NAMES("cx", "ppx"))),
+           cy = cJSON_GetNumberValue(first_of(json, NAMES("cy", "ppy")));
     if (!matrix && isnan(fx + fy + cx + cy))
-        return JOB_FAIL(job, PERCEPT_BAD_FILE, first_of(json, NAMES("CalibrationInformation"))
-                            ? "this is an Azure Kinect's raw calibration, which fits no picture until its SDK scales it to a mode; save the driver's camera_info"
-                            : "found no camera in it; expected ROS or OpenCV YAML, Open3D or BOP JSON, or a 3x3 matrix");
-    TRY(take_matrix(job, rectified && projection ? rectified_matrix(numbers_of(projection))
-                         : matrix                ? numbers_of(matrix)
-                                                 : (number_list){{fx, 0, cx, 0, fy, cy, 0, 0, 1}, 9}, &camera->optics));
+        return JOB_FAIL(
+            job, PERCEPT_BAD_FILE,
+            first_of(json, NAMES("CalibrationInformation"))
+                ? "this is an Azure Kinect's raw calibration, which fits no picture until its SDK scales it to a mode; "
+                  "save the driver's camera_info"
+                : "found no camera in it; expected ROS or OpenCV YAML, Open3D or BOP JSON, or a 3x3 matrix");
+    TRY(take_matrix(job,
+                    rectified && projection ? rectified_matrix(numbers_of(projection))
+                    : matrix                ? numbers_of(matrix)
+                                            : (number_list){{fx, 0, cx, 0, fy, cy, 0, 0, 1}, 9},
+                    &camera->optics));
     take_size(json, camera);
     /* BOP's is millimetres for each count, and other tools' metres. No sensor counts in centimetres or more. */
     double scale = cJSON_GetNumberValue(first_of(json, NAMES("depth_scale")));
     camera->depth_scale = scale > 0 && scale <= 10 ? (scale >= 0.01 ? scale / 1000 : scale) : 0;
-    const cJSON *distortion = first_of(json, NAMES("distortion_coefficients", "dist_coeffs", "distCoeffs", "dist_coeff", "coeffs", "distortion", "D"));
-    const char *model = cJSON_GetNumberValue(first_of(json, NAMES("fisheye_model"))) == 1 ? "fisheye" : cJSON_GetStringValue(first_of(json, NAMES("distortion_model", "model")));
+    const cJSON *distortion = first_of(
+        json, NAMES("distortion_coefficients", "dist_coeffs", "distCoeffs", "dist_coeff", "coeffs", "distortion", "D"));
+    const char *model = cJSON_GetNumberValue(first_of(json, NAMES("fisheye_model"))) == 1
+                            ? "fisheye"
+                            : cJSON_GetStringValue(first_of(json, NAMES("distortion_model", "model")));
     return rectified ? PERCEPT_OK : take_distortion(job, model, numbers_of(distortion), &camera->optics);
 }
 
@@ -137,7 +153,8 @@ static percept_status take_document(percept_job *job, const cJSON *json, bool re
         return take_fields(job, json, rectified, camera);
     for (const cJSON *other = frame->next; other; other = other->next) {
         if (!cJSON_Compare(cJSON_GetObjectItem(frame, "cam_K"), cJSON_GetObjectItem(other, "cam_K"), true))
-            return JOB_FAIL(job, PERCEPT_BAD_FILE, "frames %.20s and %.20s have different cameras; keep one of them", frame->string, other->string);
+            return JOB_FAIL(job, PERCEPT_BAD_FILE, "frames %.20s and %.20s have different cameras; keep one of them",
+                            frame->string, other->string);
     }
     return take_fields(job, frame, rectified, camera);
 }
@@ -188,7 +205,8 @@ percept_status calibration_file_parse(percept_job *job, char *text, bool rectifi
     if (strncmp(text, "%YAML:", strlen("%YAML:")) == 0)
         *text = '#';
     cJSON *json;
-    TRY(*text == '{' ? json_parse_object(text, strlen(text), &json, &job->error) : yaml_as_json(text, &json, &job->error));
+    TRY(*text == '{' ? json_parse_object(text, strlen(text), &json, &job->error)
+                     : yaml_as_json(text, &json, &job->error));
     percept_status status = take_document(job, json, rectified, camera);
     cJSON_Delete(json);
     return status;

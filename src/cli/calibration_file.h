@@ -9,7 +9,8 @@
  * ROS's rectified pictures. */
 percept_status calibration_file_parse(percept_job *job, char *text, bool rectified, stored_camera *camera);
 
-/* yaml_json.c. The first document of a YAML text, whose scalars become numbers where they can. The caller deletes it. */
+/* yaml_json.c. The first document of a YAML text, whose scalars become numbers where they can. The caller deletes it.
+ */
 percept_status yaml_as_json(const char *text, cJSON **json, percept_error *error);
 
 #endif

@@ -17,7 +17,8 @@ typedef struct {
     const char *name, *url, *token_file, *authority;
 } camera_options;
 
-static percept_status read_camera(percept_job *job, const camera_options *options, const char *path, stored_camera *camera)
+static percept_status read_camera(percept_job *job, const camera_options *options, const char *path,
+                                  stored_camera *camera)
 {
     percept_file file;
     const double *size = options->size.values;
@@ -29,7 +30,8 @@ static percept_status read_camera(percept_job *job, const camera_options *option
     if (!has_size && !options->size.count)
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "it does not say for what size of picture it holds; give --size W,H");
     if (has_size && options->size.count && (size[0] != camera->width || size[1] != camera->height))
-        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "it is for %dx%d, and does not hold for another --size", camera->width, camera->height);
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "it is for %dx%d, and does not hold for another --size", camera->width,
+                        camera->height);
     camera->width = has_size ? camera->width : (int)size[0];
     camera->height = has_size ? camera->height : (int)size[1];
     camera->depth_scale = options->depth_scale > 0 ? options->depth_scale : camera->depth_scale;
@@ -62,7 +64,8 @@ static percept_status store(percept_job *job, const camera_options *options, con
     curl_easy_cleanup(curl);
     if (code != CURLE_OK)
         return JOB_FAIL(job, PERCEPT_NOT_FOUND, "cannot reach %s: %s", url, curl_easy_strerror(code));
-    return status / 100 == 2 ? PERCEPT_OK : JOB_FAIL(job, PERCEPT_BAD_REQUEST, "%s answered %ld, and stored nothing", url, status);
+    return status / 100 == 2 ? PERCEPT_OK
+                             : JOB_FAIL(job, PERCEPT_BAD_REQUEST, "%s answered %ld, and stored nothing", url, status);
 }
 
 static percept_status convert(const cli_call *call)
@@ -71,7 +74,8 @@ static percept_status convert(const cli_call *call)
     percept_job *job = call->job;
     stored_camera camera;
     if (!options->name && (options_given(call->given, "url") || options->token_file || options->authority))
-        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "--url, --token-file and --ca-file have no effect without --store NAME");
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION,
+                        "--url, --token-file and --ca-file have no effect without --store NAME");
     TRY(error_within(call->words[0], read_camera(job, options, call->words[0], &camera), &job->error));
     cJSON *json = camera_document_describe(NULL, &camera);
     char *printed = json_is_whole() ? cJSON_PrintUnformatted(json) : NULL;
@@ -96,10 +100,13 @@ const cli_command camera_command = {
     1,
     1,
     (const option_row[]){
-        {"size", OPTION_INTEGERS, AT(size), "Of the pictures, if the file does not say.", NULL, "W,H", 1, UINT16_MAX, 2, .max_count = 2},
-        {"depth-scale", OPTION_NUMBER, AT(depth_scale), "Metres per count. Default: the file's, if it has one.", .min = MIN_DEPTH_SCALE, .max = MAX_DEPTH_SCALE},
+        {"size", OPTION_INTEGERS, AT(size), "Of the pictures, if the file does not say.", NULL, "W,H", 1, UINT16_MAX, 2,
+         .max_count = 2},
+        {"depth-scale", OPTION_NUMBER, AT(depth_scale), "Metres per count. Default: the file's, if it has one.",
+         .min = MIN_DEPTH_SCALE, .max = MAX_DEPTH_SCALE},
         {"rectified", OPTION_SWITCH, AT(rectified), .meaning = "For undistorted pictures, such as ROS's image_rect."},
-        {"store", OPTION_NAME, AT(name), "Store it under this name, in place of any camera there and its mounting.", .form = "NAME"},
+        {"store", OPTION_NAME, AT(name), "Store it under this name, in place of any camera there and its mounting.",
+         .form = "NAME"},
         {"url", OPTION_TEXT, AT(url), "The daemon.", "http://127.0.0.1:8470", "URL", .max = 4000},
         {"token-file", OPTION_TEXT, AT(token_file), "Its token.", .form = "FILE", .max = 4000},
         {"ca-file", OPTION_TEXT, AT(authority), "The certificate to trust, for HTTPS.", .form = "FILE", .max = 4000},

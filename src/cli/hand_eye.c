@@ -65,7 +65,8 @@ static void add_view(const target_view *view, const hand_eye *tried, int size, b
         vec3 now = miss(view, corner, &poses[size], tried[size].scale, in_space);
         double rows[3][WITH_SCALE];
         for (int k = 0; k < size; k++) {
-            vec3 slope = vec3_scale(vec3_subtract(miss(view, corner, &poses[k], tried[k].scale, in_space), now), 1 / NUDGE);
+            vec3 slope =
+                vec3_scale(vec3_subtract(miss(view, corner, &poses[k], tried[k].scale, in_space), now), 1 / NUDGE);
             rows[0][k] = slope.x;
             rows[1][k] = slope.y;
             rows[2][k] = slope.z;
@@ -126,7 +127,8 @@ bool view_locate_target(target_view *view)
 /* The axis of the turn from one pose to another, in their parent's frame, times the sine of its angle. */
 static vec3 turn_between(const rigid *from, const rigid *to)
 {
-    vec3 sum = vec3_step(vec3_step(vec3_cross(from->x, to->x), 1, vec3_cross(from->y, to->y)), 1, vec3_cross(from->z, to->z));
+    vec3 sum =
+        vec3_step(vec3_step(vec3_cross(from->x, to->x), 1, vec3_cross(from->y, to->y)), 1, vec3_cross(from->z, to->z));
     return vec3_scale(sum, 0.5);
 }
 

@@ -13,7 +13,10 @@ enum { EXIT_USAGE = 2 };
 
 static const cli_command *const commands[] = {&pull_command,
                                               &train_vocabulary_command,
-                                              &reindex_command, &camera_command, &calibrate_target_command, &calibrate_hand_eye_command,
+                                              &reindex_command,
+                                              &camera_command,
+                                              &calibrate_target_command,
+                                              &calibrate_hand_eye_command,
                                               &eval_grasp_command,
                                               &eval_place_command,
                                               &eval_segment_command,

@@ -3,9 +3,9 @@
 #include "core/file.h"
 
 #include <apriltag/apriltag.h>
+#include <apriltag/tag36h11.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <apriltag/tag36h11.h>
 
 enum { CORRECTED_BITS = 1, MIN_SIDE = 32, MAX_SIDE = 32767 };
 static const double MARGIN = 0.3; /* of white around the grid, in tag sizes */
@@ -18,11 +18,13 @@ static int tag_count(const tag_target *target)
 static vec3 tag_middle(const tag_target *target, int id)
 {
     div_t place = div(id, (int)target->grid.values[0]);
-    return vec3_scale((vec3){place.rem - (target->grid.values[0] - 1) / 2, place.quot - (target->grid.values[1] - 1) / 2, 0},
-                      target->tag_size * (1 + target->tag_gap));
+    return vec3_scale(
+        (vec3){place.rem - (target->grid.values[0] - 1) / 2, place.quot - (target->grid.values[1] - 1) / 2, 0},
+        target->tag_size * (1 + target->tag_gap));
 }
 
-static int list_corners(const tag_target *target, const percept_camera *camera, const zarray_t *tags, tag_corner *corners)
+static int list_corners(const tag_target *target, const percept_camera *camera, const zarray_t *tags,
+                        tag_corner *corners)
 {
     /* The library goes anticlockwise from the bottom left, and puts (0, 0) at the first pixel's corner. */
     static const vec3 ways[] = {{-1, 1, 0}, {1, 1, 0}, {1, -1, 0}, {-1, -1, 0}};

@@ -13,9 +13,27 @@ typedef struct {
 } tag_target;
 
 #define TAG_TARGET_ROWS(offset)                                                                                        \
-    {"grid", OPTION_INTEGERS, (offset) + offsetof(tag_target, grid), "The tags across and down.", "6,4", "COLUMNS,ROWS", 1, 24, 2, .max_count = 2}, \
-    {"tag-size", OPTION_NUMBER, (offset) + offsetof(tag_target, tag_size), "Metres across a tag's black square.", "0.032", .min = 0.002, .max = 1}, \
-    {"tag-gap", OPTION_NUMBER, (offset) + offsetof(tag_target, tag_gap), "Between two tags, in tag sizes.", "0.25", .min = 0.125, .max = 2}
+    {"grid",                                                                                                           \
+     OPTION_INTEGERS,                                                                                                  \
+     (offset) + offsetof(tag_target, grid),                                                                            \
+     "The tags across and down.",                                                                                      \
+     "6,4",                                                                                                            \
+     "COLUMNS,ROWS",                                                                                                   \
+     1,                                                                                                                \
+     24,                                                                                                               \
+     2,                                                                                                                \
+     .max_count = 2},                                                                                                  \
+        {"tag-size",                                                                                                   \
+         OPTION_NUMBER,                                                                                                \
+         (offset) + offsetof(tag_target, tag_size),                                                                    \
+         "Metres across a tag's black square.",                                                                        \
+         "0.032",                                                                                                      \
+         .min = 0.002,                                                                                                 \
+         .max = 1},                                                                                                    \
+    {                                                                                                                  \
+        "tag-gap", OPTION_NUMBER, (offset) + offsetof(tag_target, tag_gap), "Between two tags, in tag sizes.", "0.25", \
+            .min = 0.125, .max = 2                                                                                     \
+    }
 
 typedef struct {
     vec3 on_target;

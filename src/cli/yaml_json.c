@@ -65,7 +65,8 @@ percept_status yaml_as_json(const char *text, cJSON **json, percept_error *error
     }
     *json = is_sound ? cJSON_DetachItemFromArray(builder.open[0], 0) : NULL;
     if (!is_sound)
-        error_set(error, PERCEPT_BAD_FILE, "line %zu: %s", (parser.problem ? parser.problem_mark : parser.mark).line + 1,
+        error_set(error, PERCEPT_BAD_FILE, "line %zu: %s",
+                  (parser.problem ? parser.problem_mark : parser.mark).line + 1,
                   parser.problem ? parser.problem : "it nests too deeply, or has a key that is not text");
     cJSON_Delete(builder.open[0]);
     yaml_parser_delete(&parser);

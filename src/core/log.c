@@ -19,7 +19,8 @@ static bool writes_to_journal(void)
     struct stat facts;
     char own[48];
     return stream && fstat(STDERR_FILENO, &facts) == 0 &&
-           snprintf(own, sizeof own, "%ju:%ju", (uintmax_t)facts.st_dev, (uintmax_t)facts.st_ino) > 0 && strcmp(own, stream) == 0;
+           snprintf(own, sizeof own, "%ju:%ju", (uintmax_t)facts.st_dev, (uintmax_t)facts.st_ino) > 0 &&
+           strcmp(own, stream) == 0;
 }
 
 void log_add_field(log_fields *fields, const char *key, const char *value)

@@ -60,7 +60,8 @@ uint32_t label_colour(int label)
     const double golden_turn = 0.381966;
     uint32_t colour = 0;
     for (int c = 0; c < 3; c++) {
-        double level = 0.5 + 0.8 * cos(2 * M_PI * (label * golden_turn - c / 3.0));
+        /* Five labels on, the hue has come nearly round again, so that one is paler. */
+        double level = (label / 5 % 2 ? 0.75 : 0.5) + 0.8 * cos(2 * M_PI * (label * golden_turn - c / 3.0));
         colour = colour << 8 | (uint32_t)(255 * CLAMP(level, 0, 1));
     }
     return colour;

@@ -39,7 +39,8 @@ static bool is_loopback_host(const char *host)
 
 static bool is_own_origin(const access_headers *headers)
 {
-    const char *rest = strncasecmp(headers->origin, "http", 4) == 0 ? headers->origin + 4 + (headers->origin[4] == 's') : "";
+    const char *rest =
+        strncasecmp(headers->origin, "http", 4) == 0 ? headers->origin + 4 + (headers->origin[4] == 's') : "";
     return headers->host && strncmp(rest, "://", 3) == 0 && strcasecmp(rest + 3, headers->host) == 0;
 }
 
@@ -60,7 +61,9 @@ percept_status access_check(const server_config *config, const access_headers *h
         if (is_public || has_token(headers->authorization, config->token))
             return PERCEPT_OK;
         if (config->read_token && has_token(headers->authorization, config->read_token))
-            return strcmp(headers->method, "GET") == 0 || strcmp(headers->method, "HEAD") == 0 ? PERCEPT_OK : FAIL(error, PERCEPT_FORBIDDEN, "Authorization: this token may only read");
+            return strcmp(headers->method, "GET") == 0 || strcmp(headers->method, "HEAD") == 0
+                       ? PERCEPT_OK
+                       : FAIL(error, PERCEPT_FORBIDDEN, "Authorization: this token may only read");
         return FAIL(error, PERCEPT_UNAUTHORIZED,
                     "Authorization: the token is missing or wrong; send \"Bearer\" and the token");
     }

@@ -142,7 +142,8 @@ percept_status answer_send(request *req, const task_answer *answer, cJSON *findi
     char *whole = req->is_async && answer->include ? cJSON_PrintUnformatted(json) : NULL;
     percept_status status = reply_json(req, 200, json);
     if (status == PERCEPT_OK)
-        history_keep(req->server->history, id, req->is_async, &(kept_result){req->route->task, kept, whole, 200, answer->drawing});
+        history_keep(req->server->history, id, req->is_async,
+                     &(kept_result){req->route->task, kept, whole, 200, answer->drawing});
     cJSON_free(whole);
     cJSON_free(kept);
     return status;

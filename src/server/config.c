@@ -18,8 +18,8 @@ enum { MAX_TEXT = 4000, MAX_THREADS = 64 };
 
 static const option_row settings[] = {
     {"listen", OPTION_TEXT, AT(listen),
-     "Where to serve: up to four addresses, or unix:PATH. Any but loopback needs a token. Port 0 picks a free one.", "127.0.0.1:8470",
-     "ADDRESS:PORT[,...]", .max = MAX_TEXT},
+     "Where to serve: up to four addresses, or unix:PATH. Any but loopback needs a token. Port 0 picks a free one.",
+     "127.0.0.1:8470", "ADDRESS:PORT[,...]", .max = MAX_TEXT},
     {"state-dir", OPTION_TEXT, AT(state_dir),
      "Where stored data lives. Default: $STATE_DIRECTORY, or else "
      "perceptd under $XDG_STATE_HOME or ~/.local/state.",
@@ -35,20 +35,28 @@ static const option_row settings[] = {
      "The bearer token that clients must send. Other users can see flags: prefer token-file.", .form = "TOKEN",
      .max = MAX_TEXT},
     {"token-file", OPTION_TEXT, AT(token_file), "A file that holds the token.", .form = "FILE", .max = MAX_TEXT},
-    {"read-token", OPTION_TEXT, AT(read_token), "A second token, which allows only GET.", .form = "TOKEN", .max = MAX_TEXT},
-    {"read-token-file", OPTION_TEXT, AT(read_token_file), "A file that holds that one.", .form = "FILE", .max = MAX_TEXT},
-    {"tls-certificate", OPTION_TEXT, AT(tls_certificate_file), "A PEM chain, the daemon's own certificate first. Every TCP address then serves HTTPS.", .form = "FILE", .max = MAX_TEXT},
+    {"read-token", OPTION_TEXT, AT(read_token), "A second token, which allows only GET.", .form = "TOKEN",
+     .max = MAX_TEXT},
+    {"read-token-file", OPTION_TEXT, AT(read_token_file), "A file that holds that one.", .form = "FILE",
+     .max = MAX_TEXT},
+    {"tls-certificate", OPTION_TEXT, AT(tls_certificate_file),
+     "A PEM chain, the daemon's own certificate first. Every TCP address then serves HTTPS.", .form = "FILE",
+     .max = MAX_TEXT},
     {"tls-key", OPTION_TEXT, AT(tls_key_file), "Its PEM key, with no passphrase.", .form = "FILE", .max = MAX_TEXT},
-    {"node", OPTION_TEXT, AT(node), "This daemon's name among replicas. Each result's id starts with it.", "local", "NAME", .max = 24},
-    {"log-requests", OPTION_CHOICE, AT(logged), "Which get a line: work is all but successful GETs, and failures are the daemon's own.", "all", .choices = (const char *const[]){"all", "work", "refusals", "failures", NULL}},
+    {"node", OPTION_TEXT, AT(node), "This daemon's name among replicas. Each result's id starts with it.", "local",
+     "NAME", .max = 24},
+    {"log-requests", OPTION_CHOICE, AT(logged),
+     "Which get a line: work is all but successful GETs, and failures are the daemon's own.", "all",
+     .choices = (const char *const[]){"all", "work", "refusals", "failures", NULL}},
     {"allowed-origins", OPTION_TEXT, AT(allowed_origins),
      "Web origins whose pages may call the daemon, such as https://hmi.example.", .form = "ORIGIN[,ORIGIN]",
      .max = MAX_TEXT},
     {"queue-length", OPTION_INTEGER, AT(queue_length), "Requests that may wait for each task.", "32", .min = 1,
      .max = 100000},
-    {"max-connections", OPTION_INTEGER, AT(max_connections), "Open connections on each address; further clients wait.", "512", .min = 1,
-     .max = 100000},
-    {"max-viewers", OPTION_INTEGER, AT(max_viewers), "Clients on the event stream. They get at most half of max-connections.", "100", .min = 0, .max = 100000},
+    {"max-connections", OPTION_INTEGER, AT(max_connections), "Open connections on each address; further clients wait.",
+     "512", .min = 1, .max = 100000},
+    {"max-viewers", OPTION_INTEGER, AT(max_viewers),
+     "Clients on the event stream. They get at most half of max-connections.", "100", .min = 0, .max = 100000},
     {"max-request-mib", OPTION_INTEGER, AT(max_request_mib), "The largest request body.", "64", .min = 1, .max = 2047},
     {"max-import-mib", OPTION_INTEGER, AT(max_import_mib),
      "The largest map file to import. It goes to disk, not memory.", "16384", .min = 1, .max = 1 << 30},
@@ -174,7 +182,9 @@ percept_status config_load(int argc, char **argv, server_config *config, percept
     if (!nn_kernels_named(nn_kernel_names[config->kernels]))
         return FAIL(error, PERCEPT_BAD_OPTION, "kernels: this processor cannot run %s",
                     nn_kernel_names[config->kernels]);
-    if (strspn(config->node, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") != strlen(config->node) || !*config->node)
+    if (strspn(config->node, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") !=
+            strlen(config->node) ||
+        !*config->node)
         return FAIL(error, PERCEPT_BAD_OPTION, "node: expected letters and digits only");
     TRY(config_settle_access(config, error));
     return settle_folders(config, error);

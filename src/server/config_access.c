@@ -19,7 +19,8 @@ static percept_status parse_address(const char *text, socket_address *address, p
         const char *path = text + strlen(scheme);
         address->local.sun_family = AF_UNIX;
         if (!*path || strlen(path) >= sizeof address->local.sun_path)
-            return FAIL(error, PERCEPT_BAD_OPTION, "listen: a socket's path has 1 to %zu bytes", sizeof address->local.sun_path - 1);
+            return FAIL(error, PERCEPT_BAD_OPTION, "listen: a socket's path has 1 to %zu bytes",
+                        sizeof address->local.sun_path - 1);
         memcpy(address->local.sun_path, path, strlen(path) + 1);
         return PERCEPT_OK;
     }
@@ -31,18 +32,22 @@ static percept_status parse_address(const char *text, socket_address *address, p
     if (port < 0 || port > UINT16_MAX || *end ||
         (bracketed ? uv_ip6_addr(host, (int)port, &address->v6)
                    : uv_ip4_addr(strcmp(host, "localhost") == 0 ? "127.0.0.1" : host, (int)port, &address->v4)) != 0)
-        return FAIL(error, PERCEPT_BAD_OPTION,
-                    "listen: expected an address and port such as 127.0.0.1:8470 or [::1]:8470, or unix:PATH, not \"%.80s\"", text);
+        return FAIL(
+            error, PERCEPT_BAD_OPTION,
+            "listen: expected an address and port such as 127.0.0.1:8470 or [::1]:8470, or unix:PATH, not \"%.80s\"",
+            text);
     return PERCEPT_OK;
 }
 
-percept_status config_check_exposure(const server_config *config, const socket_address *address, const char *name, percept_error *error)
+percept_status config_check_exposure(const server_config *config, const socket_address *address, const char *name,
+                                     percept_error *error)
 {
     sa_family_t family = address->any.sa_family;
     if (config->token || family == AF_UNIX || (family == AF_INET6 && IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr)) ||
         (family == AF_INET && ntohl(address->v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET))
         return PERCEPT_OK;
-    return FAIL(error, PERCEPT_BAD_OPTION, "listen: other machines can reach %s, so it needs a token; give token-file", name);
+    return FAIL(error, PERCEPT_BAD_OPTION, "listen: other machines can reach %s, so it needs a token; give token-file",
+                name);
 }
 
 static percept_status settle_addresses(server_config *config, percept_error *error)
@@ -67,7 +72,8 @@ static percept_status read_secret(server_config *config, const char *path, const
     return PERCEPT_OK;
 }
 
-static percept_status settle_token(server_config *config, const char *name, const char *path, const char **token, percept_error *error)
+static percept_status settle_token(server_config *config, const char *name, const char *path, const char **token,
+                                   percept_error *error)
 {
     if (*token && path)
         return FAIL(error, PERCEPT_BAD_OPTION, "%s: give %s or %s-file, not both", name, name, name);
@@ -77,7 +83,8 @@ static percept_status settle_token(server_config *config, const char *name, cons
     while (*token && isgraph((unsigned char)(*token)[printable]))
         printable++;
     if (*token && (printable < MIN_TOKEN || (*token)[printable]))
-        return FAIL(error, PERCEPT_BAD_OPTION, "%s: expected at least %d ASCII characters with no spaces", name, MIN_TOKEN);
+        return FAIL(error, PERCEPT_BAD_OPTION, "%s: expected at least %d ASCII characters with no spaces", name,
+                    MIN_TOKEN);
     return PERCEPT_OK;
 }
 
@@ -86,7 +93,8 @@ percept_status config_settle_access(server_config *config, percept_error *error)
     TRY(settle_token(config, "token", config->token_file, &config->token, error));
     TRY(settle_token(config, "read-token", config->read_token_file, &config->read_token, error));
     if (config->read_token && (!config->token || strcmp(config->token, config->read_token) == 0))
-        return FAIL(error, PERCEPT_BAD_OPTION, "read-token: it restricts nothing unless there is a different token too");
+        return FAIL(error, PERCEPT_BAD_OPTION,
+                    "read-token: it restricts nothing unless there is a different token too");
     if (!config->tls_key_file != !config->tls_certificate_file)
         return FAIL(error, PERCEPT_BAD_OPTION, "tls-certificate and tls-key: give both");
     if (config->tls_key_file) {

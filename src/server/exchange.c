@@ -60,7 +60,8 @@ static percept_status admit(exchange *self, const char *method, const char *path
     const server_config *config = &req->server->config;
     percept_status routed =
         router_find(req, method, path, self->allowed_methods, sizeof self->allowed_methods, &unrouted);
-    access_headers headers = {method, exchange_header(self, "Host"), exchange_header(self, "Origin"), exchange_header(self, "Authorization")};
+    access_headers headers = {method, exchange_header(self, "Host"), exchange_header(self, "Origin"),
+                              exchange_header(self, "Authorization")};
     /* Browsers send a preflight without the token. */
     self->is_preflight = strcmp(method, "OPTIONS") == 0 && access_lists_origin(config, headers.origin);
     TRY(access_check(config, &headers, self->is_preflight || (routed == PERCEPT_OK && req->route->is_public), error));
@@ -87,7 +88,8 @@ static percept_status copy_header(exchange *self, const char *name, const char *
 {
     percept_job *job = self->request.job;
     const char *value = exchange_header(self, name);
-    return !value || (*copy = arena_copy(&job->arena, value, strlen(value), &job->error)) ? PERCEPT_OK : job_failure(job);
+    return !value || (*copy = arena_copy(&job->arena, value, strlen(value), &job->error)) ? PERCEPT_OK
+                                                                                          : job_failure(job);
 }
 
 static percept_status dispatch(exchange *self)
@@ -241,10 +243,12 @@ void exchange_sweep(http_server *http, bool all)
         else if ((self->phase == WAITING || self->owes_result) && all)
             exchange_give_up(self, PERCEPT_STOPPING, "the daemon shut down before the answer was ready");
         else if (self->phase == WAITING && connection_has_left(self->connection))
-            exchange_give_up(self, PERCEPT_CANCELLED, "the client closed its side of the connection, so the work was dropped");
+            exchange_give_up(self, PERCEPT_CANCELLED,
+                             "the client closed its side of the connection, so the work was dropped");
         /* libmicrohttpd misses a close that arrives with the last bytes, and times only silence. */
-        else if (self->phase == RECEIVING && self->connection && (age_ms > http->server->config.client_timeout_s * 1000 ||
-                                              (age_ms > MIN_UPLOAD_MS && connection_has_left(self->connection))))
+        else if (self->phase == RECEIVING && self->connection &&
+                 (age_ms > http->server->config.client_timeout_s * 1000 ||
+                  (age_ms > MIN_UPLOAD_MS && connection_has_left(self->connection))))
             connection_cut(self->connection);
     }
 }

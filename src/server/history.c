@@ -69,7 +69,8 @@ static void drop_oldest_pictures(result_history *history)
 /* Text may take up to half. */
 static void trim(result_history *history, size_t capacity)
 {
-    for (entry *oldest = TAILQ_FIRST(&history->entries), *next; oldest && history->text_bytes > capacity / 2; oldest = next) {
+    for (entry *oldest = TAILQ_FIRST(&history->entries), *next; oldest && history->text_bytes > capacity / 2;
+         oldest = next) {
         next = TAILQ_NEXT(oldest, link);
         if (history->oldest_with_pictures == oldest)
             drop_oldest_pictures(history);
@@ -121,12 +122,15 @@ static bool copy_pictures(memory_arena *arena, const overlay *from, overlay *to,
     if (!from->backdrop.rgb)
         return true;
     to->strokes = arena_copy(arena, from->strokes, from->stroke_count * sizeof *from->strokes, error);
-    to->backdrop.rgb = arena_copy(arena, from->backdrop.rgb, (size_t)3 * from->backdrop.width * from->backdrop.height, error);
+    to->backdrop.rgb =
+        arena_copy(arena, from->backdrop.rgb, (size_t)3 * from->backdrop.width * from->backdrop.height, error);
     if (from->labels.runs)
         to->labels.runs = arena_copy(arena, from->labels.runs, from->labels.count * sizeof(label_run), error);
     if (chances->values)
-        to->chances.values = arena_copy(arena, chances->values, (size_t)chances->count * chances->columns * chances->rows, error);
-    return to->strokes && to->backdrop.rgb && !to->labels.runs == !from->labels.runs && !to->chances.values == !chances->values;
+        to->chances.values =
+            arena_copy(arena, chances->values, (size_t)chances->count * chances->columns * chances->rows, error);
+    return to->strokes && to->backdrop.rgb && !to->labels.runs == !from->labels.runs &&
+           !to->chances.values == !chances->values;
 }
 
 static entry *entry_create(const char *id, const kept_result *result, percept_error *error)
@@ -194,8 +198,9 @@ percept_status history_fetch(result_history *history, const char *id, bool with_
     if (!found)
         return JOB_FAIL(job, PERCEPT_NOT_FOUND, "the result \"%s\" is unknown or has expired", id);
     if (copied && with_pictures && !result->drawing.backdrop.rgb)
-        return JOB_FAIL(job, PERCEPT_NOT_FOUND,
-                        "the result \"%s\" has no pictures, or they have expired; include puts them in the answer itself", id);
+        return JOB_FAIL(
+            job, PERCEPT_NOT_FOUND,
+            "the result \"%s\" has no pictures, or they have expired; include puts them in the answer itself", id);
     return copied ? PERCEPT_OK : job_failure(job);
 }
 

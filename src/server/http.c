@@ -100,7 +100,8 @@ static struct MHD_Daemon *start_daemon(http_server *http, const server_config *c
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END, 0, NULL},
     };
-    unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0) | (socket < 0 ? MHD_USE_NO_LISTEN_SOCKET : 0);
+    unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0) |
+                     (socket < 0 ? MHD_USE_NO_LISTEN_SOCKET : 0);
     // clang-format off
     return MHD_start_daemon(flags, 0, NULL, NULL, exchange_advance, http,
         MHD_OPTION_ARRAY, has_tls ? tls : &tls[COUNT_OF(tls) - 1],
@@ -119,7 +120,8 @@ percept_status http_check_tls(const server_config *config, percept_error *error)
 {
     struct MHD_Daemon *trial = config->tls_key ? start_daemon(NULL, config, -1, true) : NULL;
     if (config->tls_key && !trial)
-        return FAIL(error, PERCEPT_BAD_OPTION, "tls-certificate and tls-key: expected a PEM certificate, and its own PEM key with no passphrase");
+        return FAIL(error, PERCEPT_BAD_OPTION,
+                    "tls-certificate and tls-key: expected a PEM certificate, and its own PEM key with no passphrase");
     if (trial)
         MHD_stop_daemon(trial);
     return PERCEPT_OK;

@@ -9,7 +9,8 @@
 
 TAILQ_HEAD(request_queue, request);
 
-const char *const lane_names[] = {"loop", "write", "read", "files", "grasp", "place", "segment", "pose", "affordance", "collision", "pick", NULL};
+const char *const lane_names[] = {"loop",    "write", "read",       "files",     "grasp", "place",
+                                  "segment", "pose",  "affordance", "collision", "pick",  NULL};
 
 typedef struct {
     work_lanes *all;
@@ -229,7 +230,8 @@ const char *lanes_find_stall(work_lanes *all, int calls)
     pthread_mutex_lock(&all->lock);
     for (int id = LANE_WRITE; id < LANE_COUNT; id++) {
         /* SQLite may take minutes over one step of a large file's export. */
-        for (request *req = id == LANE_FILES ? NULL : TAILQ_FIRST(&all->lanes[id].working); req; req = TAILQ_NEXT(req, link)) {
+        for (request *req = id == LANE_FILES ? NULL : TAILQ_FIRST(&all->lanes[id].working); req;
+             req = TAILQ_NEXT(req, link)) {
             req->still_ticks = atomic_exchange(&req->job->has_progressed, false) ? 0 : req->still_ticks + 1;
             stalled = req->still_ticks >= calls ? lane_names[id] : stalled;
         }

@@ -48,7 +48,8 @@ static percept_status bind_to(const socket_address *address, listener *own, perc
     if (is_local)
         remove_if_stale(address);
     own->socket = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    bool is_bound = own->socket >= 0 && setsockopt(own->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+    bool is_bound = own->socket >= 0 &&
+                    setsockopt(own->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
                     bind(own->socket, &address->any, size_of(address)) == 0;
     own->path = is_bound && is_local ? address->local.sun_path : NULL;
     /* Nobody can connect before listen(), so the mode is set in time. */
@@ -61,8 +62,8 @@ static percept_status adopt(const server_config *config, listener *own, percept_
 {
     socket_address address = {0};
     socklen_t size = sizeof address;
-    if (sd_is_socket(own->socket, AF_UNSPEC, SOCK_STREAM, 1) <= 0 || getsockname(own->socket, &address.any, &size) != 0 ||
-        fcntl(own->socket, F_SETFL, O_NONBLOCK) != 0)
+    if (sd_is_socket(own->socket, AF_UNSPEC, SOCK_STREAM, 1) <= 0 ||
+        getsockname(own->socket, &address.any, &size) != 0 || fcntl(own->socket, F_SETFL, O_NONBLOCK) != 0)
         return FAIL(error, PERCEPT_BAD_OPTION, "systemd passed no listening stream; use ListenStream with Accept=no");
     own->has_tls = config->tls_key && address.any.sa_family != AF_UNIX;
     describe(&address, own);

@@ -51,7 +51,8 @@ static void announce(const http_server *http)
     char urls[MAX_LISTENERS * sizeof(listener)] = "", *end = urls;
     for (int i = 0; i < http->listeners.count; i++)
         end = stpcpy(stpcpy(end, i ? " and " : ""), http->listeners.all[i].url);
-    log_line("listening on %s with %d threads and %s kernels", urls, config->threads, nn_kernels_named(nn_kernel_names[config->kernels])->name);
+    log_line("listening on %s with %d threads and %s kernels", urls, config->threads,
+             nn_kernels_named(nn_kernel_names[config->kernels])->name);
     sd_notify(false, "READY=1\nSTATUS=Serving");
 }
 
@@ -110,10 +111,13 @@ static int run(server *self, int argc, char **argv, percept_error *error)
         puts("perceptd " PACKAGE_VERSION);
         return EXIT_SUCCESS;
     }
-    if (http_check_tls(&self->config, error) != PERCEPT_OK || catalogue_load(&self->config, &self->catalogue, error) != PERCEPT_OK)
+    if (http_check_tls(&self->config, error) != PERCEPT_OK ||
+        catalogue_load(&self->config, &self->catalogue, error) != PERCEPT_OK)
         return EXIT_BAD_SETTINGS;
     if (!self->config.check_only)
-        return start_and_serve(self, error) == PERCEPT_OK ? EXIT_SUCCESS : error->status == PERCEPT_BAD_OPTION ? EXIT_BAD_SETTINGS : EXIT_FAILURE;
+        return start_and_serve(self, error) == PERCEPT_OK ? EXIT_SUCCESS
+               : error->status == PERCEPT_BAD_OPTION      ? EXIT_BAD_SETTINGS
+                                                          : EXIT_FAILURE;
     if (catalogue_check(self->catalogue, error) != PERCEPT_OK)
         return EXIT_BAD_SETTINGS;
     puts("the settings and models are sound");

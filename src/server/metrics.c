@@ -12,7 +12,8 @@ enum { MAX_COUNTERS = 1024, MAX_HISTOGRAMS = 160 };
 #define STATUS_SLOT(constant, code, http) constant##_SLOT,
 enum { PERCEPT_STATUSES(STATUS_SLOT) STATUS_COUNT };
 
-static const double BOUNDS[] = {0.001, 0.0025, 0.005, 0.01, 0.015, 0.025, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10};
+static const double BOUNDS[] = {0.001, 0.0025, 0.005, 0.01, 0.015, 0.025, 0.05, 0.075,
+                                0.1,   0.15,   0.25,  0.5,  1,     2.5,   10};
 
 typedef struct {
     const route *served;
@@ -45,7 +46,8 @@ server_metrics *metrics_create(void)
 void metrics_count_request(server_metrics *metrics, const route *served, unsigned status)
 {
     int i = 0;
-    while (i < metrics->request_count && (metrics->requests[i].served != served || metrics->requests[i].status != status))
+    while (i < metrics->request_count &&
+           (metrics->requests[i].served != served || metrics->requests[i].status != status))
         i++;
     if (i == MAX_COUNTERS)
         return;
@@ -66,7 +68,8 @@ void metrics_count_reload(server_metrics *metrics, bool succeeded)
 static void observe(server_metrics *metrics, const char *task, const char *stage, double milliseconds)
 {
     histogram *own = metrics->times, *end = own + metrics->time_count;
-    while (own < end && (own->task != task || (own->stage && stage ? strcmp(own->stage, stage) != 0 : own->stage != stage)))
+    while (own < end &&
+           (own->task != task || (own->stage && stage ? strcmp(own->stage, stage) != 0 : own->stage != stage)))
         own++;
     if (own == metrics->times + MAX_HISTOGRAMS)
         return;
@@ -101,7 +104,8 @@ static void print_gauge(FILE *text, const char *name, const char *meaning, doubl
 static void print_histograms(const server_metrics *metrics, bool by_stage, FILE *text)
 {
     const char *name = by_stage ? "perceptd_stage_duration_seconds" : "perceptd_request_duration_seconds";
-    introduce(text, name, "histogram", by_stage ? "The stages of answered frames." : "Answered frames, from their first byte.");
+    introduce(text, name, "histogram",
+              by_stage ? "The stages of answered frames." : "Answered frames, from their first byte.");
     for (const histogram *own = metrics->times; own < metrics->times + metrics->time_count; own++) {
         if (!own->stage == by_stage)
             continue;
@@ -119,13 +123,17 @@ static void print_counters(const server_metrics *metrics, FILE *text)
     introduce(text, "perceptd_requests_total", "counter", "Requests. A status of 0 is one that broke off.");
     for (const request_counter *own = metrics->requests; own < metrics->requests + metrics->request_count; own++)
         fprintf(text, "perceptd_requests_total{method=\"%s\",route=\"%s\",status=\"%u\"} %" PRIu64 "\n",
-                own->served ? own->served->method : "other", own->served ? own->served->path : "other", own->status, own->count);
-    introduce(text, "perceptd_refusals_total", "counter", "Requests that were refused or failed, by the problem's code.");
+                own->served ? own->served->method : "other", own->served ? own->served->path : "other", own->status,
+                own->count);
+    introduce(text, "perceptd_refusals_total", "counter",
+              "Requests that were refused or failed, by the problem's code.");
     for (int code = PERCEPT_OK + 1; code < STATUS_COUNT; code++)
-        fprintf(text, "perceptd_refusals_total{code=\"%s\"} %" PRIu64 "\n", percept_status_code(code), metrics->refusals[code]);
+        fprintf(text, "perceptd_refusals_total{code=\"%s\"} %" PRIu64 "\n", percept_status_code(code),
+                metrics->refusals[code]);
     introduce(text, "perceptd_reloads_total", "counter", "Reloads of the models.");
     for (int ok = 0; ok < 2; ok++)
-        fprintf(text, "perceptd_reloads_total{outcome=\"%s\"} %" PRIu64 "\n", ok ? "ok" : "failed", metrics->reloads[ok]);
+        fprintf(text, "perceptd_reloads_total{outcome=\"%s\"} %" PRIu64 "\n", ok ? "ok" : "failed",
+                metrics->reloads[ok]);
 }
 
 static void print_lanes(work_lanes *lanes, FILE *text)
@@ -149,15 +157,20 @@ void metrics_print(const server *owner, FILE *text)
     print_lanes(owner->lanes, text);
     print_histograms(owner->metrics, false, text);
     print_histograms(owner->metrics, true, text);
-    introduce(text, "perceptd_model_loaded", "gauge", "1 for a model that serves, and 0 for one that is damaged or not pulled.");
+    introduce(text, "perceptd_model_loaded", "gauge",
+              "1 for a model that serves, and 0 for one that is damaged or not pulled.");
     for (const catalogue_entry *entry = catalogue->entries; entry < catalogue->entries + catalogue->count; entry++)
         fprintf(text, "perceptd_model_loaded{model=\"%s\"} %d\n", entry->name, entry->model != NULL);
-    print_gauge(text, "perceptd_budget_used_bytes", "Memory that requests hold.", (double)budget_used(owner->resources.budget));
-    print_gauge(text, "perceptd_budget_limit_bytes", "Memory that they may hold.", (double)budget_capacity(owner->resources.budget));
-    print_gauge(text, "perceptd_history_bytes", "Memory that recent results hold.", (double)history_bytes(owner->history));
+    print_gauge(text, "perceptd_budget_used_bytes", "Memory that requests hold.",
+                (double)budget_used(owner->resources.budget));
+    print_gauge(text, "perceptd_budget_limit_bytes", "Memory that they may hold.",
+                (double)budget_capacity(owner->resources.budget));
+    print_gauge(text, "perceptd_history_bytes", "Memory that recent results hold.",
+                (double)history_bytes(owner->history));
     print_gauge(text, "perceptd_viewers", "Clients on the event stream.", owner->viewers.count);
     print_gauge(text, "process_resident_memory_bytes", "Resident memory.", (double)resident);
-    print_gauge(text, "process_start_time_seconds", "When the daemon started, since 1970.", (double)owner->metrics->started);
+    print_gauge(text, "process_start_time_seconds", "When the daemon started, since 1970.",
+                (double)owner->metrics->started);
     introduce(text, "process_cpu_seconds_total", "counter", "Processor time.");
     fprintf(text, "process_cpu_seconds_total %.3f\n", (double)clock() / CLOCKS_PER_SEC);
 }

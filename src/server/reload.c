@@ -24,7 +24,8 @@ static void check_defaults(model_reload *reload)
         const char *task = entry->manifest.task;
         if (entry->model && entry->is_default &&
             (catalogue_find(reload->fresh, task, NULL, &successor, &reload->problem) != PERCEPT_OK ||
-             (!successor->manifest.is_default && catalogue_find(reload->fresh, task, entry->name, &successor, &reload->problem) != PERCEPT_OK))) {
+             (!successor->manifest.is_default &&
+              catalogue_find(reload->fresh, task, entry->name, &successor, &reload->problem) != PERCEPT_OK))) {
             catalogue_release(reload->fresh);
             reload->fresh = NULL;
         }

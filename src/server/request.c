@@ -13,7 +13,9 @@ const route_options patience_table = {
          "Give up, with 504, this long after the request began to arrive.", .min = 1, .max = 3600000},
         {"tag", OPTION_TEXT, offsetof(patience_options, tag), "The client's own mark, echoed in the answer.",
          .max = 256},
-        {"stream", OPTION_NAME, offsetof(patience_options, stream), .meaning = "A name for your camera's frames. This one takes the place of one that still waits, which gets 409."},
+        {"stream", OPTION_NAME, offsetof(patience_options, stream),
+         .meaning =
+             "A name for your camera's frames. This one takes the place of one that still waits, which gets 409."},
         {0},
     },
     sizeof(patience_options),

@@ -40,9 +40,9 @@ typedef struct {
     const char *task; /* if its answers are kept as results, which lets a client go without waiting */
     bool spools_body; /* the body is a file of any size, which goes to disk */
     bool takes_idempotency_key;
-    bool creates;   /* may answer 201 */
+    bool creates;        /* may answer 201 */
     bool may_be_pending; /* may answer 202, though it has no task */
-    bool is_public; /* needs no token, so that a load balancer can probe it */
+    bool is_public;      /* needs no token, so that a load balancer can probe it */
 } route;
 
 /* For routes whose work may be dropped when it is no longer wanted. */
@@ -63,9 +63,9 @@ typedef struct {
     const char *type;
     char *body; /* from malloc */
     size_t size;
-    int file; /* unless 0, a descriptor to send in place of a body */
+    int file;                     /* unless 0, a descriptor to send in place of a body */
     const history_cursor *events; /* or, unless NULL, the results to stream; it belongs to the job */
-    percept_error problem; /* that the body tells of, for the log */
+    percept_error problem;        /* that the body tells of, for the log */
     bool is_page;
 } reply;
 

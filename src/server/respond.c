@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 /* The dashboard needs nothing but its own files, and pictures that it has fetched. */
-static const char PAGE_POLICY[] = "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+static const char PAGE_POLICY[] =
+    "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 static void answer(exchange *self)
 {
@@ -56,10 +57,12 @@ void exchange_record(exchange *self)
     if (priority > (int[]){LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERR}[req->server->config.logged])
         return;
     char client[INET6_ADDRSTRLEN] = "unix";
-    uv_ip_name(MHD_get_connection_info(self->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr, client, sizeof client);
+    uv_ip_name(MHD_get_connection_info(self->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr, client,
+               sizeof client);
     char line[1400];
-    log_fields fields = {line, sizeof line, snprintf(line, sizeof line, "%s status=%u ms=%.1f client=%s", self->summary,
-                                                     self->reply.status, monotonic_ms() - req->arrived_ms, client)};
+    log_fields fields = {line, sizeof line,
+                         snprintf(line, sizeof line, "%s status=%u ms=%.1f client=%s", self->summary,
+                                  self->reply.status, monotonic_ms() - req->arrived_ms, client)};
     log_add_field(&fields, "id", problem->status == PERCEPT_OK ? req->result_id : "");
     log_add_field(&fields, "tag", self->tag);
     log_add_field(&fields, "code", problem->status == PERCEPT_OK ? "" : percept_status_code(problem->status));

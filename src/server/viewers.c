@@ -79,7 +79,8 @@ struct MHD_Response *viewers_add(viewer_set *set, struct MHD_Connection *connect
 {
     event_viewer *viewer = malloc(sizeof *viewer);
     struct MHD_Response *response =
-        viewer ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BATCH_BYTES, send_some, viewer, remove_viewer) : NULL;
+        viewer ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BATCH_BYTES, send_some, viewer, remove_viewer)
+               : NULL;
     if (!response) {
         free(viewer);
         return NULL;

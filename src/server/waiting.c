@@ -91,8 +91,10 @@ exchange *exchange_older_frame(const exchange *self)
     exchange *other = stream_of(req) ? LIST_FIRST(&self->http->exchanges) : NULL;
     for (; other; other = LIST_NEXT(other, link)) {
         const request *older = &other->request;
-        if (other->in_lane && older->route == req->route && stream_of(older) && strcmp(stream_of(older), stream_of(req)) == 0 &&
-            (!req->names[0] || strcmp(older->names[0], req->names[0]) == 0) && lanes_is_waiting(req->server->lanes, older))
+        if (other->in_lane && older->route == req->route && stream_of(older) &&
+            strcmp(stream_of(older), stream_of(req)) == 0 &&
+            (!req->names[0] || strcmp(older->names[0], req->names[0]) == 0) &&
+            lanes_is_waiting(req->server->lanes, older))
             break;
     }
     return other;
@@ -120,7 +122,8 @@ percept_status exchange_submit(exchange *self)
 {
     request *req = &self->request;
     const patience_options *patience = request_options(req, &patience_table);
-    double left_ms = patience && patience->deadline_ms > 0 ? req->arrived_ms + patience->deadline_ms - monotonic_ms() : INFINITY;
+    double left_ms =
+        patience && patience->deadline_ms > 0 ? req->arrived_ms + patience->deadline_ms - monotonic_ms() : INFINITY;
     if (left_ms <= 0)
         return JOB_FAIL(req->job, PERCEPT_DEADLINE, "%s", LATE);
     TRY(job_join_budget(req->job, req->server->resources.budget));

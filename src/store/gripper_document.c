@@ -6,8 +6,8 @@
 
 static percept_status parse_fields(const cJSON *json, percept_gripper *gripper, percept_error *error)
 {
-    static const char *const keys[] = {"max_opening", "finger_width", "finger_thickness", "finger_length", "clearance",
-                                       "name",        NULL};
+    static const char *const keys[] = {
+        "max_opening", "finger_width", "finger_thickness", "finger_length", "clearance", "name", NULL};
     double *fields[] = {&gripper->max_opening, &gripper->finger_width, &gripper->finger_thickness,
                         &gripper->finger_length, &gripper->clearance};
     TRY(json_check_keys(json, keys, error));

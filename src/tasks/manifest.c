@@ -40,8 +40,14 @@ static percept_status read_input(const cJSON *input, model_manifest *manifest, p
 {
     bool fixed =
         strcmp(manifest->task, "place") == 0 || (strcmp(manifest->task, "segment") == 0 && json_field(input, "width"));
-    const char *keys[] = {
-        fixed ? "width" : "pixels", fixed ? "height" : "multiple", "mean", "deviation", "channels", "layout", strcmp(manifest->task, "grasp") == 0 ? "depth" : NULL, NULL};
+    const char *keys[] = {fixed ? "width" : "pixels",
+                          fixed ? "height" : "multiple",
+                          "mean",
+                          "deviation",
+                          "channels",
+                          "layout",
+                          strcmp(manifest->task, "grasp") == 0 ? "depth" : NULL,
+                          NULL};
     TRY(json_check_keys(input, keys, error));
     if (fixed) {
         TRY(json_integer(input, "width", 16, 2048, &manifest->input_width, error));

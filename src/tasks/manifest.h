@@ -27,7 +27,7 @@ typedef struct {
     int input_pixels, input_multiple; /* scaled to about this area and padded to a multiple of this */
     double mean[3], deviation[3];     /* of each channel, on a scale of 0 to 1 */
     bool is_bgr, is_channels_last;    /* the graph's ports, where they are not RGB and NCHW */
-    bool takes_depth; /* of a grasp network; one for affordances always does */
+    bool takes_depth;                 /* of a grasp network; one for affordances always does */
 } model_manifest;
 
 /* A folder without model.json gives PERCEPT_NOT_FOUND. */

@@ -17,7 +17,8 @@ static percept_status check_weights(const char *folder, const hub_weights *weigh
     percept_status status = digest_file(path, digest, error);
     if (status == PERCEPT_NOT_FOUND)
         return FAIL(error, PERCEPT_NOT_PULLED,
-                    "its weights have not been fetched; run `percept pull %s`, and reload the daemon with SIGHUP", folder);
+                    "its weights have not been fetched; run `percept pull %s`, and reload the daemon with SIGHUP",
+                    folder);
     if (status == PERCEPT_OK && strcmp(digest, weights->sha256) != 0)
         return FAIL(error, PERCEPT_BAD_MODEL, "%s does not have its SHA-256; run `percept pull %s`", path, folder);
     return status;

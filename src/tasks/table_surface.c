@@ -65,9 +65,10 @@ percept_status surface_reduce(percept_job *job, const percept_frame *frame, cons
     percept_box area = frame->roi.width > 0 ? frame->roi : (percept_box){0, 0, frame->depth.width, frame->depth.height};
     percept_box middle = {area.u + area.width / 4, area.v + area.height / 4, area.width / 2, area.height / 2};
     double range = median_range(&frame->depth, area), side = sqrt(request->max_cells);
-    double scale = request->scale > 0 ? request->scale :
-        MIN(range / frame->camera.fx / request->cell_metres,
-            MIN(side / sqrt((double)area.width * area.height), MAX_ELONGATION * side / MAX(area.width, area.height)));
+    double scale = request->scale > 0 ? request->scale
+                                      : MIN(range / frame->camera.fx / request->cell_metres,
+                                            MIN(side / sqrt((double)area.width * area.height),
+                                                MAX_ELONGATION * side / MAX(area.width, area.height)));
     *surface = (table_surface){
         {area, scale, scale, (int)MAX(lround(area.width * scale), 1), (int)MAX(lround(area.height * scale), 1)},
         .range = range};

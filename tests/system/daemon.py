@@ -23,6 +23,7 @@ import contract
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PERCEPT_BUILD", ROOT / "build")).resolve()
+TOOLS = ROOT / "build/tools"  # where ./quickstart check unpacks HAProxy and promtool
 SAMPLES = ROOT / "tests" / "samples"
 KINECT = "525,525,319.5,239.5"
 PATIENCE_S = 120
@@ -38,7 +39,9 @@ class Client:
 
     def request(self, method, path, **arguments):
         reply = self.http.request(method, self.url + path, timeout=PATIENCE_S, **arguments)
-        contract.check_reply(api_document(), method, path, reply.status_code, reply.headers.get("Content-Type"), reply.json)
+        contract.check_reply(
+            api_document(), method, path, reply.status_code, reply.headers.get("Content-Type"), reply.json
+        )
         return reply
 
     def get(self, path, **arguments):

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from daemon import encoded, npy, ok
 from percept_training import kinect, meshes
+from percept_training.affordance.tools import FACE
 
 INTRINSICS = [kinect.FOCAL, kinect.FOCAL, 319.5, 239.5]
 RAYS = kinect.pixel_rays(640, 480)
@@ -100,3 +101,15 @@ def add(points, found, truth, symmetric=False):
     """ADD, or ADD-S."""
     ours, real = (placed(points, matrix).reshape(-1, 3) for matrix in (matrix_of(found), truth))
     return (KDTree(ours).query(real[::5])[0] if symmetric else np.linalg.norm(ours - real, axis=1)).mean()
+
+
+def write_tool(path, *pieces):
+    triangles = np.concatenate([solid for solid, _ in pieces])
+    faces = np.zeros(len(triangles), FACE)
+    faces["count"], faces["corners"] = 3, np.arange(3 * len(triangles)).reshape(-1, 3)
+    faces["labels"] = np.repeat([label for _, label in pieces], [len(solid) for solid, _ in pieces])[:, None]
+    header = f"ply\nformat binary_little_endian 1.0\nelement vertex {3 * len(faces)}\n"
+    header += "".join(f"property float {axis}\n" for axis in "xyz") + f"element face {len(faces)}\n"
+    header += "property list uchar int vertex_indices\nproperty uchar label_front\nproperty uchar label_back\n"
+    header += "end_header\n"
+    path.write_bytes(header.encode() + triangles.astype("<f4").tobytes() + faces.tobytes())

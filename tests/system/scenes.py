@@ -48,7 +48,7 @@ def assert_holds(grasp, solid, camera=None, width_tolerance=0.003, reach=0.3):
     along, across, height = Rotation.from_euler("z", -solid.yaw).apply(position - [*solid.centre, 0])
     assert abs(across) < 0.003
     assert abs(along) < solid.size[0] * reach
-    assert 0.3 * solid.size[2] < height < 0.8 * solid.size[2]
+    assert 0.12 * solid.size[2] < height < 0.6 * solid.size[2]
     assert axes[2, 2] < -np.cos(np.radians(2))
     assert degrees_apart(np.degrees(np.arctan2(axes[1, 0], axes[0, 0])), np.degrees(solid.yaw) + 90) < 6
     assert abs(grasp["object_width"] - solid.size[1]) < width_tolerance

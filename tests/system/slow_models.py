@@ -16,7 +16,9 @@ def write_model(folder, layers, side=15, pixels=320 * 240):
         f"w_{name}": (size, 16, 1, 1) for name, size in maps.items()
     }
     nodes = [helper.make_node("Conv", ["image", "first"], ["0"])]
-    nodes += [helper.make_node("Conv", [f"{i}", "again"], [f"{i + 1}"], pads=[side // 2] * 4, group=16) for i in range(layers)]
+    nodes += [
+        helper.make_node("Conv", [f"{i}", "again"], [f"{i + 1}"], pads=[side // 2] * 4, group=16) for i in range(layers)
+    ]
     nodes += [helper.make_node("Conv", [f"{layers}", f"w_{name}"], [name]) for name in maps]
     graph = helper.make_graph(
         nodes,

@@ -12,10 +12,9 @@ from PIL import Image
 from scipy import ndimage
 
 from daemon import ROOT, Daemon, encoded, labels_of, npy, ok, refused, run_program, run_recipe
-from parts import CUP, HANDLE, HEAD, INTRINSICS, look, on_table, placed
+from parts import CUP, HANDLE, HEAD, INTRINSICS, look, on_table, placed, write_tool
 from percept_training import meshes
 from percept_training.affordance.frames import CLASSES
-from percept_training.affordance.tools import FACE
 
 MODELS = ["affordance-resnet", "sparse-crf"]
 GRASP, CUT, CONTAIN, POUND, WRAP = 1, 2, 4, 5, 7
@@ -207,15 +206,6 @@ def evaluate(*arguments):
     return [float(figure) for figure in re.search(r"^mean(.*)", result.stdout, re.MULTILINE)[1].split()]
 
 
-def write_tool(path, *pieces):
-    triangles = np.concatenate([solid for solid, _ in pieces])
-    faces = np.zeros(len(triangles), FACE)
-    faces["count"], faces["corners"] = 3, np.arange(3 * len(triangles)).reshape(-1, 3)
-    faces["labels"] = np.repeat([label for _, label in pieces], [len(solid) for solid, _ in pieces])[:, None]
-    header = f"ply\nformat binary_little_endian 1.0\nelement vertex {3 * len(faces)}\nelement face {len(faces)}\nproperty uchar label_back\nend_header\n"
-    path.write_bytes(header.encode() + triangles.astype("<f4").tobytes() + faces.tobytes())
-
-
 @pytest.fixture(scope="module")
 def views(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tools")
@@ -243,7 +233,7 @@ def test_the_published_method_learns(views, tmp_path):
 
 @pytest.mark.uninstrumented
 def test_the_recipe_writes_a_model_that_is_served(views, several, tmp_path):
-    run_recipe("affordance.train", views, tmp_path / "models/ours", "--from-scratch", "--steps", 2, "--batch", 2)
+    run_recipe("affordance.train", views, tmp_path / "models/ours", "--no-pretrained", "--steps", 2, "--batch", 2)
     with Daemon(tmp_path, "--models", tmp_path / "models") as daemon:
         assert ask(daemon, several[0])[0]["model"] == "ours"
 

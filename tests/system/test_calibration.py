@@ -48,10 +48,14 @@ def as_quaternion(name, pose):
 def calibrate(folder, views, *flags, parent="flange", line=as_quaternion, heading=""):
     for index, (picture, _) in enumerate(views):
         cv2.imwrite(str(folder / f"view {index}.jpg"), picture)
-    (folder / "poses.csv").write_bytes((heading + "".join(line(f"view {i}.jpg", pose) for i, (_, pose) in enumerate(views))).encode())
+    (folder / "poses.csv").write_bytes(
+        (heading + "".join(line(f"view {i}.jpg", pose) for i, (_, pose) in enumerate(views))).encode()
+    )
     (folder / "camera.json").write_text(json.dumps(CAMERA))
     (folder / "mounted-camera.json").unlink(missing_ok=True)
-    result = run_program("percept", "calibrate", "hand-eye", folder, "--camera", folder / "camera.json", "--parent", parent, *flags)
+    result = run_program(
+        "percept", "calibrate", "hand-eye", folder, "--camera", folder / "camera.json", "--parent", parent, *flags
+    )
     assert (folder / "mounted-camera.json").exists() == (result.returncode == 0)
     return result
 
@@ -85,7 +89,9 @@ def test_a_spreadsheets_rotation_vectors_and_a_picture_with_no_target(tmp_path):
         return f'"{name}";' + ";".join(f"{number:.6f}".replace(".", ",") for number in numbers) + "\r\n"
 
     views, truth = session("flange", 1)
-    result = calibrate(tmp_path, [*views, (views[0][0] * 0, views[0][1])], line=line, heading="\ufeffname;x;y;z;rx;ry;rz\r\n")
+    result = calibrate(
+        tmp_path, [*views, (views[0][0] * 0, views[0][1])], line=line, heading="\ufeffname;x;y;z;rx;ry;rz\r\n"
+    )
     assert "view 15.jpg is left out" in result.stderr
     assert np.less(errors(tmp_path, truth), [2, 0.3]).all()
 
@@ -94,7 +100,10 @@ def test_a_spreadsheets_rotation_vectors_and_a_picture_with_no_target(tmp_path):
 def test_moves_about_one_axis_or_none_are_refused(tmp_path, turn):
     rng, views = np.random.default_rng(0), []
     for _ in range(10):
-        arm = Pose(meshes.rotation([0, 0, rng.uniform(-turn, turn)]) @ ON_THE_TABLE.turn, np.array([0.5, 0.1, 0.3]) + rng.normal(0, 0.02, 3))
+        arm = Pose(
+            meshes.rotation([0, 0, rng.uniform(-turn, turn)]) @ ON_THE_TABLE.turn,
+            np.array([0.5, 0.1, 0.3]) + rng.normal(0, 0.02, 3),
+        )
         seen = (arm @ MOUNTING).inverse() @ ON_THE_TABLE
         views.append((target().photograph(rng, seen.turn, seen.position, RAYS), arm.shaken(rng)))
     assert "two axes" in calibrate(tmp_path, views).stderr
@@ -112,7 +121,15 @@ def as_euler(name, pose):
         (["--grid", "4,6"], {}, "--grid"),
         ([], {"line": as_euler}, "Euler"),
         ([], {"line": lambda name, pose: as_quaternion(name, Pose(pose.turn, 1000 * pose.position))}, "millimetres"),
-        ([], {"line": lambda name, pose: as_quaternion(name, Pose(pose.turn, pose.position + 0.02 * ("4" in name and "14" not in name)))}, "view 4.jpg does not"),
+        (
+            [],
+            {
+                "line": lambda name, pose: as_quaternion(
+                    name, Pose(pose.turn, pose.position + 0.02 * ("4" in name and "14" not in name))
+                )
+            },
+            "view 4.jpg does not",
+        ),
         ([], {"line": lambda name, pose: as_quaternion(name, pose) if len(name) > 10 else ""}, "only 5"),
     ],
 )

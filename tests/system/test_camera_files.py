@@ -47,7 +47,10 @@ def test_ros(convert, text):
 
 
 def test_rectified_pictures_have_the_projections_camera(convert):
-    assert convert(ROS, "--rectified", "--depth-scale", 0.001) == PLAIN | {"intrinsics": [600, 601, 320, 240], "depth_scale": 0.001}
+    assert convert(ROS, "--rectified", "--depth-scale", 0.001) == PLAIN | {
+        "intrinsics": [600, 601, 320, 240],
+        "depth_scale": 0.001,
+    }
 
 
 def test_what_opencv_open3d_and_numpy_write(convert, tmp_path):
@@ -97,14 +100,20 @@ def test_storing(convert, tmp_path, light_models):
     with Daemon(tmp_path, "--models", light_models, "--token-file", tmp_path / "token") as daemon:
         assert "401" in convert(ROS, "--store", "wrist", "--url", daemon.url)
         convert(ROS, "--store", "wrist", "--url", daemon.url + "/", "--token-file", tmp_path / "token")
-        assert ok(daemon.get("/v1/cameras/wrist", headers={"Authorization": "Bearer a-long-enough-token"})) == BENT | {"name": "wrist"}
+        assert ok(daemon.get("/v1/cameras/wrist", headers={"Authorization": "Bearer a-long-enough-token"})) == BENT | {
+            "name": "wrist"
+        }
 
 
 def test_the_real_files(convert, real_data):
     found = {}
     for path in (real_data / "formats/intrinsics").iterdir():
-        camera = convert(path.read_bytes(), *(["--size", "640,480"] if path.stem in ("bop_scene_camera", "xtion_cam_K") else []))
-        found[path.stem] = "Azure" in camera if isinstance(camera, str) else [camera["width"], *np.round(camera["intrinsics"][::2])]
+        camera = convert(
+            path.read_bytes(), *(["--size", "640,480"] if path.stem in ("bop_scene_camera", "xtion_cam_K") else [])
+        )
+        found[path.stem] = (
+            "Azure" in camera if isinstance(camera, str) else [camera["width"], *np.round(camera["intrinsics"][::2])]
+        )
     assert found == {
         "azure_kinect_calibration": True,
         "bop_camera": [640, 572, 325],

@@ -24,7 +24,14 @@ MARKUP = "<img src=x onerror=alert(1)><b id=forged>'$(exit)"
 @pytest.fixture(scope="module")
 def browser():
     options = webdriver.ChromeOptions()
-    for flag in ("headless=new", "no-sandbox", "disable-gpu", "disable-dev-shm-usage", "no-proxy-server", "disable-background-networking"):
+    for flag in (
+        "headless=new",
+        "no-sandbox",
+        "disable-gpu",
+        "disable-dev-shm-usage",
+        "no-proxy-server",
+        "disable-background-networking",
+    ):
         options.add_argument(f"--{flag}")
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
@@ -92,13 +99,17 @@ def finish(browser, name):
     if folder := os.environ.get("PERCEPT_SCREENSHOTS"):
         browser.save_screenshot(f"{folder}/{name}.png")
     assert [entry for entry in browser.get_log("browser") if entry["source"] not in ("network", "recommendation")] == []
-    assert browser.execute_script("return performance.getEntriesByType('resource').every(e => e.name.includes(location.host))")
+    assert browser.execute_script(
+        "return performance.getEntriesByType('resource').every(e => e.name.includes(location.host))"
+    )
     assert not browser.find_elements(By.ID, "forged")
     assert browser.execute_script("return document.documentElement.scrollWidth <= document.documentElement.clientWidth")
 
 
 def pictures_shown(browser, selector):
-    return browser.execute_script("return [...document.querySelectorAll(arguments[0])].filter(i => i.naturalWidth).length", selector)
+    return browser.execute_script(
+        "return [...document.querySelectorAll(arguments[0])].filter(i => i.naturalWidth).length", selector
+    )
 
 
 def test_the_files_are_public_and_nothing_else_is(site):
@@ -140,7 +151,9 @@ def test_the_form_sends_a_frame_and_its_curl_gives_the_same(browser, site, tmp_p
     press(browser, Keys.ENTER)
     shows(browser, "2 grasps", "#answer")
     command = find(browser, "#curl").text
-    again = json.loads(subprocess.check_output(["bash", "-c", command], cwd=tmp_path, env=os.environ | {"PERCEPT_TOKEN": TOKEN}))
+    again = json.loads(
+        subprocess.check_output(["bash", "-c", command], cwd=tmp_path, env=os.environ | {"PERCEPT_TOKEN": TOKEN})
+    )
     first = ok(site.get("/v1/results?newest=true&limit=2"))["results"][0]
     assert (again["grasps"], again["tag"], TOKEN in command) == (first["grasps"], "@" + MARKUP, False)
     tab_to(browser, "Copy as curl")

@@ -9,7 +9,13 @@ from daemon import npy, ok, refused
 from percept_training.tabletop import Camera, Solid
 from scenes import FROM_ABOVE, assert_holds, axes_of, bar, posted
 
-DEFAULT = {"max_opening": 0.085, "finger_width": 0.02, "finger_thickness": 0.01, "finger_length": 0.05, "clearance": 0.002}
+DEFAULT = {
+    "max_opening": 0.085,
+    "finger_width": 0.02,
+    "finger_thickness": 0.01,
+    "finger_length": 0.05,
+    "clearance": 0.002,
+}
 
 
 def stored(server, name, **fields):
@@ -23,7 +29,9 @@ def assert_free(grasp, solids, camera, gripper=DEFAULT):
     thickness, width, length = (gripper[f"finger_{name}"] for name in ("thickness", "width", "length"))
     grid = np.stack(np.meshgrid(np.linspace(0, 1, 21), np.linspace(-0.5, 0.5, 9)), axis=-1).reshape(-1, 2)
     finger = np.column_stack([grasp["opening"] / 2 + thickness * grid[:, 0], width * grid[:, 1], 0 * grid[:, 0]])
-    hand = np.column_stack([(gripper["max_opening"] + 2 * thickness) * (grid[:, 0] - 0.5), 2 * width * grid[:, 1], 0 * grid[:, 0] - length])
+    hand = np.column_stack(
+        [(gripper["max_opening"] + 2 * thickness) * (grid[:, 0] - 0.5), 2 * width * grid[:, 1], 0 * grid[:, 0] - length]
+    )
     points = position + np.vstack([finger, finger * [-1, 1, 1], hand]) @ axes.T
     assert points[:, 2].min() > gripper["clearance"] - 0.0005
     for solid in solids:
@@ -33,7 +41,10 @@ def assert_free(grasp, solids, camera, gripper=DEFAULT):
 
 
 def test_storing(server, sample):
-    assert ok(server.put("/v1/grippers/g", json={"max_opening": 0.1}), 201) == DEFAULT | {"name": "g", "max_opening": 0.1}
+    assert ok(server.put("/v1/grippers/g", json={"max_opening": 0.1}), 201) == DEFAULT | {
+        "name": "g",
+        "max_opening": 0.1,
+    }
     ok(server.put("/v1/grippers/g", data=server.get("/v1/grippers/g").content))
     assert "g" in [item["name"] for item in ok(server.get("/v1/grippers"))["grippers"]]
     refused(server.put("/v1/grippers/g", json={"max_opening": 85}), 400, "max_opening", "metres")

@@ -1,8 +1,5 @@
 """Queues, deadlines, limits and shutdown. The checks are on the order of events, not on their times."""
 
-import http.client
-import json
-import select
 import signal
 import socket
 import urllib.error

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
-from daemon import BUILD, ROOT, Daemon, metrics, ok, refused, run_program, wait_until
+from daemon import BUILD, ROOT, TOOLS, Daemon, metrics, ok, refused, run_program, wait_until
 from raw_http import SPECK, start_post
 from slow_models import write_model
 
@@ -31,7 +31,9 @@ def test_metrics_count_what_happened_and_pass_promtool(busy):
     assert [found[f'perceptd_{name}{{lane="grasp"}}'] for name in ("queue_depth", "requests_in_progress")] == [2, 1]
     assert found['perceptd_stage_duration_seconds_bucket{task="grasp",stage="network",le="+Inf"}'] == 1
     assert found["process_resident_memory_bytes"] > found["perceptd_history_bytes"] > 0
-    check = subprocess.run(["promtool", "check", "metrics"], input=busy.get("/metrics").content, capture_output=True)
+    check = subprocess.run(
+        [TOOLS / "usr/bin/promtool", "check", "metrics"], input=busy.get("/metrics").content, capture_output=True
+    )
     assert (check.returncode, check.stdout + check.stderr) == (0, b"")
     for connection in waiting:
         connection.close()
@@ -45,7 +47,10 @@ def test_one_line_a_request_that_no_client_can_forge(busy):
     start_post(busy, "", b"x", length=100).close()
     wait_until(lambda: "status=0 " in busy.log)
     lines = [re.sub(r"ms=[\d.]+ ", "", line) for line in busy.log[start:].splitlines()]
-    assert lines[0] == f'perceptd: POST /v1/grasps status=200 client=127.0.0.1 id="{answer["id"]}" tag="a\\" status=1?perceptd: stopping"'
+    assert (
+        lines[0] == "perceptd: POST /v1/grasps status=200 client=127.0.0.1 "
+        f'id="{answer["id"]}" tag="a\\" status=1?perceptd: stopping"'
+    )
     assert lines[1].startswith('perceptd: GET /v1/x?status=200? status=404 client=127.0.0.1 code="not_found" detail="')
     assert len(lines) == 5
 
@@ -110,7 +115,12 @@ def test_memory_and_descriptors_level_off_over_a_thousand_reloads(tmp_path):
             while daemon.log.count("reloaded") <= turn:
                 daemon.get("/healthz")
             if turn in (199, 999):
-                held.append((metrics(daemon)["process_resident_memory_bytes"], len(os.listdir(f"/proc/{daemon.process.pid}/fd"))))
+                held.append(
+                    (
+                        metrics(daemon)["process_resident_memory_bytes"],
+                        len(os.listdir(f"/proc/{daemon.process.pid}/fd")),
+                    )
+                )
         assert held[1][0] < held[0][0] + 2**21
         assert held[1][1] == held[0][1]
 
@@ -118,7 +128,9 @@ def test_memory_and_descriptors_level_off_over_a_thousand_reloads(tmp_path):
 def write_certificate(folder, name):
     files = ["-keyout", folder / f"{name}.key", "-out", folder / f"{name}.crt"]
     subject = ["-subj", "/CN=perceptd", "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *files, *subject], check=True, capture_output=True)
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *files, *subject], check=True, capture_output=True
+    )
 
 
 def test_tls_beside_a_plain_unix_socket(tmp_path, light_models, sample):
@@ -136,10 +148,25 @@ def test_tls_beside_a_plain_unix_socket(tmp_path, light_models, sample):
         assert next(daemon.get("/v1/events?after=gone", stream=True).iter_lines(None)) == b"event: missed"
         with pytest.raises(requests.ConnectionError):
             daemon.http.get(daemon.url.replace("https", "http"), timeout=120)
-        assert subprocess.check_output(["curl", "-s", "--unix-socket", path, "http://localhost/readyz"]) == b'{"status":"ok"}\n'
+        assert (
+            subprocess.check_output(["curl", "-s", "--unix-socket", path, "http://localhost/readyz"])
+            == b'{"status":"ok"}\n'
+        )
         assert path.stat().st_mode & 0o777 == 0o660
         (tmp_path / "k.txt").write_text("500 0 320\n0 500 240\n0 0 1\n")
-        stored = run_program("percept", "camera", tmp_path / "k.txt", "--size", "640,480", "--store", "c", "--url", daemon.url, "--ca-file", certificate)
+        stored = run_program(
+            "percept",
+            "camera",
+            tmp_path / "k.txt",
+            "--size",
+            "640,480",
+            "--store",
+            "c",
+            "--url",
+            daemon.url,
+            "--ca-file",
+            certificate,
+        )
         assert stored.returncode == 0, stored.stderr
     assert not path.exists()
 

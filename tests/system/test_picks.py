@@ -45,7 +45,9 @@ def test_avoid_keeps_the_open_fingers_away(server, mallet_and_cup):
     depth, owner = mallet_and_cup
     answer = ok(ask(server, depth, hold="any", avoid="pound", count=50))
     pixels_to_head = ndimage.distance_transform_edt(owner != 1)
-    assert min(pixels_to_head[round(v), round(u)] for u, v in (grasp["pixel"]["center"] for grasp in answer["grasps"])) > 8
+    assert (
+        min(pixels_to_head[round(v), round(u)] for u, v in (grasp["pixel"]["center"] for grasp in answer["grasps"])) > 8
+    )
     assert answer["rejected"]["near_avoided"] > 0
 
 
@@ -85,9 +87,22 @@ def umd_outcomes(daemon, folder, split):
         truth, depth = (np.asarray(Image.open(f"{stem}_{part}.png")) for part in ("label", "depth"))
         relief = Relief.of(depth, 570.3, (depth > 0) & (truth == 0), depth.shape[::-1])
         handle = relief.heights[(truth == GRASP) & (depth > 0)]
-        files = {name: stem.with_name(stem.name + end).read_bytes() for name, end in (("depth", "_depth.png"), ("image", "_rgb.jpg"))}
+        files = {
+            name: stem.with_name(stem.name + end).read_bytes()
+            for name, end in (("depth", "_depth.png"), ("image", "_rgb.jpg"))
+        }
         intrinsics = [570.3, 570.3, (truth.shape[1] - 1) / 2, (truth.shape[0] - 1) / 2]
-        answer = ok(daemon.post_frame("/v1/picks", **files, intrinsics=intrinsics, depth_scale=0.001, hold="grasp", avoid="cut,pound", include="overlay"))
+        answer = ok(
+            daemon.post_frame(
+                "/v1/picks",
+                **files,
+                intrinsics=intrinsics,
+                depth_scale=0.001,
+                hold="grasp",
+                avoid="cut,pound",
+                include="overlay",
+            )
+        )
         labels = [truth[round(v), round(u)] for u, v in (grasp["pixel"]["center"] for grasp in answer["grasps"])]
         yield np.median(handle) if len(handle) else 0, next(iter(labels), None), answer
 
@@ -116,7 +131,15 @@ def test_the_first_grasp_lies_on_an_object_in_real_clutter(server, real_data):
 
 @pytest.mark.uninstrumented
 def test_the_trial_calibrates_and_lifts(server, tmp_path):
-    for name, solid in {"bracket": BRACKET * 0.7, "rod": HANDLE * 0.7, "box": meshes.block([0, 0, 0], [0.03, 0.05, 0.08])}.items():
+    for name, solid in {
+        "bracket": BRACKET * 0.7,
+        "rod": HANDLE * 0.7,
+        "box": meshes.block([0, 0, 0], [0.03, 0.05, 0.08]),
+    }.items():
         (tmp_path / f"{name}.ply").write_bytes(ply(solid))
-    printed = run_recipe("trial.run", *tmp_path.glob("*.ply"), "--url", server.url, "--percept", BUILD / "percept", "--trials", 8)
-    assert [float(share) >= 75 for share in re.findall(r"^(?:single|heap) +4 +([\d.]+)%", printed, re.MULTILINE)] == [True] * 2
+    printed = run_recipe(
+        "trial.run", *tmp_path.glob("*.ply"), "--url", server.url, "--percept", BUILD / "percept", "--trials", 8
+    )
+    assert [float(share) >= 75 for share in re.findall(r"^(?:single|heap) +4 +([\d.]+)%", printed, re.MULTILINE)] == [
+        True
+    ] * 2

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
-from daemon import ROOT, Client, Daemon, ok, refused, wait_until
+from daemon import ROOT, TOOLS, Client, Daemon, ok, refused, wait_until
 from raw_http import SPECK
 from tiny_place import place
 
@@ -17,9 +17,21 @@ from tiny_place import place
 @pytest.fixture
 def cluster(tmp_path, light_models, tiny_models):
     flags = ["--models", f"{light_models},{tiny_models}", "--threads", 1, "--node"]
-    with Daemon(tmp_path / "a", *flags, "a") as a, Daemon(tmp_path / "b", *flags, "b") as b, socket.create_server(("127.0.0.1", 0)) as front:
-        addresses = {"PERCEPT_BIND": f"fd@{front.fileno()}", "PERCEPT_NODE_A": f"127.0.0.1:{a.port}", "PERCEPT_NODE_B": f"127.0.0.1:{b.port}"}
-        proxy = subprocess.Popen(["haproxy", "-db", "-f", ROOT / "etc/haproxy.cfg"], env=os.environ | addresses, pass_fds=[front.fileno()])
+    with (
+        Daemon(tmp_path / "a", *flags, "a") as a,
+        Daemon(tmp_path / "b", *flags, "b") as b,
+        socket.create_server(("127.0.0.1", 0)) as front,
+    ):
+        addresses = {
+            "PERCEPT_BIND": f"fd@{front.fileno()}",
+            "PERCEPT_NODE_A": f"127.0.0.1:{a.port}",
+            "PERCEPT_NODE_B": f"127.0.0.1:{b.port}",
+        }
+        proxy = subprocess.Popen(
+            [TOOLS / "usr/sbin/haproxy", "-db", "-f", ROOT / "etc/haproxy.cfg"],
+            env=os.environ | addresses,
+            pass_fds=[front.fileno()],
+        )
         try:
             yield Client(f"http://127.0.0.1:{front.getsockname()[1]}"), {"a": a, "b": b}
         finally:

@@ -78,7 +78,10 @@ def test_the_history_is_bounded_and_pictures_go_first(fresh, sample):
 def test_a_client_need_not_wait(fresh):
     accepted = post_later(fresh, "include=overlay&tag=t")
     promise = ok(accepted, 202)
-    assert (accepted.headers["Location"], accepted.headers["Preference-Applied"]) == (promise["links"]["self"], "respond-async")
+    assert (accepted.headers["Location"], accepted.headers["Preference-Applied"]) == (
+        promise["links"]["self"],
+        "respond-async",
+    )
     answer = ok(outcome(fresh, accepted))
     assert (answer["id"], answer["tag"], answer["grasps"]) == (promise["id"], "t", [])
     assert base64.b64decode(answer["overlay_jpeg"]) == fresh.get(answer["links"]["overlay"]).content
@@ -110,7 +113,10 @@ def test_a_streams_newest_frame_takes_the_place_of_its_waiting_one(busy):
     refused(outcome(busy, newer), 409, "newer")
     slow.close()
     assert [read_reply(connection)[0] for connection in (newest, other)] == [200, 200]
-    assert [result["tag"] for result in ok(busy.get("/v1/results"))["results"] if "grasps" in result] == ["newest", "other"]
+    assert [result["tag"] for result in ok(busy.get("/v1/results"))["results"] if "grasps" in result] == [
+        "newest",
+        "other",
+    ]
 
 
 def test_events_follow_the_results_and_resume(fresh):

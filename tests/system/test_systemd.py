@@ -103,7 +103,9 @@ def test_socket_activation_serves_a_client_that_came_between_two_runs(tmp_path, 
         for _ in range(2):
             with socket.create_connection(listening.getsockname(), PATIENCE_S) as early:
                 early.sendall(b"POST /v1/grasps HTTP/1.0\r\nContent-Length: %d\r\n\r\n" % len(SPECK) + SPECK)
-                with Daemon(tmp_path, "--models", light_models, wrapper=activated(listening), passed=[listening.fileno()]) as daemon:
+                with Daemon(
+                    tmp_path, "--models", light_models, wrapper=activated(listening), passed=[listening.fileno()]
+                ) as daemon:
                     assert daemon.port == listening.getsockname()[1]
                     assert b" 200 " in early.recv(100)
 
@@ -117,7 +119,9 @@ def test_a_passed_socket_that_other_machines_can_reach_needs_a_token(tmp_path, l
 
 @pytest.mark.uninstrumented
 def test_the_man_pages_and_the_sample_settings_name_every_flag():
-    flags = re.findall(r"^  --([\w-]+)", subprocess.check_output([BUILD / "perceptd", "--help"], text=True), re.MULTILINE)
+    flags = re.findall(
+        r"^  --([\w-]+)", subprocess.check_output([BUILD / "perceptd", "--help"], text=True), re.MULTILINE
+    )
     pages = {}
     for path in (BUILD / "man/perceptd.8", BUILD / "man/percept.1", ROOT / "man/perceptd.conf.5"):
         shown = subprocess.run(["man", "--warnings", "--nh", "-l", path], capture_output=True, text=True)

@@ -94,7 +94,9 @@ class Caster:
         self._count = len(triangles)
         self._scene = open3d.t.geometry.RaycastingScene(nthreads=1)
         corners = np.arange(3 * self._count, dtype=np.uint32).reshape(-1, 3)
-        self._scene.add_triangles(Tensor.from_numpy(triangles.reshape(-1, 3).astype(np.float32)), Tensor.from_numpy(corners))
+        self._scene.add_triangles(
+            Tensor.from_numpy(triangles.reshape(-1, 3).astype(np.float32)), Tensor.from_numpy(corners)
+        )
 
     @staticmethod
     def _rays(origins: Array | float, directions: Array) -> Tensor:

@@ -32,7 +32,9 @@ def solid_of(triangles: Array) -> Solid:
     triangles = triangles - np.average(triangles.mean(axis=1), axis=0, weights=areas)
     points = triangles.reshape(-1, 3)
     extremes = points[np.unique((np.random.default_rng(0).standard_normal((200, 3)) @ points.T).argmax(axis=1))]
-    return Solid(triangles, extremes, float(np.clip(DENSITY * ConvexHull(extremes, qhull_options="QJ").volume, *MASSES)))
+    return Solid(
+        triangles, extremes, float(np.clip(DENSITY * ConvexHull(extremes, qhull_options="QJ").volume, *MASSES))
+    )
 
 
 class World:
@@ -88,7 +90,10 @@ class World:
 
     def restore(self, snapshot: dict[int, Any]) -> None:
         """Also takes away whatever has come since."""
-        for body in {self.bullet.getBodyUniqueId(i) for i in range(self.bullet.getNumBodies())} - {self.table, *snapshot}:
+        for body in {self.bullet.getBodyUniqueId(i) for i in range(self.bullet.getNumBodies())} - {
+            self.table,
+            *snapshot,
+        }:
             self.bullet.removeBody(body)
         for body, pose in snapshot.items():
             self.bullet.resetBasePositionAndOrientation(body, *pose)

@@ -54,7 +54,7 @@ def _distractor(rng: Random, clutter: list[Solid]) -> Solid:
 
 
 def _lay_out(rng: Random, solids: list[tuple[int, Solid]], view: Array, eye: Array) -> list[Placed]:
-    """Each rests on a face of its hull, or leans, as near the middle as the others allow. Clutter tends to the front."""
+    """Each rests on a face of its hull, or leans, as near the middle as it can. Clutter tends to the front."""
     table, placed = resting.Table(), []
     for number, solid in solids:
         down = solid.downs[rng.choice(len(solid.downs), p=solid.odds)]

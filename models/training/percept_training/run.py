@@ -32,6 +32,8 @@ def recipe_parser(description: str | None, data: str, steps: int, batch: int) ->
     add("--batch", type=int, default=batch, help="pictures a step")
     add("--seed", type=int, default=1, help="for the first weights and the augmentation")
     add("--validation-share", type=float, default=0.12, help="the share of the data kept out, to report on")
+    switch = argparse.BooleanOptionalAction
+    add("--pretrained", action=switch, default=True, help="start from ImageNet weights, fetched from the hub")
     add("--start-from", type=Path, help="an earlier run's folder, with its checkpoint, in place of fresh weights")
     add("--bfloat16", action="store_true", help="about twice as fast on a CPU with AVX-512 BF16, or a recent GPU")
     add("--threads", type=int, default=torch.get_num_threads(), help="CPU threads")
@@ -53,9 +55,8 @@ def start_recipe(parser: argparse.ArgumentParser) -> argparse.Namespace:
     return arguments
 
 
-def starts_afresh(arguments: argparse.Namespace) -> bool:
-    """Otherwise there is no need to fetch pretrained weights."""
-    return not arguments.start_from and not (arguments.output / CHECKPOINT).exists()
+def needs_hub_weights(arguments: argparse.Namespace) -> bool:
+    return arguments.pretrained and not arguments.start_from and not (arguments.output / CHECKPOINT).exists()
 
 
 class Run:

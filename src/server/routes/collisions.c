@@ -81,6 +81,7 @@ const route collision_routes[] = {
     {"POST", "/v1/collisions", "checkCollision",
      "Judge whether what is carried will pass through a door. Not safety-rated.", LANE_COLLISION, check_collision,
      .options = {&collision_table, &picture_table, &patience_table},
-     .files = (const route_file[]){{"image", .meaning = IMAGE_MEANING}, {0}}, .reply_schema = "CollisionAnswer", .task = "collision"},
+     .files = (const route_file[]){{"image", .meaning = IMAGE_MEANING}, {0}}, .reply_schema = "CollisionAnswer",
+     .task = "collision"},
     {0},
 };

@@ -11,11 +11,13 @@
 
 #define GRASP_COUNT_ROW(offset)                                                                                        \
     {                                                                                                                  \
-        "count", OPTION_INTEGER, offset, "The most grasps to give.", AS_TEXT(PERCEPT_GRASP_DEFAULT_COUNT), .min = 1, .max = 100 \
+        "count", OPTION_INTEGER, offset, "The most grasps to give.", AS_TEXT(PERCEPT_GRASP_DEFAULT_COUNT), .min = 1,   \
+                                                                                                           .max = 100  \
     }
 #define MIN_QUALITY_ROW(offset, fallback)                                                                              \
     {                                                                                                                  \
-        "min_quality", OPTION_NUMBER, offset, "Leave out grasps below this quality.", AS_TEXT(fallback), .min = 0, .max = 1 \
+        "min_quality", OPTION_NUMBER, offset, "Leave out grasps below this quality.", AS_TEXT(fallback), .min = 0,     \
+                                                                                                         .max = 1      \
     }
 #define GRIPPER_ROW(offset)                                                                                            \
     {                                                                                                                  \

@@ -1,8 +1,8 @@
 #include "server/answer.h"
 #include "server/posted_frame.h"
 #include "server/reply.h"
-#include "server/routes/routes.h"
 #include "server/routes/findings.h"
+#include "server/routes/routes.h"
 #include "store/gripper_document.h"
 #include "tasks/grasp/draw.h"
 

@@ -92,7 +92,9 @@ static void add_parameters(cJSON *operation, const route *described)
         add_scalar_schema(add_parameter(parameters, "Idempotency-Key", "header"), "schema",
                           &(option_row){.type = OPTION_TEXT, .max = UINT8_MAX});
     if (described->task)
-        add_scalar_schema(add_parameter(parameters, "Prefer", "header"), "schema", &(option_row){.type = OPTION_CHOICE, .choices = (const char *const[]){"respond-async", NULL}});
+        add_scalar_schema(
+            add_parameter(parameters, "Prefer", "header"), "schema",
+            &(option_row){.type = OPTION_CHOICE, .choices = (const char *const[]){"respond-async", NULL}});
     for (int i = 0; i < OPTION_MAX_GROUPS && described->options[i]; i++) {
         for (const option_row *row = described->options[i]->rows; row->name; row++)
             add_option(parameters, row);

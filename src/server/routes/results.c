@@ -19,7 +19,8 @@ typedef struct {
 static const route_options watch_table = {
     (const option_row[]){
         {"task", OPTION_CHOICE, offsetof(watch_options, task), "Only this task's.", .choices = TASK_NAMES},
-        {"after", OPTION_NAME, offsetof(watch_options, after), .meaning = "Start with the result that was finished after the one with this id."},
+        {"after", OPTION_NAME, offsetof(watch_options, after),
+         .meaning = "Start with the result that was finished after the one with this id."},
         {0},
     },
     sizeof(watch_options),
@@ -27,7 +28,8 @@ static const route_options watch_table = {
 
 static const route_options page_table = {
     (const option_row[]){
-        {"limit", OPTION_INTEGER, offsetof(watch_options, limit), "The most results on a page.", "100", .min = 1, .max = 1000},
+        {"limit", OPTION_INTEGER, offsetof(watch_options, limit), "The most results on a page.", "100", .min = 1,
+         .max = 1000},
         {"newest", OPTION_SWITCH, offsetof(watch_options, newest), .meaning = "Give the last page, not the first."},
         {0},
     },
@@ -65,9 +67,11 @@ static percept_status list_results(request *req)
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "newest: it has no effect with after");
     history_cursor cursor = cursor_for(req, NULL, asked->newest ? (size_t)asked->limit : SIZE_MAX);
     cJSON *json = cJSON_CreateObject();
-    history_read(req->server->history, &cursor, add_to_page, &(result_page){cJSON_AddArrayToObject(json, "results"), .room = asked->limit});
+    history_read(req->server->history, &cursor, add_to_page,
+                 &(result_page){cJSON_AddArrayToObject(json, "results"), .room = asked->limit});
     char next[256];
-    snprintf(next, sizeof next, "/v1/results?limit=%d%s%s%s%s", asked->limit, cursor.task ? "&task=" : "", cursor.task ? cursor.task : "", *cursor.last ? "&after=" : "", cursor.last);
+    snprintf(next, sizeof next, "/v1/results?limit=%d%s%s%s%s", asked->limit, cursor.task ? "&task=" : "",
+             cursor.task ? cursor.task : "", *cursor.last ? "&after=" : "", cursor.last);
     cJSON_AddStringToObject(json, "next", next);
     cJSON_AddBoolToObject(json, "missed", cursor.missed);
     return reply_json(req, 200, json);
@@ -79,7 +83,8 @@ static percept_status watch_results(request *req)
     if (req->server->viewers.count >= MIN(config->max_viewers, config->max_connections / 2))
         return JOB_FAIL(req->job, PERCEPT_BUSY, "the event stream has max-viewers clients already; poll /v1/results");
     history_cursor cursor = cursor_for(req, req->last_event_id && *req->last_event_id ? req->last_event_id : NULL, 0);
-    req->reply = (reply){200, "text/event-stream", .events = arena_copy(&req->job->arena, &cursor, sizeof cursor, &req->job->error)};
+    req->reply = (reply){200, "text/event-stream",
+                         .events = arena_copy(&req->job->arena, &cursor, sizeof cursor, &req->job->error)};
     return req->reply.events ? PERCEPT_OK : job_failure(req->job);
 }
 
@@ -131,8 +136,10 @@ static percept_status get_probability(request *req)
 }
 
 const route result_routes[] = {
-    {"GET", "/v1/results", "listResults", "Recent results, in the order in which they were finished.", LANE_READ, list_results, .options = {&watch_table, &page_table}, .reply_schema = "ResultPage"},
-    {"GET", "/v1/events", "watchResults", "Each new result, as a Server-Sent Event.", LANE_LOOP, watch_results, .options = {&watch_table}, .reply_type = "text/event-stream"},
+    {"GET", "/v1/results", "listResults", "Recent results, in the order in which they were finished.", LANE_READ,
+     list_results, .options = {&watch_table, &page_table}, .reply_schema = "ResultPage"},
+    {"GET", "/v1/events", "watchResults", "Each new result, as a Server-Sent Event.", LANE_LOOP, watch_results,
+     .options = {&watch_table}, .reply_type = "text/event-stream"},
     {"GET", "/v1/results/{id}", "getResult", "Read a recent answer again.", LANE_READ, get_result,
      .reply_schema = "Answer", .may_be_pending = true},
     {"GET", "/v1/results/{id}/overlay", "getOverlay", "A recent answer, drawn over its frame.", LANE_READ, get_overlay,

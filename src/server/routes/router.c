@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-const route *const route_tables[] = {
-    grasp_routes, pick_routes,    affordance_routes, segment_routes, pose_routes,   collision_routes, object_routes, place_routes,
-    keyframe_routes, map_routes,        camera_routes, gripper_routes,  result_routes, operating_routes, web_routes, NULL};
+const route *const route_tables[] = {grasp_routes,    pick_routes,      affordance_routes, segment_routes,
+                                     pose_routes,     collision_routes, object_routes,     place_routes,
+                                     keyframe_routes, map_routes,       camera_routes,     gripper_routes,
+                                     result_routes,   operating_routes, web_routes,        NULL};
 
 typedef struct {
     const char *start;

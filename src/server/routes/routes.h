@@ -4,9 +4,9 @@
 
 #include "server/request.h"
 
-extern const route grasp_routes[], pick_routes[], affordance_routes[], segment_routes[], pose_routes[], collision_routes[],
-    object_routes[], place_routes[], keyframe_routes[], map_routes[], camera_routes[], gripper_routes[], result_routes[],
-    operating_routes[], web_routes[];
+extern const route grasp_routes[], pick_routes[], affordance_routes[], segment_routes[], pose_routes[],
+    collision_routes[], object_routes[], place_routes[], keyframe_routes[], map_routes[], camera_routes[],
+    gripper_routes[], result_routes[], operating_routes[], web_routes[];
 
 /* All of the tables. Ends with NULL. */
 extern const route *const route_tables[];

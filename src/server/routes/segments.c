@@ -89,6 +89,7 @@ static percept_status find_segments(request *req)
 const route segment_routes[] = {
     {"POST", "/v1/segments", "findSegments", "Label each pixel of an image with its class.", LANE_SEGMENT,
      find_segments, .options = {&segment_table, &roi_table, &picture_table, &patience_table},
-     .files = (const route_file[]){{"image", .meaning = IMAGE_MEANING}, {0}}, .reply_schema = "SegmentAnswer", .task = "segment"},
+     .files = (const route_file[]){{"image", .meaning = IMAGE_MEANING}, {0}}, .reply_schema = "SegmentAnswer",
+     .task = "segment"},
     {0},
 };

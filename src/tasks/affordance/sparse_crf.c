@@ -6,6 +6,8 @@
 enum { SWEEPS = 6, CLASSES = PERCEPT_AFFORDANCES + 1 };
 /* Max-margin learning fixes the energy's scale by the margin, which is far too mild to be a log-probability. */
 static const float SHARPNESS = 8;
+/* Learning weighs a part as much as all else together. This puts back some of how rare it really is. */
+static const float RARITY = 0.3F;
 static const float MIN_PROBABILITY = 1e-3F;
 
 typedef struct {
@@ -26,7 +28,7 @@ static void detect_parts(void *context, pool_part share)
         sparse_code code = {0};
         for (int node = 0; node < work->field.count; node++) {
             lasso_encode(&work->model->tables[index], work->map.values[work->field.cells[node]], &code);
-            beliefs[node] = SHARPNESS * part_unary(part, &code);
+            beliefs[node] = SHARPNESS * (part_unary(part, &code) - RARITY);
         }
         field_marginals(&work->field, beliefs, SHARPNESS * part->smoothness, SWEEPS, &work->spaces[share.index]);
     }

@@ -11,9 +11,9 @@ static const double WANTED_ROOM = 0.01; /* between each open finger and the obje
 static const double TOP_SLAB = 0.012, MIN_GAP = 0.003, MAX_HOLE_WALK = 0.08, HIDDEN = 0.02;
 
 /* Shares: of the object's height and of the fingers' length, that the fingers go down at most; and of that depth. */
-static const double DEEPEST_SHARE = 0.75, SHALLOWER = 0.8;
+static const double DEEPEST_SHARE = 0.8, FINGER_SHARE = 0.75, SHALLOWER = 0.8;
 /* How fast the sides may close in upwards. A finger pad's friction holds about a half. */
-static const double SAFE_TAPER = 0.3, SLIPPING_TAPER = 0.6, WORST_TAPER = 0.9;
+static const double SAFE_TAPER = 0.25, SLIPPING_TAPER = 0.35, WORST_TAPER = 0.9;
 /* A projector's shadow, as a share of the height that casts it. */
 static const double SHADOW_SHARE = 0.2;
 
@@ -27,7 +27,7 @@ typedef struct {
 /* Bins of the object, from the peak to the first gap that a finger fits into. */
 typedef struct {
     int last;
-    double room;  /* from there to the next obstacle */
+    double room;   /* from there to the next obstacle */
     bool is_split; /* the support shows somewhere on the way */
 } flank;
 
@@ -131,12 +131,37 @@ static double unseen_beside(const grasp_site *site, const finger_fit *fit, doubl
     return MAX(holes[0], holes[1]);
 }
 
+/* How far out from a side the object hides the fingertips' level from a tilted camera. */
+static double hidden_beside(const grasp_site *site, const finger_fit *fit, int side)
+{
+    int steps = 1;
+    while (steps * site->pixel < MAX_HOLE_WALK &&
+           site_sight(site, (vec3){fit->sides[side] + (side ? steps : -steps) * site->pixel, fit->sideways,
+                                   fit->tips}) < -site->noise)
+        steps++;
+    return (steps - 1) * site->pixel;
+}
+
+/* A round or bevelled thing goes on behind its skyline. Its hidden shoulder is taken to mirror the one that shows. */
+static void add_hidden_shoulder(const grasp_site *site, const profile *shape, flank flanks[2], finger_fit *fit)
+{
+    double hidden[] = {hidden_beside(site, fit, 0), hidden_beside(site, fit, 1)};
+    int far = hidden[1] > hidden[0], last = flanks[far].last, inner = last + (last == shape->peak ? 0 : far ? -1 : 1);
+    double skyline = MAX(shape->fingers[last], shape->fingers[inner]) - site->noise;
+    double shoulder = fit->sides[1] - fit->sides[0] - width_above(shape, flanks, skyline) - site->pixel;
+    shoulder = CLAMP(shoulder, 0, hidden[far]);
+    fit->sides[far] += far ? shoulder : -shoulder;
+    fit->hidden = hidden[far] - shoulder;
+    flanks[far].room -= shoulder;
+}
+
 static bool hand_is_free(const grasp_site *site, const profile *shape, const finger_fit *fit)
 {
     const percept_gripper *gripper = site->gripper;
     double middle = (fit->sides[0] + fit->sides[1]) / 2;
     for (int bin = 0; bin < shape->count; bin++) {
-        if (fabs(x_of(shape, bin) - middle) < gripper->max_opening / 2 + gripper->finger_thickness + gripper->clearance &&
+        if (fabs(x_of(shape, bin) - middle) <
+                gripper->max_opening / 2 + gripper->finger_thickness + gripper->clearance &&
             shape->hand[bin] > fit->tips + gripper->finger_length - gripper->clearance)
             return false;
     }
@@ -160,10 +185,12 @@ static bool open_fingers(const grasp_site *site, const profile *shape, const fla
     if (unseen > SHADOW_SHARE * shape->top + 4 * site->pixel && unseen > MIN(room, 0.4 * width + 4 * site->pixel))
         return reject(why, PERCEPT_GRASP_NO_DEPTH);
     /* Depth misses dark and thin edges that colour shows, so the jaws open as wide as the rectangle if they can. */
-    double wanted = MAX(MAX(WANTED_ROOM, gripper->clearance), MAX(unseen, (site->rectangle_width - width) / 2));
+    double wanted = MAX(MAX(WANTED_ROOM, gripper->clearance),
+                        MAX(MAX(unseen, MIN(fit->hidden, 2 * WANTED_ROOM)), (site->rectangle_width - width) / 2));
     double spare = MIN(flanks[0].room, flanks[1].room) - gripper->finger_thickness;
     fit->opening = width + 2 * MIN(MIN(wanted, room), spare / 2);
-    fit->merit *= ramp(MIN(room, spare / 2), 0.002, 0.007, 0.5, 1);
+    fit->merit *= ramp(MIN(room, spare / 2), 0.002, 0.007, 0.5, 1) *
+                  ramp(fit->hidden - (fit->opening - width) / 2, 0, 0.02, 1, 0.7);
     return hand_is_free(site, shape, fit) || reject(why, PERCEPT_GRASP_OBSTRUCTED);
 }
 
@@ -174,18 +201,22 @@ static bool fit_at_depth(const grasp_site *site, const profile *shape, double de
     double tips = shape->top - depth, level = MAX(tips - gripper->clearance, site->noise);
     flank flanks[2];
     bool has_gaps = find_flank(site, shape, level, -1, &flanks[0]) & find_flank(site, shape, level, 1, &flanks[1]);
-    *fit = (finger_fit){{x_of(shape, flanks[0].last - 0.5), x_of(shape, flanks[1].last + 0.5)}, shape->sideways, .tips = tips};
+    *fit = (finger_fit){
+        {x_of(shape, flanks[0].last - 0.5), x_of(shape, flanks[1].last + 0.5)}, shape->sideways, .tips = tips};
+    if (has_gaps)
+        add_hidden_shoulder(site, shape, flanks, fit);
     double width = fit->sides[1] - fit->sides[0];
     bool is_split = flanks[0].is_split || flanks[1].is_split;
     /* What the rectangle does not span is a neighbour's. */
     bool has_neighbour = width > site->rectangle_width;
-    if (is_split && (has_neighbour || !has_gaps))
+    bool is_cramped = MIN(flanks[0].room, flanks[1].room) < gripper->finger_thickness + 2 * gripper->clearance;
+    if ((is_split && (has_neighbour || !has_gaps)) || (has_gaps && is_cramped))
         return reject(why, PERCEPT_GRASP_OBSTRUCTED);
     if (!has_gaps || width + 2 * gripper->clearance > gripper->max_opening)
         return reject(why, PERCEPT_GRASP_TOO_WIDE);
     double rise = depth / 2, narrowing = width_above(shape, flanks, tips) - width_above(shape, flanks, tips + rise);
     double taper = (narrowing / 2 - 1.5 * site->pixel) / rise;
-    if (taper > SLIPPING_TAPER && depth < shape->top / 2 - gripper->clearance)
+    if (taper > SLIPPING_TAPER && tips > 0.3 * shape->top + gripper->clearance)
         return reject(why, PERCEPT_GRASP_NO_GRIP);
     fit->merit = ramp(depth, MIN_DEPTH, 0.01, 0.6, 1) * ramp(depth / shape->top, 0.1, 0.5, 0.75, 1) *
                  ramp(taper, SAFE_TAPER, WORST_TAPER, 1, 0.4) * (has_neighbour ? 0.4 : 1) * (is_split ? 0.6 : 1);
@@ -201,7 +232,7 @@ bool fingers_fit(const grasp_site *site, finger_fit *fit, percept_grasp_rejectio
     if (slide != 0)
         trace(site, slide, &shape);
     double deepest = MIN(MIN(DEEPEST_SHARE * shape.top, shape.top - gripper->clearance),
-                         DEEPEST_SHARE * gripper->finger_length - gripper->clearance);
+                         FINGER_SHARE * gripper->finger_length - gripper->clearance);
     *why = site->hole_share > 0.25 ? PERCEPT_GRASP_NO_DEPTH : PERCEPT_GRASP_FLAT;
     fit->merit = 0;
     for (int attempt = 0; shape.top > site->noise && deepest * pow(SHALLOWER, attempt) >= MIN_DEPTH; attempt++) {
@@ -211,7 +242,7 @@ bool fingers_fit(const grasp_site *site, finger_fit *fit, percept_grasp_rejectio
         /* Barely nipping the top of something is no way round an obstacle. */
         if (attempt > 0 && depth < MAX(2 * site->noise, 0.005))
             break;
-        if (fit_at_depth(site, &shape, depth, &other, attempt == 0 ? why : &later) && other.merit > 1.1 * fit->merit)
+        if (fit_at_depth(site, &shape, depth, &other, attempt == 0 ? why : &later) && other.merit > 1.25 * fit->merit)
             *fit = other;
     }
     return fit->merit > 0;

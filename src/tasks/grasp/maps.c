@@ -1,6 +1,6 @@
 /* The grasp model, and its maps for a frame. */
-#include "tasks/grasp/stages.h"
 #include "tasks/depth_network.h"
+#include "tasks/grasp/stages.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -10,7 +10,8 @@ static void place_gripper(const grasp_site *site, const finger_fit *fit, percept
 {
     const rigid *axes = &site->axes;
     vec3 centre = rigid_apply(axes, (vec3){(fit->sides[0] + fit->sides[1]) / 2, fit->sideways, fit->tips});
-    grasp->pose = (percept_pose){centre, quaternion_from_axes(axes->x, vec3_scale(axes->y, -1), vec3_scale(axes->z, -1))};
+    grasp->pose =
+        (percept_pose){centre, quaternion_from_axes(axes->x, vec3_scale(axes->y, -1), vec3_scale(axes->z, -1))};
     if (site->frame->camera_pose)
         grasp->pose = percept_pose_compose(site->frame->camera_pose, &grasp->pose);
     double back = MAX(PREGRASP_DISTANCE, 2 * site->gripper->finger_length);
@@ -50,7 +51,7 @@ percept_status grasp_measure(percept_job *job, grasp_site *site, const percept_g
             found->rejected[why]++;
             continue;
         }
-        double worth = judge ? judge->worth(judge->context, site, &fit) : 1;
+        double worth = judge ? judge->worth(judge->context, &grasp, site, &fit) : 1;
         grasp.quality *= fit.merit * worth;
         place_gripper(site, &fit, &grasp);
         if (worth > 0 && grasp.quality >= options->min_quality)

@@ -105,8 +105,9 @@ static percept_box find_window(const grasp_site *site)
     double low[] = {INFINITY, INFINITY}, high[] = {0, 0};
     double rise = MIN(MAX_HEIGHT, -0.7 * vec3_dot(site->axes.origin, site->axes.z));
     for (int corner = 0; corner < 8; corner++) {
-        vec3 point = rigid_apply(&site->axes, (vec3){corner & 1 ? site->reach : -site->reach,
-                                                     corner & 2 ? site->breadth : -site->breadth, corner & 4 ? rise : 0});
+        vec3 point =
+            rigid_apply(&site->axes, (vec3){corner & 1 ? site->reach : -site->reach,
+                                            corner & 2 ? site->breadth : -site->breadth, corner & 4 ? rise : 0});
         double pixel[2];
         point.z = MAX(point.z, 0.01);
         percept_camera_project(&site->frame->camera, point, &pixel[0], &pixel[1]);

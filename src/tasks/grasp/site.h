@@ -49,7 +49,8 @@ typedef struct {
     double sideways; /* the fingers' middle, along y */
     double tips;     /* their height */
     double opening;
-    double merit; /* up to 1: lower for a shallow, sloping or cramped hold */
+    double hidden; /* how far out from a side the camera cannot see the tips' level */
+    double merit;  /* up to 1: lower for a shallow, sloping or cramped hold */
 } finger_fit;
 
 /* fingers.c */

@@ -29,7 +29,7 @@ percept_status grasp_rectangles(percept_job *job, const grasp_maps *maps, const 
 
 /* A further test of each grasp that fits: a factor of up to 1 on its quality, or 0 to drop it. */
 typedef struct {
-    double (*worth)(void *context, const grasp_site *site, const finger_fit *fit);
+    double (*worth)(void *context, const percept_grasp *grasp, const grasp_site *site, const finger_fit *fit);
     void *context;
 } grasp_judge;
 

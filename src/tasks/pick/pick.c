@@ -7,6 +7,8 @@ enum { GRASP = 1, CUT = 2, WRAP_GRASP = 7 };
 enum { SUSPECT_LEVEL = 64, MIN_SUSPECT_POINTS = 3 }; /* a probability of a quarter, of 255 */
 static const double KEEP_OFF = 0.01;                 /* metres from the open fingers */
 static const double MIN_HELD_SHARE = 0.7;
+/* Depth makes a thin handle fatter than its labels, so what has no label counts little against a hold. */
+static const double UNLABELLED_WEIGHT = 0.25;
 
 const percept_pick_options percept_pick_defaults = {
     {PERCEPT_GRASP_DEFAULT_COUNT, PERCEPT_PICK_DEFAULT_MIN_QUALITY, PERCEPT_DEFAULT_GRIPPER},
@@ -17,6 +19,7 @@ const percept_pick_options percept_pick_defaults = {
 typedef struct {
     uint8_t *allowed;      /* 0 or 1 */
     uint8_t *hold, *avoid; /* the probability of any such affordance, of 255; NULL for an empty set */
+    const uint8_t *mask;   /* the frame's own, or NULL */
     percept_picks *found;
 } pick_rules;
 
@@ -56,27 +59,35 @@ static bool allow(const percept_affordances *parts, const percept_mask *mask, un
     return any;
 }
 
-static double judge_fit(void *context, const grasp_site *site, const finger_fit *fit)
+static double chance_of_hold(const pick_rules *rules, size_t pixel)
+{
+    return rules->hold ? (rules->hold[pixel] + 1) / 256.0 : 1;
+}
+
+static double judge_fit(void *context, const percept_grasp *grasp, const grasp_site *site, const finger_fit *fit)
 {
     const pick_rules *rules = context;
     const percept_gripper *gripper = site->gripper;
-    double middle = (fit->sides[0] + fit->sides[1]) / 2, sureness = 0;
-    int between = 0, held = 0, suspect = 0;
+    double middle = (fit->sides[0] + fit->sides[1]) / 2, sureness = 0, between = 0;
+    int held = 0, suspect = 0;
     for (const site_point *point = site->points; point < site->points + site->count; point++) {
         double along = fabs(point->x - middle) - fit->opening / 2,
                aside = fabs(point->y - fit->sideways) - gripper->finger_width / 2;
         suspect += rules->avoid && along < gripper->finger_thickness + KEEP_OFF && aside < KEEP_OFF &&
                    rules->avoid[point->pixel] >= SUSPECT_LEVEL;
         if (along < 0 && aside < 0 && point->z > MAX(fit->tips, site->noise)) {
-            between++;
+            const uint8_t *labels = rules->found->affordances.labels;
+            bool is_fringe = rules->hold && labels[point->pixel] == 0 && (!rules->mask || rules->mask[point->pixel]);
+            between += is_fringe ? UNLABELLED_WEIGHT : 1;
             held += rules->allowed[point->pixel];
-            sureness += rules->allowed[point->pixel] * (rules->hold ? rules->hold[point->pixel] / 255.0 : 1);
+            sureness += rules->allowed[point->pixel] * chance_of_hold(rules, point->pixel);
         }
     }
     bool is_near = suspect >= MIN_SUSPECT_POINTS, is_off = held <= MIN_HELD_SHARE * between;
     rules->found->near_avoided += is_near;
     rules->found->off_part += is_off && !is_near;
-    return is_near || is_off ? 0 : pow(sureness / between, 2);
+    size_t centre = lround(grasp->center[1]) * site->frame->depth.width + lround(grasp->center[0]);
+    return is_near || is_off ? 0 : sureness / between * pow(chance_of_hold(rules, centre), 2);
 }
 
 /* The smallest listed part with the label at the grasp's centre, whose box holds that. */
@@ -101,7 +112,7 @@ percept_status percept_find_picks(percept_job *job, const percept_grasp_model *g
     if (options->hold & options->avoid)
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "avoid: it names an affordance that hold names too");
     TRY(percept_find_affordances(job, affordance_model, frame, &percept_affordance_defaults, parts));
-    pick_rules rules = {job_zeroed(job, parts->width, parts->height), .found = found};
+    pick_rules rules = {job_zeroed(job, parts->width, parts->height), .mask = frame->mask.selected, found};
     if (!rules.allowed)
         return job_failure(job);
     found->reason = parts->has_support ? PERCEPT_PICK_NO_PART : PERCEPT_PICK_NO_SUPPORT;

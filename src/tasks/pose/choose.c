@@ -142,7 +142,9 @@ static double chance_score(const pose_search *search, const pose_finding *findin
     double score = MIN(SEARCHED_SCORE + CHANCE_PATCHES / MAX(finding->best.patches, 1), MAX_CHANCE_SCORE);
     int free_turns = search->object->free_axis_count > 1 ? 3 : search->object->free_axis_count;
     bool slides = finding->best.fitting.stiffness.values[EIGEN_MAX - 1 - free_turns] < SLIDING_STIFFNESS;
-    return score + (1 - score) * (finding->rival_count > 0 ? AMBIGUOUS_SHARE : slides ? SLIDING_SHARE : 0);
+    return score + (1 - score) * (finding->rival_count > 0 || search->object->is_plain ? AMBIGUOUS_SHARE
+                                  : slides                                             ? SLIDING_SHARE
+                                                                                       : 0);
 }
 
 bool finding_is_acceptable(const pose_search *search, const pose_finding *finding, bool located)

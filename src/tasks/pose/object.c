@@ -112,6 +112,7 @@ static percept_status prepare(percept_job *job, const percept_mesh *mesh, double
     object->diameter = find_diameter(&centred, object->radius);
     TRY(keep_shape(job, &centred, object));
     TRY(keep_surfels(job, &centred, object));
+    object->is_plain = shape_is_plain(object);
     job_release(job, centred.vertices);
     TRY(error_within("symmetries", symmetries_adopt(job, symmetries ? symmetries : &(percept_symmetries){0}, object),
                      &job->error));

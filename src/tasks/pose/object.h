@@ -21,6 +21,7 @@ struct percept_object {
     pair_table pairs;
     rigid principal; /* its surface's centroid and axes */
     double variances[3];
+    bool is_plain;
 
     rigid symmetries[PERCEPT_MAX_SYMMETRIES + 1]; /* the identity first */
     int symmetry_count;
@@ -38,6 +39,9 @@ percept_status surface_simplify(percept_job *job, const percept_mesh *mesh, doub
 
 /* symmetry.c. Takes over the symmetries, and refuses one that does not map the surface onto itself. */
 percept_status symmetries_adopt(percept_job *job, const percept_symmetries *declared, percept_object *object);
+
+/* Whether it fits itself when turned over, as boxes, tins and most other clutter do. */
+bool shape_is_plain(const percept_object *object);
 
 /* Of the poses that look the same as `pose`, the one turned most like `reference`. */
 rigid symmetries_nearest(const percept_object *object, const rigid *pose, const rigid *reference);

@@ -3,12 +3,12 @@
 #include "core/job.h"
 
 /* In diameters. BOP lists scans as symmetric that are only nearly so. */
-static const double MAX_MEAN_ASYMMETRY = 0.035;
+static const double MAX_MEAN_ASYMMETRY = 0.035, PLAIN_ASYMMETRY = 0.012;
 /* An angle that is no simple fraction of a turn, which only a round surface survives. */
 static const double ODD_ANGLE = 2.4;
 
-static percept_status check_fit(percept_job *job, const percept_object *object, const rigid *move, const char *kind,
-                                int number)
+/* How far a move takes the surface off itself, on average. */
+static double asymmetry(const percept_object *object, const rigid *move)
 {
     double mean = 0;
     for (int i = 0; i < object->sparse.count; i++) {
@@ -18,6 +18,24 @@ static percept_status check_fit(percept_job *job, const percept_object *object, 
                                       : vec3_length(vec3_subtract(point, object->fine.cloud.surfels[nearest].point));
         mean += distance / object->sparse.count;
     }
+    return mean;
+}
+
+bool shape_is_plain(const percept_object *object)
+{
+    const vec3 axes[] = {object->principal.x, object->principal.y, object->principal.z};
+    bool is_plain = false;
+    for (int i = 0; i < 3; i++) {
+        rigid half_turn = rigid_rotation(vec3_scale(axes[i], M_PI), object->principal.origin);
+        is_plain |= asymmetry(object, &half_turn) < PLAIN_ASYMMETRY * object->diameter;
+    }
+    return is_plain;
+}
+
+static percept_status check_fit(percept_job *job, const percept_object *object, const rigid *move, const char *kind,
+                                int number)
+{
+    double mean = asymmetry(object, move);
     if (!(mean <= MAX_MEAN_ASYMMETRY * object->diameter))
         return JOB_FAIL(job, PERCEPT_BAD_OPTION,
                         "%s number %d moves the surface %.3g m off itself on average; check its axis, and that its "

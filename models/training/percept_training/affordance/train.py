@@ -15,7 +15,7 @@ from percept_training.arrays import Array, Random
 from percept_training.errors import DatasetError
 from percept_training.export import picture_input, serving_hint, write_model_folder
 from percept_training.relief import CHANNELS, network_input
-from percept_training.run import Run, recipe_parser, start_recipe, starts_afresh
+from percept_training.run import Run, needs_hub_weights, recipe_parser, start_recipe
 from percept_training.segment import objective
 from percept_training.segment.augment import relight
 from percept_training.segment.pictures import VOID
@@ -85,7 +85,6 @@ def main() -> None:
     )
     parser.add_argument("--rendered", type=Path, help="a second folder, from which most of each batch is drawn")
     parser.add_argument("--focal", type=float, default=570.3, help="of the depth frames, in pixels")
-    parser.add_argument("--from-scratch", action="store_true", help="do not start from ImageNet weights")
     arguments = start_recipe(parser)
     try:
         frames = read_folder(arguments.data, arguments.focal)
@@ -98,7 +97,7 @@ def main() -> None:
         [frames[index] for index in held],
     )
     print(f"{len(real)} frames and {len(rendered)} rendered views to train on, {len(validation)} frames to validate on")
-    network = AffordanceNetwork(pretrained=not arguments.from_scratch and starts_afresh(arguments))
+    network = AffordanceNetwork(pretrained=needs_hub_weights(arguments))
     run = Run(
         network,
         network.learning_rate,

@@ -43,7 +43,7 @@ class HeightMap:
     def strips(self, spots: Array, angles: Array) -> tuple[Array, Array]:
         """Heights and owners, each (strips, lanes, cells)."""
         along, lanes = np.arange(-HALF_STRIP, HALF_STRIP + 1, dtype=np.float32), (LANES / CELL)[:, None]
-        cos, sin = (np.float32(way(angles))[:, None, None] for way in (np.cos, np.sin))
+        cos, sin = (way(angles).astype(np.float32)[:, None, None] for way in (np.cos, np.sin))
         u = along * cos + np.float32(spots[:, 0, None, None] - lanes * sin)
         v = along * sin + np.float32(spots[:, 1, None, None] + lanes * cos)
         heights, owner = (
@@ -81,10 +81,10 @@ def _grip(heights: Array, held: Array, tips: Array, depths: Array) -> tuple[Arra
     low, high = _sides(solid)
     span = (LANES[-2] - LANES[1]) / CELL
     slopes = [np.arctan((side[:, -1] - side[:, 0]) / span) for side in (low, high)]
-    squareness = np.exp(-(slopes[0] ** 2 + slopes[1] ** 2) / (2 * np.radians(16) ** 2)) * solid.any(axis=2).all(axis=1)
-    first, last = _sides(solid.any(axis=1))
+    squareness = np.exp(-(slopes[0] ** 2 + slopes[1] ** 2) / (2 * np.radians(16) ** 2)) * solid.max(axis=2).min(axis=1)
+    first, last = _sides(solid.max(axis=1))
     rise = np.minimum(depths / 3, 0.008)
-    above = _sides((held & (heights > (tips + rise)[:, None, None]))[:, 1:-1].any(axis=1))
+    above = _sides((held & (heights > (tips + rise)[:, None, None]))[:, 1:-1].max(axis=1))
     taper = (last - first - (above[1] - above[0]) - 1) * CELL / 2 / np.maximum(rise, 0.004)
     return squareness * np.interp(taper, [0.3, 0.9], [1, 0.25]), first, last
 

@@ -103,7 +103,8 @@ class ResNetNetwork(GraspNetwork):
 
     def __init__(self, pretrained: bool, uses_depth: bool) -> None:
         super().__init__()
-        self.stem, self.channels = (DepthStem(), CHANNELS) if uses_depth else (None, 3)
+        self.stem = DepthStem() if uses_depth else None
+        self.channels = CHANNELS if uses_depth else 3
         self.encoder = resnet_stages((1, 2, 3), pretrained)
         self.from_16 = convolution(256, 96, kernel=1)
         self.from_8 = convolution(128, 96, kernel=1)

@@ -45,10 +45,14 @@ def _rows_for(sample: Sample, side: int, stride: int) -> Array:
     centre, cos, sin = corners.mean(axis=1)[..., None, None], np.cos(angle)[:, None, None], np.sin(angle)[:, None, None]
     u, v = cells[None, :] - centre[:, 0], cells[:, None] - centre[:, 1]
     closing, sideways = ((u * a + v * b).reshape(len(angle), len(cells) ** 2) for a, b in ((cos, sin), (-sin, cos)))
-    spread = (closing / np.maximum(width / 6, 2.6)[:, None]) ** 2 + (sideways / np.maximum(jaw / 2.2, 2.6)[:, None]) ** 2
+    spread = (closing / np.maximum(width / 6, 2.6)[:, None]) ** 2 + (
+        sideways / np.maximum(jaw / 2.2, 2.6)[:, None]
+    ) ** 2
     near = label, cell = np.nonzero(spread < -2 * np.log(MIN_CLOSENESS))
     shape = np.column_stack([angle, np.maximum(width, 1), np.maximum(jaw, 1)])[label]
-    return np.column_stack([cell, np.exp(-spread[near] / 2), shape, closing[near], sideways[near], sample.merits[label]])
+    return np.column_stack(
+        [cell, np.exp(-spread[near] / 2), shape, closing[near], sideways[near], sample.merits[label]]
+    )
 
 
 def make_targets(batch: list[Sample], side: int, stride: int, device: torch.device) -> Targets:

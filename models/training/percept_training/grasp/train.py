@@ -15,7 +15,7 @@ from percept_training.grasp.augment import SIDE, Augmenter
 from percept_training.grasp.cornell import KINECT_FOCAL, Frame, read_training_frames, split_by_object
 from percept_training.grasp.objective import loss, make_targets
 from percept_training.relief import network_input
-from percept_training.run import Run, recipe_parser, start_recipe, starts_afresh
+from percept_training.run import Run, needs_hub_weights, recipe_parser, start_recipe
 
 LEARNING_RATE = 1e-3
 RENDERED_FOCAL = 575.0  # of percept-render-grasps
@@ -41,7 +41,7 @@ def _parse_arguments() -> argparse.Namespace:
 
 def _first_network(arguments: argparse.Namespace, has_depth: bool) -> networks.GraspNetwork:
     if arguments.network == "resnet":
-        return networks.ResNetNetwork(starts_afresh(arguments), arguments.depth and has_depth)
+        return networks.ResNetNetwork(needs_hub_weights(arguments), arguments.depth and has_depth)
     return networks.DoubleAttentionNetwork(arguments.attention, arguments.dilation)
 
 

@@ -14,7 +14,7 @@ from percept_training.arrays import Random
 from percept_training.errors import DatasetError
 from percept_training.export import picture_input, serving_hint, write_model_folder
 from percept_training.layers import normalise
-from percept_training.run import Run, recipe_parser, start_recipe, starts_afresh
+from percept_training.run import Run, needs_hub_weights, recipe_parser, start_recipe
 from percept_training.segment import objective, voc
 from percept_training.segment.augment import Augmenter, Variation
 from percept_training.segment.layouts import read_dataset
@@ -30,7 +30,6 @@ def add_segmenter_flags(parser: argparse.ArgumentParser) -> None:
     switch = argparse.BooleanOptionalAction
     add("--split", default="train", help="of a VOC or BOP folder that has several")
     add("--network", choices=NETWORKS, default="light", help="the architecture")
-    add("--pretrained", action=switch, default=True, help="start from ImageNet weights, fetched from the hub")
     add("--pixels", type=int, default=640 * 480, help="the area to which pictures are scaled, here and when served")
     add("--crop", type=int, default=192, help="the side of a training crop, a multiple of 32")
     add("--turn", type=float, default=35, help="the largest rotation, in degrees; 180 suits a view from above")
@@ -78,12 +77,12 @@ def train_segmenter(arguments: argparse.Namespace, dataset: Dataset) -> tuple[Se
     validation = [pictures[index] for index in held]
     print(f"{len(training)} pictures to train on, {len(held)} to validate on; classes: {', '.join(classes)}")
 
-    network = NETWORKS[arguments.network](
-        len(classes), arguments.pretrained and starts_afresh(arguments)
-    )
+    network = NETWORKS[arguments.network](len(classes), needs_hub_weights(arguments))
     settings = {name: getattr(arguments, name) for name in SETTINGS} | {"data": _fingerprint(classes, pictures)}
     run = Run(network, network.learning_rate, arguments, settings)
-    variation = Variation(arguments.crop, math.radians(arguments.turn), arguments.mirror, arguments.paste, arguments.camouflage)
+    variation = Variation(
+        arguments.crop, math.radians(arguments.turn), arguments.mirror, arguments.paste, arguments.camouflage
+    )
     augmenter = Augmenter(training, variation)
     run.train(
         lambda rng: _batch_loss(run, augmenter, rng),

@@ -13,7 +13,12 @@ from percept_training.textures import printed_colours
 from percept_training.trial.target import Target
 
 WIDTH, HEIGHT = 640, 480
-CAMERA = {"width": WIDTH, "height": HEIGHT, "intrinsics": [kinect.FOCAL, kinect.FOCAL, 319.5, 239.5], "depth_scale": 0.001}
+CAMERA = {
+    "width": WIDTH,
+    "height": HEIGHT,
+    "intrinsics": [kinect.FOCAL, kinect.FOCAL, 319.5, 239.5],
+    "depth_scale": 0.001,
+}
 GRIPPER = {"max_opening": 0.085, "finger_width": 0.02, "finger_thickness": 0.01, "finger_length": 0.05}
 HAND_HEIGHT = 0.04
 GRIP_NEWTONS, PUSH_NEWTONS, PAD_FRICTION = 40, 60, 1.0  # PyBullet multiplies that by the object's
@@ -69,7 +74,9 @@ class Arm:
     def look(self) -> tuple[Array, Array]:
         """A BGR picture, and depth in millimetres."""
         camera, solids = self._pose @ MOUNTING, [self._world.triangles(body) for body in self._world.bodies]
-        view = photography.View([*solids, *photography.furniture(self.rng, 0.4)], camera.turn.T, camera.position, WIDTH, HEIGHT)
+        view = photography.View(
+            [*solids, *photography.furniture(self.rng, 0.4)], camera.turn.T, camera.position, WIDTH, HEIGHT
+        )
         image = photography.develop(self.rng, view.light(self.rng), printed_colours(self.rng, view.owner, len(solids)))
         return image, np.round(1000 * np.minimum(view.depth(self.rng), 60)).astype(np.uint16)
 

@@ -139,7 +139,9 @@ def main() -> None:
     print(f"\n{'scenes':8}{'trials':>8}{'lifted':>10}{'baseline':>10}{'no answer':>11}{'touched on the way in':>23}")
     for kind in ("single", "heap"):
         total = counts[kind, "trials"]
-        lifted, plain, none, touched = (counts[kind, name] / max(total, 1) for name in ("lifted", "baseline", "unanswered", "touched"))
+        lifted, plain, none, touched = (
+            counts[kind, name] / max(total, 1) for name in ("lifted", "baseline", "unanswered", "touched")
+        )
         print(f"{kind:8}{total:8}{lifted:10.1%}{plain:10.1%}{none:11.1%}{touched:23.1%}")
 
 

@@ -19,7 +19,9 @@ class Target:
         self._corner, size = np.array(box[1].split(), float).reshape(2, 2)
         self._sheet = np.full(np.round(size[::-1] * PIXELS_PER_MM).astype(int), PAPER, np.float32)
         for x, y, side in np.array(re.findall(r"M(\S+?) (\S+?)h(\S+?)v", svg), float):
-            (left, top), (right, bottom) = np.round(([[x, y], [x + side, y + side]] - self._corner) * PIXELS_PER_MM).astype(int)
+            (left, top), (right, bottom) = np.round(
+                ([[x, y], [x + side, y + side]] - self._corner) * PIXELS_PER_MM
+            ).astype(int)
             self._sheet[top:bottom, left:right] = INK
         self._sheet[:] = cv2.GaussianBlur(self._sheet, (0, 0), 0.35 * PIXELS_PER_MM)
 
@@ -31,4 +33,4 @@ class Target:
         picture = cv2.remap(self._sheet, where[..., 0], where[..., 1], cv2.INTER_LINEAR, borderValue=(TABLE,))
         light = rng.uniform(0.6, 1.05) * (1 + 0.08 * cv2.resize(smooth_noise(rng, 32, 3, 3), picture.shape[::-1]))
         picture = cv2.GaussianBlur(picture * light, (0, 0), rng.uniform(0.5, 0.9)) + rng.normal(0, 0.012, picture.shape)
-        return (255 * np.clip(picture, 0, 1)).astype(np.uint8)
+        return np.asarray(255 * np.clip(picture, 0, 1), np.uint8)
