@@ -149,7 +149,7 @@ static percept_status take_fields(percept_job *job, const cJSON *json, bool rect
 static percept_status take_document(percept_job *job, const cJSON *json, bool rectified, stored_camera *camera)
 {
     const cJSON *frame = cJSON_IsObject(json) ? json->child : NULL;
-    if (!cJSON_GetObjectItem(frame, "cam_K"))
+    if (!frame || !cJSON_GetObjectItem(frame, "cam_K"))
         return take_fields(job, json, rectified, camera);
     for (const cJSON *other = frame->next; other; other = other->next) {
         if (!cJSON_Compare(cJSON_GetObjectItem(frame, "cam_K"), cJSON_GetObjectItem(other, "cam_K"), true))

@@ -25,7 +25,8 @@ static inline bool cholesky_solve(int size, double matrix[][CHOLESKY_MAX], doubl
             return false;
         matrix[i][i] = 1 / pivot;
     }
-    for (int i = size - 1; i >= 0; i--) {
+    for (int left = 1; left <= size; left++) {
+        int i = size - left;
         values[i] *= matrix[i][i];
         for (int j = i + 1; j < size; j++)
             values[i] -= matrix[j][i] * values[j];

@@ -4,16 +4,22 @@
 
 enum { HEIGHT = 3, MEASURED, CHANNELS };
 static const double MAX_HEIGHT = 0.4; /* as in training */
+/* The networks have never seen a surface smoother than a sensor's, and find things in one. So a simulator's depth gets
+ * this much noise, in metres, and the same each time. */
+static const double MIN_NOISE = 0.0004;
 
 static void fill_heights(const table_surface *surface, const resampling *how, float *pixel)
 {
+    double span = sqrt(12 * MAX(MIN_NOISE * MIN_NOISE - surface->support.noise * surface->support.noise, 0));
+    uint64_t seed = 1;
     for (int v = 0; v < how->height; v++) {
         const vec3 *row = surface->points + (size_t)MIN(v, surface->how.height - 1) * surface->how.width;
         for (int u = 0; u < how->width; u++, pixel += CHANNELS) {
             vec3 point = row[MIN(u, surface->how.width - 1)];
             double height = height_above(&surface->support, point);
+            height += span > 0 ? span * ((double)(random_next(&seed) % 1024) / 1023 - 0.5) : 0;
             pixel[HEIGHT] = point.z > 0 ? (float)CLAMP(height, -MAX_HEIGHT, MAX_HEIGHT) : 0;
-            pixel[MEASURED] = point.z > 0;
+            pixel[MEASURED] = point.z > 0 ? 1.0F : 0.0F;
         }
     }
 }

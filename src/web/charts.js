@@ -13,7 +13,9 @@ let page = null;
 
 function parse(text) {
   const lines = text.split("\n").filter((line) => line && !line.startsWith("#"));
-  return new Map(lines.map((line) => [line.slice(0, line.lastIndexOf(" ")), Number(line.slice(line.lastIndexOf(" ")))]));
+  return new Map(
+    lines.map((line) => [line.slice(0, line.lastIndexOf(" ")), Number(line.slice(line.lastIndexOf(" ")))]),
+  );
 }
 
 // Of a counter between two scrapes. NaN across a restart.
@@ -23,11 +25,24 @@ function growth(before, now, name) {
 }
 
 const answered = (part, task) => `perceptd_request_duration_seconds_${part}{task="${task}"}`;
-const MEMORY = { resident: "process_resident_memory_bytes", requests: "perceptd_budget_used_bytes", history: "perceptd_history_bytes" };
+const MEMORY = {
+  resident: "process_resident_memory_bytes",
+  requests: "perceptd_budget_used_bytes",
+  history: "perceptd_history_bytes",
+};
 const CHARTS = [
   ["Waiting requests", LANES, (_, now, lane) => now.values.get(`perceptd_queue_depth{lane="${lane}"}`)],
-  ["Mean latency, ms", TASKS, (before, now, task) => (1000 * growth(before, now, answered("sum", task))) / growth(before, now, answered("count", task))],
-  ["Answers a second", TASKS, (before, now, task) => (1000 * growth(before, now, answered("count", task))) / (now.time - before?.time)],
+  [
+    "Mean latency, ms",
+    TASKS,
+    (before, now, task) =>
+      (1000 * growth(before, now, answered("sum", task))) / growth(before, now, answered("count", task)),
+  ],
+  [
+    "Answers a second",
+    TASKS,
+    (before, now, task) => (1000 * growth(before, now, answered("count", task))) / (now.time - before?.time),
+  ],
   ["Memory, MiB", Object.keys(MEMORY), (_, now, kind) => now.values.get(MEMORY[kind]) / 2 ** 20],
 ];
 
@@ -46,15 +61,27 @@ function strokes(points, top) {
 }
 
 function chart([title, names, valueOf]) {
-  const series = names.map((name, index) => ({ name, index, points: scrapes.map((now, i) => [now.time, valueOf(scrapes[i - 1], now, name)]) }));
+  const series = names.map((name, index) => ({
+    name,
+    index,
+    points: scrapes.map((now, i) => [now.time, valueOf(scrapes[i - 1], now, name)]),
+  }));
   const active = series.filter(({ points }) => points.some(([, value]) => value > 0));
-  const top = roundedUp(Math.max(2, ...active.flatMap(({ points }) => points.map(([, value]) => value).filter(Number.isFinite))));
+  const top = roundedUp(
+    Math.max(2, ...active.flatMap(({ points }) => points.map(([, value]) => value).filter(Number.isFinite))),
+  );
   const grid = [0, 0.5, 1].map((share) => {
     const y = HEIGHT - EDGE - share * (HEIGHT - 2 * EDGE);
-    return [svg("line", { x1: LEFT, x2: WIDTH, y1: y, y2: y }), svg("text", { x: LEFT - 6, y: y + 4, "text-anchor": "end" }, String(share * top))];
+    return [
+      svg("line", { x1: LEFT, x2: WIDTH, y1: y, y2: y }),
+      svg("text", { x: LEFT - 6, y: y + 4, "text-anchor": "end" }, String(share * top)),
+    ];
   });
   const seconds = Math.round(Math.max(scrapes.at(-1).time - scrapes[0].time, SPAN_MS / 10) / 1000);
-  const times = [svg("text", { x: LEFT, y: HEIGHT - 2 }, `${seconds} s ago`), svg("text", { x: WIDTH, y: HEIGHT - 2, "text-anchor": "end" }, "now")];
+  const times = [
+    svg("text", { x: LEFT, y: HEIGHT - 2 }, `${seconds} s ago`),
+    svg("text", { x: WIDTH, y: HEIGHT - 2, "text-anchor": "end" }, "now"),
+  ];
   const lines = active.map(({ index, points }) => svg("g", { class: `series-${index}` }, strokes(points, top)));
   const legend = active.map(({ name, index, points }) => {
     const last = points.map(([, value]) => value).findLast(Number.isFinite);
@@ -68,11 +95,17 @@ function chart([title, names, valueOf]) {
 }
 
 function totals({ values }) {
-  const matches = (pattern) => [...values].map(([name, value]) => [name.match(pattern), value]).filter(([match]) => match);
+  const matches = (pattern) =>
+    [...values].map(([name, value]) => [name.match(pattern), value]).filter(([match]) => match);
   const stages = matches(/^perceptd_stage_duration_seconds_sum\{task="(.+)",stage="(.+)"\}/);
   const rows = TASKS.filter((task) => values.has(answered("count", task))).map((task) => {
-    const mean = ([[name, , stage], sum]) => `${stage} ${((1000 * sum) / values.get(name.replace("_sum", "_count"))).toFixed(1)}`;
-    return [task, values.get(answered("count", task)), stages.filter(([match]) => match[1] === task).map(mean).join(" · ")];
+    const mean = ([[name, , stage], sum]) =>
+      `${stage} ${((1000 * sum) / values.get(name.replace("_sum", "_count"))).toFixed(1)}`;
+    return [
+      task,
+      values.get(answered("count", task)),
+      stages.filter(([match]) => match[1] === task).map(mean).join(" · "),
+    ];
   });
   const refusals = matches(/^perceptd_refusals_total\{code="(.+)"\}/).filter(([, count]) => count > 0);
   return [

@@ -20,7 +20,9 @@ export function address(path) {
 function askForToken() {
   const dialog = document.getElementById("sign-in");
   const form = dialog.querySelector("form");
-  document.getElementById("sign-in-note").textContent = token() ? "That token was refused." : "This tab alone keeps it.";
+  document.getElementById("sign-in-note").textContent = token()
+    ? "That token was refused."
+    : "This tab alone keeps it.";
   dialog.oncancel = (event) => event.preventDefault();
   dialog.showModal();
   return new Promise((resolve) => {

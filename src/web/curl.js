@@ -6,7 +6,9 @@ function quoted(word) {
 
 // curl gives meanings of its own to some characters of a form's values and file names.
 function formFlag([name, value]) {
-  if (typeof value === "string") return `${/^[\w.,+-]*$/.test(value) ? "-F" : "--form-string"} ${quoted(`${name}=${value}`)}`;
+  if (typeof value === "string") {
+    return `${/^[\w.,+-]*$/.test(value) ? "-F" : "--form-string"} ${quoted(`${name}=${value}`)}`;
+  }
   const path = /^\w[\w.-]*$/.test(value.name) ? value.name : `"./${value.name.replace(/["\\]/g, "\\$&")}"`;
   return `-F ${quoted(`${name}=@${path}`)}`;
 }

@@ -14,8 +14,19 @@ let listed = null;
 
 const slots = new Map(TASKS.map((task) => [task, html("div", { hidden: true })]));
 const list = table(["task", "result", "tag", "ms", "id", ""], []);
-const empty = html("p", {}, "Nothing has been posted yet. Results appear here as robots ask, or ", html("a", { href: "#try" }, "try a frame"), ".");
-const filter = html("select", { change: () => (listed = null) }, html("option", { value: "" }, "all"), TASKS.map((task) => html("option", {}, task)));
+const empty = html(
+  "p",
+  {},
+  "Nothing has been posted yet. Results appear here as robots ask, or ",
+  html("a", { href: "#try" }, "try a frame"),
+  ".",
+);
+const filter = html(
+  "select",
+  { change: () => (listed = null) },
+  html("option", { value: "" }, "all"),
+  TASKS.map((task) => html("option", {}, task)),
+);
 const pauser = html("button", { "aria-pressed": "false", click: () => setPaused(!isPaused()) }, "Pause");
 const page = html(
   "div",
@@ -46,7 +57,14 @@ async function pin(result) {
 
 function rowOf(result) {
   const button = html("button", { click: () => pin(result), "aria-label": `Show ${result.id}` }, "Show");
-  return tableRow([result.task, summary(result), result.tag, result.timing_ms?.total.toFixed(1), html("code", {}, result.id), button]);
+  return tableRow([
+    result.task,
+    summary(result),
+    result.tag,
+    result.timing_ms?.total.toFixed(1),
+    html("code", {}, result.id),
+    button,
+  ]);
 }
 
 async function redraw() {
@@ -56,7 +74,9 @@ async function redraw() {
     list.tBodies[0].replaceChildren(...recent.filter(({ task }) => isWanted(task)).slice(0, ROWS).map(rowOf));
   }
   for (const [task, slot] of slots) {
-    if (isWanted(task) && newest.get(task) !== shown.get(task) && !isPaused() && !isInUse(slot)) await show(newest.get(task));
+    if (isWanted(task) && newest.get(task) !== shown.get(task) && !isPaused() && !isInUse(slot)) {
+      await show(newest.get(task));
+    }
     slot.hidden = !shown.has(task) || !isWanted(task);
   }
 }

@@ -6,7 +6,13 @@ import { referencePage } from "./reference.js";
 import { storedPage } from "./stored.js";
 import { tryPage } from "./try.js";
 
-const PAGES = { "#live": livePage, "#try": tryPage, "#stored": storedPage, "#charts": chartsPage, "#api": referencePage };
+const PAGES = {
+  "#live": livePage,
+  "#try": tryPage,
+  "#stored": storedPage,
+  "#charts": chartsPage,
+  "#api": referencePage,
+};
 const signOut = document.getElementById("sign-out");
 
 const currentPage = () => (location.hash in PAGES ? location.hash : "#live");

@@ -19,6 +19,6 @@ export async function operations() {
         bodySchema: content["application/json"]?.schema,
         takesBareFile: Object.keys(content).join() === "application/octet-stream",
       };
-    }),
+    })
   );
 }

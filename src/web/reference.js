@@ -31,7 +31,9 @@ function describe(operation, schemas) {
   const answer = operation.responses[200]?.content["application/json"]?.schema;
   const rows = [
     ...operation.files.map(([name, schema]) => [html("code", {}, name), "file", "", schema.description]),
-    ...operation.parameters.map(({ name, schema, description, in: place }) => [html("code", {}, name), kindOf(schema), String(schema.default ?? ""), description ?? `In the ${place}.`]),
+    ...operation.parameters.map((
+      { name, schema, description, in: place },
+    ) => [html("code", {}, name), kindOf(schema), String(schema.default ?? ""), description ?? `In the ${place}.`]),
   ];
   return html(
     "div",
@@ -39,14 +41,27 @@ function describe(operation, schemas) {
     rows.length > 0 && table(["option", "type", "default", "meaning"], rows),
     operation.bodySchema && fieldTable("body", operation.bodySchema, schemas),
     answer && fieldTable("answer", answer, schemas),
-    html("small", {}, `Answers ${Object.keys(operation.responses).filter(Number).join(" or ")}, or a problem document.`),
+    html(
+      "small",
+      {},
+      `Answers ${Object.keys(operation.responses).filter(Number).join(" or ")}, or a problem document.`,
+    ),
   );
 }
 
 export async function referencePage() {
   const { info, components } = await apiDocument();
   const entries = (await operations()).map((operation) =>
-    disclosure([html("code", {}, `${operation.method} ${operation.path}`), " ", html("small", {}, operation.summary)], () => describe(operation, components.schemas)),
+    disclosure(
+      [html("code", {}, `${operation.method} ${operation.path}`), " ", html("small", {}, operation.summary)],
+      () => describe(operation, components.schemas),
+    )
   );
-  return html("section", { class: "card" }, html("h2", {}, `API ${info.version}`), html("p", {}, info.description, " Tools can read the same from /openapi.json."), entries);
+  return html(
+    "section",
+    { class: "card" },
+    html("h2", {}, `API ${info.version}`),
+    html("p", {}, info.description, " Tools can read the same from /openapi.json."),
+    entries,
+  );
 }

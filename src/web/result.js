@@ -11,7 +11,9 @@ const nameOf = (keyframe) => keyframe.label ?? `keyframe ${keyframe.id}`;
 // For each task, the tone and the text.
 const SUMMARIES = {
   grasp: ({ grasps }) =>
-    grasps.length ? ["good", `${counted(grasps, "grasp")}, best ${grasps[0].quality.toFixed(2)}`] : ["unsure", "no grasp"],
+    grasps.length
+      ? ["good", `${counted(grasps, "grasp")}, best ${grasps[0].quality.toFixed(2)}`]
+      : ["unsure", "no grasp"],
   pick: ({ grasps, reason }) =>
     grasps.length
       ? ["good", `${counted(grasps, "pick")}, by ${grasps[0].part?.affordance ?? "the object"}`]
@@ -23,8 +25,12 @@ const SUMMARIES = {
     const text = `${counted(poses, "pose")} of ${poses[0].object}, best ${poses[0].score.toFixed(2)}`;
     return poses[0].ambiguous ? ["unsure", `${text}, ambiguous`] : ["good", text];
   },
-  collision: ({ verdict, reason }) => [{ clear: "good", collision: "bad" }[verdict] ?? "unsure", `${verdict}: ${words(reason)}`],
-  place: ({ match, map, reason }) => (match ? ["good", `${nameOf(match)} in ${map}`] : ["unsure", `no match: ${words(reason)}`]),
+  collision: (
+    { verdict, reason },
+  ) => [{ clear: "good", collision: "bad" }[verdict] ?? "unsure", `${verdict}: ${words(reason)}`],
+  place: (
+    { match, map, reason },
+  ) => (match ? ["good", `${nameOf(match)} in ${map}`] : ["unsure", `no match: ${words(reason)}`]),
 };
 
 export const TASKS = Object.keys(SUMMARIES);

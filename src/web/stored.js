@@ -13,7 +13,9 @@ function paged(path, key, container, whole, makeItem) {
     try {
       const page = await read(from);
       container.append(...page[key].map(makeItem));
-      if (!container.children.length) whole.replaceWith(html("small", {}, "None yet. Add one under ", html("a", { href: "#try" }, "Try"), "."));
+      if (!container.children.length) {
+        whole.replaceWith(html("small", {}, "None yet. Add one under ", html("a", { href: "#try" }, "Try"), "."));
+      }
       more.hidden = !page.next;
       more.onclick = () => load(page.next);
     } catch (error) {
@@ -31,10 +33,16 @@ function keyframes(map) {
 
 const KINDS = {
   maps: (map) =>
-    map.problem ? html("span", { class: "bad" }, map.problem) : disclosure(`${map.keyframes} keyframes, ${map.model}`, () => keyframes(map)),
-  objects: (item) => disclosure(`${item.size.map(millimetres).join(" × ")} mm, ${item.triangles} triangles`, () => jsonBlock(item)),
+    map.problem
+      ? html("span", { class: "bad" }, map.problem)
+      : disclosure(`${map.keyframes} keyframes, ${map.model}`, () => keyframes(map)),
+  objects: (item) =>
+    disclosure(`${item.size.map(millimetres).join(" × ")} mm, ${item.triangles} triangles`, () => jsonBlock(item)),
   cameras: (item) =>
-    disclosure(`${item.width} × ${item.height}, ${item.mounting ? `on the ${item.mounting.parent}` : "no mounting"}`, () => jsonBlock(item)),
+    disclosure(
+      `${item.width} × ${item.height}, ${item.mounting ? `on the ${item.mounting.parent}` : "no mounting"}`,
+      () => jsonBlock(item),
+    ),
   grippers: (item) => disclosure(`opens ${millimetres(item.max_opening)} mm`, () => jsonBlock(item)),
 };
 

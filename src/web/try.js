@@ -5,7 +5,8 @@ import { card, html, jsonBlock, problemNote } from "./dom.js";
 import { operations } from "./operations.js";
 import { resultCard } from "./result.js";
 
-const RARE = /^(image_|depth_(format|size)|captured_at|max_age_ms|deadline_ms|stream|include|crf_|robot_pose|frame|roi|tag)/;
+const RARE =
+  /^(image_|depth_(format|size)|captured_at|max_age_ms|deadline_ms|stream|include|crf_|robot_pose|frame|roi|tag)/;
 const COLLECTIONS = { camera: "cameras", gripper: "grippers", object: "objects", map: "maps", model: "models" };
 const EXAMPLES = {
   putCamera: { width: 640, height: 480, intrinsics: [525, 525, 319.5, 239.5], depth_scale: 0.001 },
@@ -25,15 +26,33 @@ function optionField({ name, schema, description, in: place }) {
   const choices = schema.type === "boolean" ? ["true", "false"] : schema.enum;
   const shared = { name, "data-place": place, required: place === "path" };
   const control = choices
-    ? html("select", shared, html("option", { value: "" }, schema.default === undefined ? "" : `(${schema.default})`), choices.map((choice) => html("option", {}, choice)))
-    : html("input", { ...shared, placeholder: schema.default, list: `known-${name}`, autocapitalize: "off", spellcheck: "false" });
+    ? html(
+      "select",
+      shared,
+      html("option", { value: "" }, schema.default === undefined ? "" : `(${schema.default})`),
+      choices.map((choice) => html("option", {}, choice)),
+    )
+    : html("input", {
+      ...shared,
+      placeholder: schema.default,
+      list: `known-${name}`,
+      autocapitalize: "off",
+      spellcheck: "false",
+    });
   const choiceNote = schema.items?.enum && ` Of: ${schema.items.enum.join(", ")}.`;
-  return html("label", {}, name, control, name in COLLECTIONS && suggestions(name), html("small", {}, description, choiceNote));
+  return html(
+    "label",
+    {},
+    name,
+    control,
+    name in COLLECTIONS && suggestions(name),
+    html("small", {}, description, choiceNote),
+  );
 }
 
 function fileField([name, schema]) {
   const control = html("input", { type: "file", name, multiple: schema.type === "array" });
-  return html("label", {}, `${name}: drop or choose a file`, control, html("small", {}, schema.description));
+  return html("label", {}, `${name} (drop a file)`, control, html("small", {}, schema.description));
 }
 
 function fieldsOf(operation) {
@@ -45,8 +64,10 @@ function fieldsOf(operation) {
     html("p", {}, operation.summary),
     files.length > 0 && html("div", { class: "fields" }, files.map(fileField)),
     html("div", { class: "fields" }, options.filter((option) => !rare.includes(option)).map(optionField)),
-    operation.bodySchema && html("label", {}, "JSON", html("textarea", { name: "json", rows: 9, spellcheck: "false" }, example)),
-    rare.length > 0 && html("details", {}, html("summary", {}, "More options"), html("div", { class: "fields" }, rare.map(optionField))),
+    operation.bodySchema &&
+    html("label", {}, "JSON", html("textarea", { name: "json", rows: 9, spellcheck: "false" }, example)),
+    rare.length > 0 &&
+    html("details", {}, html("summary", {}, "More options"), html("div", { class: "fields" }, rare.map(optionField))),
   ];
 }
 
@@ -56,9 +77,10 @@ function requestFrom(form, operation) {
   const query = new URLSearchParams();
   for (const control of form.querySelectorAll("[type=file], [data-place]")) {
     const value = control.value.trim();
-    if (control.files) for (const file of control.files) parts.append(control.name, file);
-    else if (control.dataset.place === "path") request.path = request.path.replace(`{${control.name}}`, encodeURIComponent(value || control.name.toUpperCase()));
-    else if (value) (operation.files.length ? parts : query).append(control.name, value);
+    if (control.files) { for (const file of control.files) parts.append(control.name, file); }
+    else if (control.dataset.place === "path") {
+      request.path = request.path.replace(`{${control.name}}`, encodeURIComponent(value || control.name.toUpperCase()));
+    } else if (value) (operation.files.length ? parts : query).append(control.name, value);
   }
   if (operation.files.length && [...parts].length) request.body = parts;
   if (operation.takesBareFile) request.body = parts.get("file");
@@ -85,12 +107,23 @@ function copy(element, button) {
 
 async function build() {
   const offered = (await operations()).filter(({ method }) => method === "POST" || method === "PUT");
-  const chooser = html("select", { id: "call" }, offered.map(({ method, path }) => html("option", {}, `${method} ${path}`)));
+  const chooser = html(
+    "select",
+    { id: "call" },
+    offered.map(({ method, path }) => html("option", {}, `${method} ${path}`)),
+  );
   const fields = html("div", { class: "stack" });
   const command = html("pre", { id: "curl", tabindex: 0 });
   const output = html("div", { id: "answer", "aria-live": "polite" });
   const copier = html("button", { type: "button", click: () => copy(command, copier) }, "Copy as curl");
-  const form = html("form", { class: "card" }, html("label", {}, "Call", chooser), fields, html("div", { class: "row" }, html("button", { class: "primary" }, "Send"), copier), command);
+  const form = html(
+    "form",
+    { class: "card" },
+    html("label", {}, "Call", chooser),
+    fields,
+    html("div", { class: "row" }, html("button", { class: "primary" }, "Send"), copier),
+    command,
+  );
   const chosen = () => offered[chooser.selectedIndex];
 
   // A frame and its options usually serve the next call too.
@@ -99,7 +132,9 @@ async function build() {
     fields.replaceChildren(...fieldsOf(chosen()).filter(Boolean));
     for (const control of fields.querySelectorAll("input")) {
       if (control.files && before.has(control.name)) control.files = before.get(control.name).files;
-      else if (/^(intrinsics|depth_scale|camera|map)$/.test(control.name)) control.value = before.get(control.name)?.value ?? "";
+      else if (/^(intrinsics|depth_scale|camera|map)$/.test(control.name)) {
+        control.value = before.get(control.name)?.value ?? "";
+      }
     }
   }
   const showCommand = () => (command.textContent = asCurl(requestFrom(form, chosen())));

@@ -95,6 +95,7 @@ void KERNEL(nn_lattice_locate)(const lattice_points *points)
 }
 
 /* A pixel's classes are too few to fill a wide vector, so these take them in groups of four or eight. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define DEFINE_UPDATE(group)                                                                                           \
     INLINE void slice_##group(const field_pixels *pixels, const size_t groups)                                         \
     {                                                                                                                  \
@@ -165,7 +166,8 @@ INLINE void exponentiate(float *values, int64_t count)
 
 typedef float octet __attribute__((vector_size(8 * sizeof(float))));
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */ // NOLINTEND(bugprone-macro-parentheses)
+
 DEFINE_UPDATE(quad)
 DEFINE_UPDATE(octet)
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -7,7 +7,7 @@
 #include "geometry/cholesky.h"
 #include "geometry/rigid.h"
 
-enum { REACH = 2, TAPS = (2 * REACH + 1) * (2 * REACH + 1), MIN_TAPS = 8, TERMS = 6 };
+enum { TAPS = (2 * SHAPE_REACH + 1) * (2 * SHAPE_REACH + 1), MIN_TAPS = 8, TERMS = 6 };
 static const double MAX_SLOPE = 3; /* a steeper step between cells is a jump */
 static const double RIDGE = 0.3;   /* holds the bends to 0 where the taps cannot tell them */
 /* The values at which features are three quarters saturated: a slope, and curvatures per metre. */
@@ -24,8 +24,8 @@ static bool fit_quadric(const table_surface *surface, int column, int row, doubl
 {
     uint32_t usable = 0;
     double jump = MAX_SLOPE * z * surface->step[0];
-    for (int j = -REACH, tap = 0; j <= REACH; j++) {
-        for (int i = -REACH; i <= REACH; i++, tap++) {
+    for (int j = -SHAPE_REACH, tap = 0; j <= SHAPE_REACH; j++) {
+        for (int i = -SHAPE_REACH; i <= SHAPE_REACH; i++, tap++) {
             double other = z_at(surface, column + i, row + j);
             bool near = other > 0 && fabs(other - z) <= jump * (i % 2 || j % 2 ? 1.3 : 1.7);
             double q = near ? (double)((float)z / (float)other - 1) : 0;
@@ -49,7 +49,8 @@ static bool fit_quadric(const table_surface *surface, int column, int row, doubl
     }
     double matrix[TERMS][CHOLESKY_MAX] = {[3][3] = RIDGE, [4][4] = RIDGE, [5][5] = RIDGE};
     for (uint32_t left = usable; left; left &= left - 1) {
-        int i = __builtin_ctz(left) % (2 * REACH + 1) - REACH, j = __builtin_ctz(left) / (2 * REACH + 1) - REACH;
+        int i = __builtin_ctz(left) % (2 * SHAPE_REACH + 1) - SHAPE_REACH,
+            j = __builtin_ctz(left) / (2 * SHAPE_REACH + 1) - SHAPE_REACH;
         const double basis[TERMS] = {1, i, j, i * j, i * i, j * j};
         for (int k = 0; k < TERMS; k++) {
             for (int l = 0; l < TERMS; l++)

@@ -23,6 +23,8 @@ typedef struct {
     double mean, gaussian; /* per metre and per square metre; the mean is positive in a hollow */
 } local_shape;
 
+enum { SHAPE_REACH = 2 }; /* cells */
+
 /* From a quadric through the cell's neighbours, short of any hole or jump. False if too few are left. */
 bool shape_at(const table_surface *surface, int column, int row, local_shape *shape);
 

@@ -6,6 +6,13 @@
 enum { STRIDE = 2, VOTES = TREES * PATCH_CELLS / (STRIDE * STRIDE) };
 enum { MIN_EDGE_VOTES = VOTES / 24, MIN_EDGE_CELLS = 12 };
 
+/* Shapes are noisy where the frame cuts their window, and repeating a cell would draw streaks that pass for edges. */
+static int mirrored(int cell, int cells)
+{
+    int first = SHAPE_REACH, last = cells - 1 - SHAPE_REACH;
+    return CLAMP(cell < first ? 2 * first - cell : cell > last ? 2 * last - cell : cell, 0, cells - 1);
+}
+
 percept_status forest_input_create(percept_job *job, const feature_map *map, forest_input *input)
 {
     *input = (forest_input){map->columns + PATCH, .rows = map->rows + PATCH};
@@ -13,8 +20,8 @@ percept_status forest_input_create(percept_job *job, const feature_map *map, for
         return job_failure(job);
     for (int row = 0, at = 0; row < input->rows; row++) {
         for (int column = 0; column < input->columns; column++, at++) {
-            const float *features = map->values[CLAMP(row - PATCH / 2, 0, map->rows - 1) * map->columns +
-                                                CLAMP(column - PATCH / 2, 0, map->columns - 1)];
+            const float *features = map->values[mirrored(row - PATCH / 2, map->rows) * map->columns +
+                                                mirrored(column - PATCH / 2, map->columns)];
             for (int channel = 0; channel < FOREST_CHANNELS; channel++)
                 input->values[at][channel] = (uint8_t)(127.5F + 127 * features[channel]);
         }

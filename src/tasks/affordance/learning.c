@@ -6,7 +6,14 @@
 
 #include <string.h>
 
-enum { EPOCHS = 3, CLUSTERED = 8000, CLUSTER_ROUNDS = 12, MAX_DRAWS = 2000, MIN_STEPS_AN_EPOCH = 300 };
+enum {
+    EPOCHS = 3,
+    CLUSTERED = 8000,
+    CLUSTER_ROUNDS = 12,
+    MAX_DRAWS = 2000,
+    MIN_STEPS_AN_EPOCH = 300,
+    MAX_VISITS_AN_EPOCH = 8
+};
 static const float ATOM_RATE = 0.004F, WEIGHT_RATE = 0.02F, SVM_RATE = 0.06F, GAMMA = 0.02F;
 static const float MOMENTUM = 0.9F, SQUARE_MOMENTUM = 0.999F, EPSILON = 1e-8F;
 /* A part's cells together weigh as much as all the others. */
@@ -108,7 +115,9 @@ static void descend(schooling *school, phase plan, part_model *part)
 {
     enum { FIRST_WEIGHT = ATOMS * FEATURE_COUNT };
     float mean[PART_FLOATS] = {0}, square[PART_FLOATS] = {0}, values[PART_FLOATS], slopes[PART_FLOATS];
-    for (int step = 1, steps = plan.epochs * MAX(school->count, MIN_STEPS_AN_EPOCH); step <= steps; step++) {
+    for (int step = 1,
+             steps = plan.epochs * CLAMP(MIN_STEPS_AN_EPOCH, school->count, MAX_VISITS_AN_EPOCH * school->count);
+         step <= steps; step++) {
         part_model gradient;
         if (plan.reconstructs)
             reconstruction_gradient(school, part, &gradient);

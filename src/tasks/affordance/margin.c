@@ -69,7 +69,7 @@ double margin_loss(part_learner *learner, const part_model *part, const part_exa
             continue;
         const sparse_code *own = &learner->codes[node];
         float pull = (positive ? -2.0F : 2.0F) * learner->weights[node];
-        loss += (positive ? -2 : 2) * learner->unary[node];
+        loss += (positive ? -2.0 : 2.0) * learner->unary[node];
         gradient->bias += pull;
         for (int i = 0; i < own->count; i++)
             gradient->weights[own->atoms[i]] += pull * own->values[i];

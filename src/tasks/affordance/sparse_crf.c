@@ -2,12 +2,16 @@
 
 #include "core/job.h"
 #include "core/pool.h"
+#include "image/regions.h"
 
-enum { SWEEPS = 6, CLASSES = PERCEPT_AFFORDANCES + 1 };
+#include <string.h>
+
+enum { SWEEPS = 6, MIN_RAISED_CELLS = 3, CLASSES = PERCEPT_AFFORDANCES + 1 };
 /* Max-margin learning fixes the energy's scale by the margin, which is far too mild to be a log-probability. */
 static const float SHARPNESS = 8;
 /* Learning weighs a part as much as all else together. This puts back some of how rare it really is. */
 static const float RARITY = 0.3F;
+static const double MIN_HEIGHT = 0.003; /* metres */
 static const float MIN_PROBABILITY = 1e-3F;
 
 typedef struct {
@@ -34,6 +38,35 @@ static void detect_parts(void *context, pool_part share)
     }
 }
 
+static bool holds_something(const table_surface *surface, percept_box box)
+{
+    int raised = 0;
+    for (size_t row = box.v; row < (size_t)box.v + box.height; row++) {
+        for (int column = box.u; column < box.u + box.width; column++) {
+            vec3 point = surface->points[row * surface->how.width + column];
+            raised +=
+                point.z > 0 && height_above(&surface->support, point) > MAX(MIN_HEIGHT, 4 * surface->support.noise);
+        }
+    }
+    return raised >= MIN_RAISED_CELLS;
+}
+
+/* The features know nothing of height, so the sensor's ripples on a bare table can pass for a blade's edge. */
+static percept_status drop_bare_boxes(percept_job *job, const table_surface *surface, uint8_t *inside)
+{
+    label_runs runs;
+    label_regions found;
+    TRY(label_runs_find(job, &(label_picture){surface->how.width, surface->how.height, inside}, 0, &runs));
+    TRY(label_regions_find(job, &runs, &found));
+    for (const label_region *region = found.regions; region < found.regions + found.count; region++) {
+        percept_box box = region->box;
+        bool is_bare = !holds_something(surface, box);
+        for (size_t row = box.v; is_bare && row < (size_t)box.v + box.height; row++)
+            memset(inside + row * surface->how.width + box.u, 0, box.width);
+    }
+    return PERCEPT_OK;
+}
+
 percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const table_surface *surface,
                                 score_grid *grid)
 {
@@ -41,6 +74,7 @@ percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const
     uint8_t *inside;
     TRY(features_compute(job, surface, &work.map));
     TRY(forest_find_boxes(job, &model->forest, &work.map, &inside));
+    TRY(drop_bare_boxes(job, surface, inside));
     TRY(field_create(job, inside, work.map.columns, work.map.rows, &work.field));
     TRY(job_end_stage(job, "forest"));
     int parts = MIN(pool_threads(job->resources.pool), PERCEPT_AFFORDANCES);

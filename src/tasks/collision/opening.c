@@ -56,7 +56,8 @@ static void march(passage *found, ray_bounds *bounds)
         flat_point way = heading(ray);
         double reach = 0, run = 0, open = 0;
         int part = PART_COVER;
-        for (int step = 0; reach < MAX_REACH; reach = STEP * ++step) {
+        for (int step = 0; step * STEP < MAX_REACH; step++) {
+            reach = step * STEP;
             part =
                 view_part(&found->view, (flat_point){found->centre.x + reach * way.x, found->centre.y + reach * way.y});
             if (part < 0 || part == PART_FRAME)

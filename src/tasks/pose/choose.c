@@ -189,7 +189,7 @@ bool search_examine(pose_search *search, bool may_improve, pose_finding *finding
         if ((leader = polish_contenders(search, leader)) == probed)
             break;
     }
-    leader = may_improve ? leader : given;
+    leader = may_improve && leader ? leader : given;
     leader->is_spent = true;
     *finding = (pose_finding){.best = *leader};
     collect_rivals(search, finding);

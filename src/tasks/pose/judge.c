@@ -265,7 +265,7 @@ void trial_claim(const trial_bench *bench, const pose_trial *trial)
             const float around[] = {near[0], near[-1], near[1], near[-canvas->width], near[canvas->width]};
             size_t at = (size_t)v * scene->width + u;
             for (size_t i = 0; i < COUNT_OF(around); i++) {
-                if (fabs(scene->z[at] * around[i] - 1) < reach * around[i])
+                if (fabsf(scene->z[at] * around[i] - 1) < reach * around[i])
                     scene->roles[at] = ROLE_OTHER;
             }
         }

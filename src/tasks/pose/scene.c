@@ -155,7 +155,8 @@ static percept_box candidates_box(const pose_scene *scene)
 percept_status scene_prepare(percept_job *job, const percept_frame *frame, double diameter, pose_scene *scene)
 {
     const percept_depth *depth = &frame->depth;
-    percept_box area = frame->roi.width > 0 ? frame->roi : (percept_box){0, 0, depth->width, depth->height}, wanted;
+    percept_box area = frame->roi.width > 0 ? frame->roi : (percept_box){0, 0, depth->width, depth->height},
+                wanted = {0};
     *scene = (pose_scene){.masked = frame->mask.selected, .range = survey(frame, area, &wanted), .leniency = 1};
     if (scene->range == 0)
         return PERCEPT_OK;

@@ -50,7 +50,7 @@ static uint8_t best_label(const score_grid *grid, const float *cell)
 {
     int best = 0;
     for (int k = 1; k < grid->count; k++)
-        best = cell[k] > cell[best] ? k : best;
+        best = cell[k] > cell[best] ? k : best; // NOLINT(clang-analyzer-core.Undefined*): the stride covers the count
     return grid->labels[best];
 }
 
