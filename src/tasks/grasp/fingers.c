@@ -12,6 +12,7 @@ static const double TOP_SLAB = 0.012, MIN_GAP = 0.003, MAX_HOLE_WALK = 0.08, HID
 
 /* Shares: of the object's height and of the fingers' length, that the fingers go down at most; and of that depth. */
 static const double DEEPEST_SHARE = 0.8, FINGER_SHARE = 0.75, SHALLOWER = 0.8;
+static const double MIN_COVER = 0.55;
 /* How fast the sides may close in upwards. A finger pad's friction holds about a half. */
 static const double SAFE_TAPER = 0.25, SLIPPING_TAPER = 0.35, WORST_TAPER = 0.9;
 /* A projector's shadow, as a share of the height that casts it. */
@@ -223,12 +224,26 @@ static bool fit_at_depth(const grasp_site *site, const profile *shape, double de
     return open_fingers(site, shape, flanks, fit, why);
 }
 
-bool fingers_fit(const grasp_site *site, finger_fit *fit, percept_grasp_rejection *why)
+/* The share of the fingers' width that the object fills. */
+static double pad_cover(const grasp_site *site, const finger_fit *fit)
+{
+    double half = site->gripper->finger_width / 2, low = half, high = -half;
+    for (const site_point *point = site->points; point < site->points + site->count; point++) {
+        double aside = point->y - fit->sideways;
+        if (fabs(aside) < half && point->z > MAX(fit->tips, site->noise) && point->x > fit->sides[0] && point->x < fit->sides[1]) {
+            low = MIN(low, aside);
+            high = MAX(high, aside);
+        }
+    }
+    return (high - low + site->pixel) / (2 * half);
+}
+
+bool fingers_fit(const grasp_site *site, double sideways, finger_fit *fit, percept_grasp_rejection *why)
 {
     const percept_gripper *gripper = site->gripper;
     profile shape;
-    trace(site, 0, &shape);
-    double slide = slide_onto_top(site, &shape);
+    trace(site, sideways, &shape);
+    double slide = sideways == 0 ? slide_onto_top(site, &shape) : 0;
     if (slide != 0)
         trace(site, slide, &shape);
     double deepest = MIN(MIN(DEEPEST_SHARE * shape.top, shape.top - gripper->clearance),
@@ -245,5 +260,8 @@ bool fingers_fit(const grasp_site *site, finger_fit *fit, percept_grasp_rejectio
         if (fit_at_depth(site, &shape, depth, &other, attempt == 0 ? why : &later) && other.merit > 1.25 * fit->merit)
             *fit = other;
     }
-    return fit->merit > 0;
+    if (fit->merit == 0)
+        return false;
+    /* A small thing may fill little of a pad, but a sideways step must not leave the fingers on its very edge. */
+    return sideways == 0 || pad_cover(site, fit) > MIN_COVER || reject(why, PERCEPT_GRASP_NO_GRIP);
 }

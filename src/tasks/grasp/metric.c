@@ -5,6 +5,8 @@
 #include <string.h>
 
 static const double PREGRASP_DISTANCE = 0.10;
+/* Where the fingers do not fit, they try steps to either side, in their own widths. That costs quality. */
+static const double SIDESTEPS[] = {0, 0.25, -0.25, 0.5, -0.5, 0.8, -0.8}, SIDESTEP_COST = 0.5;
 
 static void place_gripper(const grasp_site *site, const finger_fit *fit, percept_grasp *grasp)
 {
@@ -35,6 +37,31 @@ static void insert(percept_grasp *kept, int *count, int limit, const percept_gra
     kept[place] = *grasp;
 }
 
+/* Lowers the quality to what the fit earns. The reason for a failure is that of the first try. */
+static bool fit_rectangle(grasp_site *site, const grasp_judge *judge, percept_grasp *grasp, int *rejected)
+{
+    percept_grasp_rejection why, later;
+    finger_fit first = {0}, fit;
+    bool is_surveyed = site_survey(site, grasp, &why), first_fits = false;
+    for (size_t i = 0; is_surveyed && i < COUNT_OF(SIDESTEPS); i++) {
+        if (!fingers_fit(site, SIDESTEPS[i] * site->gripper->finger_width, &fit, i == 0 ? &why : &later))
+            continue;
+        double worth = judge ? judge->worth(judge->context, grasp, site, &fit) : 1;
+        if (worth > 0) {
+            grasp->quality *= fit.merit * worth * (1 - SIDESTEP_COST * fabs(SIDESTEPS[i]));
+            place_gripper(site, &fit, grasp);
+            return true;
+        }
+        first = i == 0 ? fit : first;
+        first_fits |= i == 0;
+    }
+    if (first_fits && judge)
+        judge->count_rejection(judge->context, site, &first);
+    else
+        rejected[why]++;
+    return false;
+}
+
 percept_status grasp_measure(percept_job *job, grasp_site *site, const percept_grasp_options *options,
                              const grasp_judge *judge, percept_grasps *found)
 {
@@ -45,18 +72,11 @@ percept_status grasp_measure(percept_job *job, grasp_site *site, const percept_g
         if (kept == options->count && found->grasps[kept - 1].quality >= grasp.quality)
             break;
         TRY(job_check(job));
-        percept_grasp_rejection why;
-        finger_fit fit;
-        if (!site_survey(site, &grasp, &why) || !fingers_fit(site, &fit, &why)) {
-            found->rejected[why]++;
+        if (!fit_rectangle(site, judge, &grasp, found->rejected))
             continue;
-        }
-        double worth = judge ? judge->worth(judge->context, &grasp, site, &fit) : 1;
-        grasp.quality *= fit.merit * worth;
-        place_gripper(site, &fit, &grasp);
-        if (worth > 0 && grasp.quality >= options->min_quality)
+        if (grasp.quality >= options->min_quality)
             insert(found->grasps, &kept, options->count, &grasp);
-        else if (worth > 0)
+        else
             found->rejected[PERCEPT_GRASP_NO_GRIP]++;
     }
     found->count = kept;

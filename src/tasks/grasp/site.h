@@ -53,7 +53,7 @@ typedef struct {
     double merit;  /* up to 1: lower for a shallow, sloping or cramped hold */
 } finger_fit;
 
-/* fingers.c */
-bool fingers_fit(const grasp_site *site, finger_fit *fit, percept_grasp_rejection *why);
+/* fingers.c. With `sideways` 0 it finds its own place along y. Otherwise that is within a finger's width. */
+bool fingers_fit(const grasp_site *site, double sideways, finger_fit *fit, percept_grasp_rejection *why);
 
 #endif

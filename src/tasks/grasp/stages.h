@@ -27,9 +27,11 @@ percept_status grasp_relief(percept_job *job, const table_surface *surface, perc
 percept_status grasp_rectangles(percept_job *job, const grasp_maps *maps, const percept_mask *mask, double min_quality,
                                 int limit, percept_grasps *found);
 
-/* A further test of each grasp that fits: a factor of up to 1 on its quality, or 0 to drop it. */
+/* A further test of each grasp that fits: a factor of up to 1 on its quality, or 0 to drop it. Only a
+ * rectangle's first fit counts as a rejection, and only if no other succeeds. */
 typedef struct {
     double (*worth)(void *context, const percept_grasp *grasp, const grasp_site *site, const finger_fit *fit);
+    void (*count_rejection)(void *context, const grasp_site *site, const finger_fit *fit);
     void *context;
 } grasp_judge;
 

@@ -64,30 +64,48 @@ static double chance_of_hold(const pick_rules *rules, size_t pixel)
     return rules->hold ? (rules->hold[pixel] + 1) / 256.0 : 1;
 }
 
+/* How far a point lies outside the open fingers: along the closing axis, and across it. */
+static void offsets_from(const grasp_site *site, const finger_fit *fit, const site_point *point, double *along, double *aside)
+{
+    *along = fabs(point->x - (fit->sides[0] + fit->sides[1]) / 2) - fit->opening / 2;
+    *aside = fabs(point->y - fit->sideways) - site->gripper->finger_width / 2;
+}
+
+static bool is_near_avoided(const pick_rules *rules, const grasp_site *site, const finger_fit *fit)
+{
+    int suspect = 0;
+    for (const site_point *point = site->points; rules->avoid && point < site->points + site->count; point++) {
+        double along, aside;
+        offsets_from(site, fit, point, &along, &aside);
+        suspect += along < site->gripper->finger_thickness + KEEP_OFF && aside < KEEP_OFF && rules->avoid[point->pixel] >= SUSPECT_LEVEL;
+    }
+    return suspect >= MIN_SUSPECT_POINTS;
+}
+
 static double judge_fit(void *context, const percept_grasp *grasp, const grasp_site *site, const finger_fit *fit)
 {
     const pick_rules *rules = context;
-    const percept_gripper *gripper = site->gripper;
-    double middle = (fit->sides[0] + fit->sides[1]) / 2, sureness = 0, between = 0;
-    int held = 0, suspect = 0;
+    const uint8_t *labels = rules->found->affordances.labels;
+    double sureness = 0, between = 0, held = 0, along, aside;
     for (const site_point *point = site->points; point < site->points + site->count; point++) {
-        double along = fabs(point->x - middle) - fit->opening / 2,
-               aside = fabs(point->y - fit->sideways) - gripper->finger_width / 2;
-        suspect += rules->avoid && along < gripper->finger_thickness + KEEP_OFF && aside < KEEP_OFF &&
-                   rules->avoid[point->pixel] >= SUSPECT_LEVEL;
+        offsets_from(site, fit, point, &along, &aside);
         if (along < 0 && aside < 0 && point->z > MAX(fit->tips, site->noise)) {
-            const uint8_t *labels = rules->found->affordances.labels;
             bool is_fringe = rules->hold && labels[point->pixel] == 0 && (!rules->mask || rules->mask[point->pixel]);
             between += is_fringe ? UNLABELLED_WEIGHT : 1;
             held += rules->allowed[point->pixel];
             sureness += rules->allowed[point->pixel] * chance_of_hold(rules, point->pixel);
         }
     }
-    bool is_near = suspect >= MIN_SUSPECT_POINTS, is_off = held <= MIN_HELD_SHARE * between;
-    rules->found->near_avoided += is_near;
-    rules->found->off_part += is_off && !is_near;
+    if (held <= MIN_HELD_SHARE * between || is_near_avoided(rules, site, fit))
+        return 0;
     size_t centre = lround(grasp->center[1]) * site->frame->depth.width + lround(grasp->center[0]);
-    return is_near || is_off ? 0 : sureness / between * pow(chance_of_hold(rules, centre), 2);
+    return sureness / between * pow(chance_of_hold(rules, centre), 2);
+}
+
+static void count_rejection(void *context, const grasp_site *site, const finger_fit *fit)
+{
+    const pick_rules *rules = context;
+    ++*(is_near_avoided(rules, site, fit) ? &rules->found->near_avoided : &rules->found->off_part);
 }
 
 /* The smallest listed part with the label at the grasp's centre, whose box holds that. */
@@ -122,7 +140,7 @@ percept_status percept_find_picks(percept_job *job, const percept_grasp_model *g
     TRY(sum_chances(job, parts, options->avoid, &rules.avoid));
     percept_frame masked = *frame;
     masked.mask = (percept_mask){parts->width, parts->height, rules.allowed};
-    TRY(grasp_find(job, grasp_model, &masked, &options->grasp, &(grasp_judge){judge_fit, &rules}, &found->grasps));
+    TRY(grasp_find(job, grasp_model, &masked, &options->grasp, &(grasp_judge){judge_fit, count_rejection, &rules}, &found->grasps));
     if (!(found->held = job_alloc(job, found->grasps.count, sizeof(const percept_part *))))
         return job_failure(job);
     for (int i = 0; i < found->grasps.count; i++)
