@@ -37,8 +37,9 @@ libinternal_la_SOURCES = \
 	src/geometry/kd_tree.c src/geometry/kd_tree.h src/geometry/mesh_file.c src/geometry/mesh_file.h \
 	src/geometry/plane_sums.h src/geometry/pose.c src/geometry/pose.h src/geometry/render.c src/geometry/render.h \
 	src/geometry/rigid.c src/geometry/rigid.h src/geometry/support.c src/geometry/support.h src/geometry/vector.h \
-	src/nn/graph.h src/nn/model.c src/nn/nn.h src/nn/node.c src/nn/onnx_graph.c src/nn/onnx_tensor.c \
-	src/nn/placement.c src/nn/plan.c src/nn/plan.h src/nn/prepare.c src/nn/tensor.c src/nn/tensor.h \
+	src/nn/back_end.h src/nn/executor.c src/nn/graph.h src/nn/model.c src/nn/nn.h src/nn/node.c \
+	src/nn/onnx_graph.c src/nn/onnx_tensor.c src/nn/placement.c src/nn/plan.c src/nn/plan.h src/nn/prepare.c \
+	src/nn/runtime.c src/nn/runtime_library.c src/nn/runtime_library.h src/nn/tensor.c src/nn/tensor.h \
 	src/nn/kernels/pack.c \
 	src/nn/kernels/dispatch.c \
 	src/nn/kernels/kernels.h \
@@ -129,14 +130,15 @@ percept_SOURCES = \
 	src/cli/bench.c src/cli/bop.c src/cli/bop.h src/cli/calibrate_hand_eye.c src/cli/calibration_file.c \
 	src/cli/calibration_file.h src/cli/camera.c src/cli/cli.c src/cli/cli.h src/cli/cornell.c src/cli/cornell.h \
 	src/cli/csv.c src/cli/csv.h src/cli/eval_affordance.c src/cli/eval_collision.c src/cli/eval_grasp.c \
-	src/cli/eval_place.c src/cli/eval_pose.c src/cli/eval_segment.c src/cli/hand_eye.c src/cli/hand_eye.h \
-	src/cli/infer.c src/cli/label_tally.c src/cli/label_tally.h src/cli/labelled.c src/cli/labelled.h \
-	src/cli/main.c src/cli/place_scores.c src/cli/place_scores.h src/cli/plot.c src/cli/plot.h \
-	src/cli/pose_errors.c src/cli/pose_errors.h src/cli/pose_tally.c src/cli/pose_tally.h src/cli/pull.c \
-	src/cli/reindex.c src/cli/tag_target.c src/cli/tag_target.h src/cli/train_affordance.c \
-	src/cli/train_collision.c src/cli/train_vocabulary.c src/cli/tune_crf.c src/cli/umd.c src/cli/umd.h \
-	src/cli/verdicts.c src/cli/verdicts.h src/cli/vocabulary_learning.c src/cli/vocabulary_learning.h \
-	src/cli/walk.c src/cli/walk.h src/cli/weighted_f.c src/cli/weighted_f.h src/cli/yaml_json.c
+	src/cli/eval_place.c src/cli/eval_pose.c src/cli/eval_segment.c src/cli/graph_file.c src/cli/graph_file.h \
+	src/cli/hand_eye.c src/cli/hand_eye.h src/cli/infer.c src/cli/label_tally.c src/cli/label_tally.h \
+	src/cli/labelled.c src/cli/labelled.h src/cli/main.c src/cli/place_scores.c src/cli/place_scores.h \
+	src/cli/plot.c src/cli/plot.h src/cli/pose_errors.c src/cli/pose_errors.h src/cli/pose_tally.c \
+	src/cli/pose_tally.h src/cli/pull.c src/cli/reindex.c src/cli/tag_target.c src/cli/tag_target.h \
+	src/cli/train_affordance.c src/cli/train_collision.c src/cli/train_vocabulary.c src/cli/tune_crf.c \
+	src/cli/umd.c src/cli/umd.h src/cli/verdicts.c src/cli/verdicts.h src/cli/vocabulary_learning.c \
+	src/cli/vocabulary_learning.h src/cli/walk.c src/cli/walk.h src/cli/weighted_f.c src/cli/weighted_f.h \
+	src/cli/yaml_json.c
 percept_LDADD = libstore.la libinternal.la $(CLI_LIBS)
 
 pkglibexec_PROGRAMS = percept-mesh

@@ -1,7 +1,6 @@
-#include "cli/cli.h"
+#include "cli/graph_file.h"
 #include "core/pool.h"
 #include "core/statistics.h"
-#include "nn/nn.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,9 +8,9 @@
 enum { WARM_UP_RUNS = 2 };
 
 typedef struct {
+    graph_options graph;
     option_numbers shape;
     int runs;
-    const char *layer;
 } bench_options;
 
 static percept_status time_model(const cli_call *call, nn_model *model)
@@ -37,20 +36,15 @@ static percept_status time_model(const cli_call *call, nn_model *model)
             job_release(job, outputs[i].data);
     }
     double typical = median(times, options->runs);
-    printf("median %.3f ms, from %.3f to %.3f, over %d runs with %d threads and %s kernels\n", typical, times[0],
+    printf("median %.3f ms, from %.3f to %.3f, over %d runs with %d threads and %s\n", typical, times[0],
            times[options->runs - 1], options->runs, pool_threads(job->resources.pool),
-           nn_kernels_named(call->kernels)->name);
+           options_given(call->given, "provider") ? "ONNX Runtime" : nn_kernels_named(call->kernels)->name);
     return PERCEPT_OK;
 }
 
 static percept_status bench(const cli_call *call)
 {
-    nn_model *model;
-    TRY(nn_load(call->words[0], ((const bench_options *)call->options)->layer, nn_kernels_named(call->kernels), &model,
-                &call->job->error));
-    percept_status status = time_model(call, model);
-    nn_destroy(model);
-    return status;
+    return graph_file_use(call, time_model);
 }
 
 const cli_command bench_command = {
@@ -64,8 +58,8 @@ const cli_command bench_command = {
          8192, 2, .max_count = 4},
         {"runs", OPTION_INTEGER, offsetof(bench_options, runs), "How many runs to time.", "20", .min = 1,
          .max = 100000},
-        {"layer", OPTION_TEXT, offsetof(bench_options, layer), "Stop at this value of the graph.", .form = "NAME",
-         .max = 4000},
+        GRAPH_LAYER_ROW,
+        GRAPH_PROVIDER_ROW,
         {0},
     },
     sizeof(bench_options),

@@ -1,13 +1,13 @@
 /* Runs any ONNX file on the daemon's executor, to check a model against the runtime that it came from. */
-#include "cli/cli.h"
+#include "cli/graph_file.h"
 #include "image/npy.h"
-#include "nn/nn.h"
 
 #include <stdio.h>
 #include <string.h>
 
 typedef struct {
-    const char *output, *layer;
+    graph_options graph;
+    const char *output;
 } infer_options;
 
 static percept_status read_input(percept_job *job, const char *path, nn_array *input)
@@ -47,12 +47,7 @@ static percept_status run_model(const cli_call *call, nn_model *model)
 
 static percept_status infer(const cli_call *call)
 {
-    nn_model *model;
-    TRY(nn_load(call->words[0], ((const infer_options *)call->options)->layer, nn_kernels_named(call->kernels), &model,
-                &call->job->error));
-    percept_status status = run_model(call, model);
-    nn_destroy(model);
-    return status;
+    return graph_file_use(call, run_model);
 }
 
 const cli_command infer_command = {
@@ -64,8 +59,8 @@ const cli_command infer_command = {
     (const option_row[]){
         {"output", OPTION_TEXT, offsetof(infer_options, output), "Outputs go to PREFIX0.npy, PREFIX1.npy and so on.",
          "output", "PREFIX", .max = 4000},
-        {"layer", OPTION_TEXT, offsetof(infer_options, layer), "Stop at this value of the graph.", .form = "NAME",
-         .max = 4000},
+        GRAPH_LAYER_ROW,
+        GRAPH_PROVIDER_ROW,
         {0},
     },
     sizeof(infer_options),

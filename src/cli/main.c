@@ -3,6 +3,7 @@
 #include "core/arguments.h"
 #include "core/json_write.h"
 #include "core/log.h"
+#include "nn/nn.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,6 +96,7 @@ static int perform(const cli_command *command, int count, char **words)
     }
     arena_keep_freed_memory();
     json_watch_allocations();
+    nn_forbid_telemetry();
     percept_job *job = percept_job_create(NULL);
     percept_status status = job ? run(command, job, count, words) : PERCEPT_NO_MEMORY;
     if (status != PERCEPT_OK)

@@ -22,10 +22,22 @@ typedef struct {
     float *data;
 } nn_array;
 
-/* Refuses, with PERCEPT_BAD_MODEL and the node's name, whatever it cannot compute exactly as ONNX defines.
- * `layer`, unless NULL, names a value that becomes the only output; what does not lead to it is never read. */
-percept_status nn_load(const char *path, const char *layer, const nn_kernels *kernels, nn_model **model,
-                       percept_error *error);
+typedef struct {
+    const char *layer;         /* unless NULL, a value that becomes the only output */
+    const nn_kernels *kernels; /* for the executor */
+    int provider;              /* 0 for the executor; or ONNX Runtime's, counted from 1 in nn_provider_names */
+    int threads;               /* ONNX Runtime's own */
+} nn_settings;
+
+/* Ends with NULL. */
+extern const char *const nn_provider_names[];
+
+/* Keeps ONNX Runtime from reporting to its maker. It sets a variable of the environment, so a program calls it
+ * before it starts threads. */
+void nn_forbid_telemetry(void);
+
+/* Refuses, with PERCEPT_BAD_MODEL and the node's name, whatever it cannot compute exactly as ONNX defines. */
+percept_status nn_load(const char *path, const nn_settings *settings, nn_model **model, percept_error *error);
 void nn_destroy(nn_model *model);
 
 int nn_input_count(const nn_model *model);

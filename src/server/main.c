@@ -1,6 +1,7 @@
 /* perceptd: starts each part in turn, runs the loop, and stops them in the opposite order. */
 #include "core/arguments.h"
 #include "core/log.h"
+#include "nn/nn.h"
 #include "server/http.h"
 #include "server/metrics.h"
 #include "server/reload.h"
@@ -132,6 +133,7 @@ int main(int argc, char **argv)
     }
     signal(SIGHUP, SIG_IGN); /* until there are models to reload */
     json_watch_allocations();
+    nn_forbid_telemetry();
     static server self;
     percept_error error = {0};
     int status = run(&self, argc, argv, &error);

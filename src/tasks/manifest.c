@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/file.h"
 #include "core/json.h"
+#include "nn/nn.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@
 
 enum { FORMAT = 1, MAX_MANIFEST_BYTES = 65536 };
 
-#define COMMON_FIELDS "format", "task", "description", "default", "layer", "weights", "input"
+#define COMMON_FIELDS "format", "task", "description", "default", "layer", "weights", "runtime", "input"
 #define SEGMENT_FIELDS COMMON_FIELDS, "classes", "background", "scores", "crf"
 
 static const char *const *fields_for(const char *task)
@@ -94,6 +95,16 @@ static percept_status read_weights(const cJSON *json, hub_weights *weights, perc
     return PERCEPT_OK;
 }
 
+static percept_status read_runtime(const cJSON *json, model_manifest *manifest, percept_error *error)
+{
+    TRY(json_check_keys(json, (const char *[]){"name", "provider", "threads", NULL}, error));
+    TRY(json_choice(json, "name", (const char *[]){"onnxruntime", NULL}, &(int){0}, error));
+    TRY(json_choice(json, "provider", nn_provider_names, &manifest->provider, error));
+    manifest->provider++;
+    return json_field(json, "threads") ? json_integer(json, "threads", 1, 64, &manifest->runtime_threads, error)
+                                       : PERCEPT_OK;
+}
+
 static percept_status read_fields(const cJSON *json, void *context, percept_error *error)
 {
     model_manifest *manifest = context;
@@ -111,6 +122,8 @@ static percept_status read_fields(const cJSON *json, void *context, percept_erro
         TRY(copy_string(json, "layer", manifest->layer, sizeof manifest->layer, error));
     if (json_field(json, "weights"))
         TRY(error_within("weights", read_weights(json_field(json, "weights"), &manifest->weights, error), error));
+    if (json_field(json, "runtime"))
+        TRY(error_within("runtime", read_runtime(json_field(json, "runtime"), manifest, error), error));
     TRY(json_optional_bool(json, "default", &manifest->is_default, error));
     int method = 0;
     if (json_field(json, "method"))

@@ -23,6 +23,7 @@ typedef struct {
     bool is_sparse_crf; /* an affordance model with no network, and so no input */
     char layer[128];    /* the graph's value to stop at, or empty */
     hub_weights weights;
+    int provider, runtime_threads;    /* as in nn_settings */
     int input_width, input_height;    /* frames are stretched to this size or, if it is 0, */
     int input_pixels, input_multiple; /* scaled to about this area and padded to a multiple of this */
     double mean[3], deviation[3];     /* of each channel, on a scale of 0 to 1 */

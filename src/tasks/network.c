@@ -42,7 +42,9 @@ percept_status network_open(const char *folder, const char *task, const char *la
     if (layer)
         snprintf(manifest->layer, sizeof manifest->layer, "%s", layer);
     network->kernels = chosen;
-    TRY(nn_load(path, *manifest->layer ? manifest->layer : NULL, chosen, &network->graph, error));
+    nn_settings settings = {*manifest->layer ? manifest->layer : NULL, chosen, manifest->provider,
+                            manifest->runtime_threads};
+    TRY(nn_load(path, &settings, &network->graph, error));
     if (nn_input_count(network->graph) != 1)
         return FAIL(error, PERCEPT_BAD_MODEL, "%s must have one input, the picture", path);
     return PERCEPT_OK;

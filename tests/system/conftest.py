@@ -7,6 +7,8 @@ import slow_models
 import tiny_place
 from daemon import KINECT, ROOT, SAMPLES, Daemon
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before any test imports ONNX Runtime
+
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):

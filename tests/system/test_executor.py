@@ -81,13 +81,13 @@ def test_network_exported_by_pytorch(name, exporter, tmp_path):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("models/[!p]*/model.onnx")), ids=lambda path: path.parent.name)
 def test_shipped_model(path, size, tmp_path):
     picture = normal(np.random.default_rng(1), 1, 3, *size)
-    if "affordance" in path.parent.name:
+    if path.parent.name in ("affordance-resnet", "grasp-resnet"):
         picture = np.concatenate([picture, 0.02 * picture[:, :1], np.ones_like(picture[:, :1])], axis=1)
     assert_agree(path, [picture], tmp_path)
 
 
 def test_threads_do_not_change_a_bit(tmp_path):
-    path, x = ROOT / "models/grasp-resnet/model.onnx", normal(np.random.default_rng(2), 1, 3, 144, 208)
+    path, x = ROOT / "models/grasp-resnet/model.onnx", normal(np.random.default_rng(2), 1, 5, 144, 208)
     alone, shared = (run_ours(path, [x], tmp_path, "--threads", threads) for threads in (1, 5))
     assert all(np.array_equal(a, b) for a, b in zip(alone, shared, strict=True))
 
@@ -142,6 +142,6 @@ def test_damaged_files_never_crash(tmp_path):
 
 def test_bench_reports_a_time():
     result = run_program(
-        "percept", "bench", ROOT / "models/grasp-resnet/model.onnx", "--shape", "1,3,32,32", "--runs", 1
+        "percept", "bench", ROOT / "models/grasp-resnet/model.onnx", "--shape", "1,5,32,32", "--runs", 1
     )
     assert result.stdout.startswith("median "), result.stderr

@@ -230,7 +230,8 @@ static double pad_cover(const grasp_site *site, const finger_fit *fit)
     double half = site->gripper->finger_width / 2, low = half, high = -half;
     for (const site_point *point = site->points; point < site->points + site->count; point++) {
         double aside = point->y - fit->sideways;
-        if (fabs(aside) < half && point->z > MAX(fit->tips, site->noise) && point->x > fit->sides[0] && point->x < fit->sides[1]) {
+        if (fabs(aside) < half && point->z > MAX(fit->tips, site->noise) && point->x > fit->sides[0] &&
+            point->x < fit->sides[1]) {
             low = MIN(low, aside);
             high = MAX(high, aside);
         }

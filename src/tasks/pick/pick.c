@@ -65,7 +65,8 @@ static double chance_of_hold(const pick_rules *rules, size_t pixel)
 }
 
 /* How far a point lies outside the open fingers: along the closing axis, and across it. */
-static void offsets_from(const grasp_site *site, const finger_fit *fit, const site_point *point, double *along, double *aside)
+static void offsets_from(const grasp_site *site, const finger_fit *fit, const site_point *point, double *along,
+                         double *aside)
 {
     *along = fabs(point->x - (fit->sides[0] + fit->sides[1]) / 2) - fit->opening / 2;
     *aside = fabs(point->y - fit->sideways) - site->gripper->finger_width / 2;
@@ -77,7 +78,8 @@ static bool is_near_avoided(const pick_rules *rules, const grasp_site *site, con
     for (const site_point *point = site->points; rules->avoid && point < site->points + site->count; point++) {
         double along, aside;
         offsets_from(site, fit, point, &along, &aside);
-        suspect += along < site->gripper->finger_thickness + KEEP_OFF && aside < KEEP_OFF && rules->avoid[point->pixel] >= SUSPECT_LEVEL;
+        suspect += along < site->gripper->finger_thickness + KEEP_OFF && aside < KEEP_OFF &&
+                   rules->avoid[point->pixel] >= SUSPECT_LEVEL;
     }
     return suspect >= MIN_SUSPECT_POINTS;
 }
@@ -140,7 +142,8 @@ percept_status percept_find_picks(percept_job *job, const percept_grasp_model *g
     TRY(sum_chances(job, parts, options->avoid, &rules.avoid));
     percept_frame masked = *frame;
     masked.mask = (percept_mask){parts->width, parts->height, rules.allowed};
-    TRY(grasp_find(job, grasp_model, &masked, &options->grasp, &(grasp_judge){judge_fit, count_rejection, &rules}, &found->grasps));
+    TRY(grasp_find(job, grasp_model, &masked, &options->grasp, &(grasp_judge){judge_fit, count_rejection, &rules},
+                   &found->grasps));
     if (!(found->held = job_alloc(job, found->grasps.count, sizeof(const percept_part *))))
         return job_failure(job);
     for (int i = 0; i < found->grasps.count; i++)

@@ -1,0 +1,195 @@
+/* Our own back end: a loaded model, its cache of plans, and the loop that runs one. */
+#include "core/job.h"
+#include "nn/back_end.h"
+#include "nn/plan.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CACHED_PLANS = 8 };
+
+/* Under this many multiplications, handing work to another core costs more than it saves. */
+enum { MIN_PART_COST = 100000 };
+
+typedef struct {
+    memory_arena arena;
+    nn_plan plan;
+    nn_layout layout;
+    nn_array inputs[NN_MAX_PORTS];
+    atomic_int holders; /* the cache, and each run */
+} shared_plan;
+
+typedef struct {
+    nn_model common;
+    nn_graph graph;
+    pthread_mutex_t lock;
+    shared_plan *plans[CACHED_PLANS]; /* most recently used first */
+} executor_model;
+
+static void let_go(shared_plan *shared)
+{
+    if (shared && atomic_fetch_sub(&shared->holders, 1) == 1) {
+        arena_clear(&shared->arena);
+        free(shared);
+    }
+}
+
+static bool serves(const shared_plan *shared, nn_layout layout, const nn_array *inputs, int count)
+{
+    bool same = shared && shared->layout == layout;
+    for (int i = 0; same && i < count; i++) {
+        same = shared->inputs[i].rank == inputs[i].rank &&
+               memcmp(shared->inputs[i].dims, inputs[i].dims, inputs[i].rank * sizeof(int64_t)) == 0;
+    }
+    return same;
+}
+
+static shared_plan *new_plan(const nn_graph *graph, nn_layout layout, const nn_array *inputs, percept_error *error)
+{
+    shared_plan *shared = calloc(1, sizeof *shared);
+    if (!shared) {
+        error_set(error, PERCEPT_NO_MEMORY, "out of memory for a plan");
+        return NULL;
+    }
+    shared->layout = layout;
+    shared->holders = 1;
+    memcpy(shared->inputs, inputs, graph->input_count * sizeof *inputs);
+    if (plan_make(graph, layout, inputs, &shared->arena, &shared->plan, error) == PERCEPT_OK)
+        return shared;
+    let_go(shared);
+    return NULL;
+}
+
+static shared_plan *hold_plan(executor_model *model, nn_layout layout, const nn_array *inputs, percept_error *error)
+{
+    pthread_mutex_lock(&model->lock);
+    int place = 0;
+    while (place < CACHED_PLANS - 1 && !serves(model->plans[place], layout, inputs, model->graph.input_count))
+        place++;
+    shared_plan *shared = model->plans[place];
+    if (!serves(shared, layout, inputs, model->graph.input_count) &&
+        (shared = new_plan(&model->graph, layout, inputs, error)))
+        let_go(model->plans[place]);
+    if (shared) {
+        memmove(model->plans + 1, model->plans, place * sizeof(shared_plan *));
+        model->plans[0] = shared;
+        atomic_fetch_add(&shared->holders, 1);
+    }
+    pthread_mutex_unlock(&model->lock);
+    return shared;
+}
+
+/* A model with fixed sizes is planned now, so that anything unsupported is refused at load. */
+static percept_status plan_if_fixed(executor_model *model, percept_error *error)
+{
+    nn_array inputs[NN_MAX_PORTS] = {0};
+    for (int i = 0; i < model->graph.input_count; i++) {
+        const nn_port *port = &model->graph.inputs[i];
+        if ((inputs[i].rank = port->rank) < 0)
+            return PERCEPT_OK;
+        for (int axis = 0; axis < port->rank; axis++) {
+            if ((inputs[i].dims[axis] = port->dims[axis]) < 0)
+                return PERCEPT_OK;
+        }
+    }
+    shared_plan *shared = hold_plan(model, NN_PLAIN, inputs, error);
+    let_go(shared);
+    return shared ? PERCEPT_OK : failure(error);
+}
+
+typedef struct {
+    const nn_plan *plan;
+    float *ports[1 + 2 * NN_MAX_PORTS];
+    float *working;
+    nn_call call;
+} plan_run;
+
+static float *address(const plan_run *run, const nn_tensor *tensor)
+{
+    float *start = tensor->constant ? (float *)tensor->constant
+                   : tensor->buffer < run->plan->first_working_buffer
+                       ? run->ports[tensor->buffer]
+                       : run->working + run->plan->buffers[tensor->buffer].offset;
+    return start ? start + tensor->offset : NULL;
+}
+
+static void run_part(void *context, pool_part part)
+{
+    const plan_run *run = context;
+    nn_call call = run->call;
+    call.part = part;
+    call.scratch = run->working + run->plan->working_floats + part.index * run->plan->scratch_floats;
+    call.step->run(&call);
+}
+
+static percept_status run_plan(const nn_graph *graph, const nn_plan *plan, percept_job *job, const nn_array *inputs,
+                               nn_array *outputs)
+{
+    plan_run run = {.plan = plan, .call.kernels = graph->kernels};
+    for (int i = 0; i < graph->input_count; i++)
+        run.ports[1 + i] = inputs[i].data;
+    for (int i = 0; i < graph->output_count; i++) {
+        const nn_tensor *output = &plan->outputs[i];
+        outputs[i].rank = output->rank;
+        memcpy(outputs[i].dims, output->dims, sizeof output->dims);
+        if (!(outputs[i].data = run.ports[output->buffer] = job_alloc(job, tensor_count(output), sizeof(float))))
+            return job_failure(job);
+    }
+    percept_pool *pool = job->resources.pool;
+    if (!(run.working =
+              job_alloc(job, plan->working_floats + pool_threads(pool) * plan->scratch_floats, sizeof(float))))
+        return job_failure(job);
+    for (const nn_step *step = plan->steps; step != plan->steps + plan->step_count; step++) {
+        TRY(job_check(job));
+        run.call.step = step;
+        run.call.out = address(&run, &step->out);
+        for (int i = 0; i < STEP_INPUTS; i++)
+            run.call.in[i] = address(&run, &step->in[i]);
+        /* Moving a float through memory costs about as much as four multiplications. */
+        pool_run(pool, tensor_count(&step->out) * (step->depth + 4) / MIN_PART_COST, run_part, &run);
+    }
+    job_release(job, run.working);
+    return PERCEPT_OK;
+}
+
+static percept_status run_model(nn_model *common, percept_job *job, nn_layout layout, const nn_array *inputs,
+                                nn_array *outputs)
+{
+    executor_model *model = (executor_model *)common;
+    shared_plan *shared = hold_plan(model, layout, inputs, &job->error);
+    if (!shared)
+        return job_failure(job);
+    percept_status status = run_plan(&model->graph, &shared->plan, job, inputs, outputs);
+    let_go(shared);
+    return status;
+}
+
+static void destroy(nn_model *common)
+{
+    executor_model *model = (executor_model *)common;
+    for (int i = 0; i < CACHED_PLANS; i++)
+        let_go(model->plans[i]);
+    arena_clear(&model->graph.arena);
+    pthread_mutex_destroy(&model->lock);
+    free(model);
+}
+
+percept_status executor_load(const char *path, const nn_settings *settings, nn_model **loaded, percept_error *error)
+{
+    executor_model *model = calloc(1, sizeof *model);
+    if (!model)
+        return FAIL(error, PERCEPT_NO_MEMORY, "out of memory for a model");
+    *loaded = &model->common;
+    model->common = (nn_model){run_model, .destroy = destroy};
+    pthread_mutex_init(&model->lock, NULL);
+    nn_graph *graph = &model->graph;
+    graph->kernels = settings->kernels;
+    TRY(graph_read(graph, path, settings->layer, error));
+    TRY(graph_prepare(graph, error));
+    model->common.input_count = graph->input_count;
+    model->common.output_count = graph->output_count;
+    for (int i = 0; i < graph->output_count; i++)
+        model->common.output_names[i] = graph->values[graph->outputs[i].value].name;
+    return plan_if_fixed(model, error);
+}
