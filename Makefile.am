@@ -179,7 +179,7 @@ all-local:
 	@test -e models || $(LN_S) $(srcdir)/models models
 distclean-local:
 	test ! -L models || rm models
-	rm -rf peers
+	rm -rf peers with-*
 
 # The manual, the service and its settings.
 
@@ -218,9 +218,7 @@ uninstall-local:
 
 EXTRA_DIST = quickstart debian man/fill.sh man/percept.1.in man/perceptd.8.in systemd/perceptd.service.in \
 	pyproject.toml src/server/embed.sh $(embedded_files) models/training \
-	tests/bench/affordances.py tests/bench/collisions.py tests/bench/places.py tests/bench/poses.py \
-	tests/bench/segments.py tests/bench/speed.py tests/bench/timing.py tests/bench/viewers.py \
-	tests/samples tests/system tests/requirements.txt
+	tests/bench tests/fuzz tests/samples tests/system tests/requirements.txt
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
@@ -233,25 +231,57 @@ LDADD = libinternal.la $(CMOCKA_LIBS)
 EXTRA_DIST += tests/unit/unit.h
 
 # The benchmarks need the Python tools that `./quickstart check` installs.
-check_PROGRAMS += tests/bench/fill_map tests/bench/icp
-tests_bench_fill_map_LDADD = libstore.la libinternal.la
-run_bench = PERCEPT_BUILD=. OMP_NUM_THREADS=1 PYTHONPATH=peers:$(srcdir)/tests/system:$(srcdir)/models/training \
+python = ORT_DISABLE_TELEMETRY=1 PERCEPT_BUILD=. PYTHONPATH=$(PEERS)$(srcdir)/tests/system:$(srcdir)/models/training \
 	$(srcdir)/.venv/bin/python
-bench: all
-	$(run_bench) $(srcdir)/tests/bench/speed.py $(BENCH_FLAGS)
-bench-places: all tests/bench/fill_map
-	$(run_bench) $(srcdir)/tests/bench/places.py $(BENCH_FLAGS)
-bench-segments: all
-	$(run_bench) $(srcdir)/tests/bench/segments.py $(BENCH_FLAGS)
-bench-collisions: all
-	$(run_bench) $(srcdir)/tests/bench/collisions.py $(BENCH_FLAGS)
-bench-affordances: all
-	$(run_bench) $(srcdir)/tests/bench/affordances.py $(BENCH_FLAGS)
-bench-viewers: all
-	$(run_bench) $(srcdir)/tests/bench/viewers.py $(BENCH_FLAGS)
-# OpenCV's contrib build cannot share a folder with the plain one that the tests use.
-peers/cv2:
-	$(srcdir)/.venv/bin/python -m pip install --quiet --no-deps --target peers opencv-contrib-python-headless==4.12.0.88
-bench-poses: all tests/bench/icp peers/cv2
-	$(run_bench) $(srcdir)/tests/bench/poses.py $(BENCH_FLAGS)
-.PHONY: bench bench-affordances bench-collisions bench-places bench-poses bench-segments bench-viewers
+bench_programs = tests/bench/fill_map tests/bench/icp tests/bench/peak
+check_PROGRAMS += $(bench_programs)
+tests_bench_fill_map_LDADD = libstore.la libinternal.la
+
+peers/peers.txt: $(srcdir)/tests/bench/peers.txt
+	rm -rf peers && $(python) -m pip install --quiet --no-deps --target peers -r $< && cp $< $@
+bench: PEERS = $(abs_builddir)/peers:
+bench: all $(bench_programs) peers/peers.txt
+	OPENBLAS_NUM_THREADS=1 $(python) $(srcdir)/tests/bench/main.py $(BENCH)
+
+# The long runs of docs/reliability.md. The system tests hold a short, seeded form of most.
+
+fuzz_sources = tests/fuzz/requests.c tests/fuzz/stored.c tests/fuzz/targets.c tests/fuzz/targets.h \
+	src/server/multipart.c
+check_PROGRAMS += tests/fuzz/replay
+tests_fuzz_replay_SOURCES = tests/fuzz/replay.c $(fuzz_sources)
+tests_fuzz_replay_LDADD = libstore.la libinternal.la
+EXTRA_PROGRAMS = tests/fuzz/fuzzer
+tests_fuzz_fuzzer_SOURCES = $(fuzz_sources)
+tests_fuzz_fuzzer_LDADD = libstore.la libinternal.la
+tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
+check_LTLIBRARIES = tests/faults/inject.la
+tests_faults_inject_la_SOURCES = tests/faults/inject.c
+tests_faults_inject_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+
+# Each is a build of its own, in a folder of this one.
+address_flags = -O2 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+with-libfuzzer/Makefile: flags = CC=clang CFLAGS="$(address_flags) -fsanitize=fuzzer-no-link -w"
+with-asan/Makefile: flags = --enable-werror CFLAGS="$(address_flags)"
+with-tsan/Makefile: flags = CFLAGS="-O2 -g1 -fsanitize=thread"
+with-%/Makefile:
+	$(MKDIR_P) $(@D) && cd $(@D) && $(abs_srcdir)/configure --quiet $(flags)
+pytest = cd $(srcdir) && ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+	PERCEPT_BUILD=$(abs_builddir)/$(<D) .venv/bin/python -m pytest
+
+check-asan: with-asan/Makefile
+	$(MAKE) -C $(<D) check VERBOSE=1
+	$(pytest) --numprocesses auto -m "not uninstrumented"
+check-tsan: with-tsan/Makefile
+	$(MAKE) -C $(<D) check VERBOSE=1
+	$(pytest) --numprocesses auto -m "not uninstrumented and not single_threaded"
+faults: with-asan/Makefile
+	$(MAKE) -C $(<D) check VERBOSE=1
+	$(pytest) --numprocesses auto --long -rP tests/system/test_faults.py
+floods: Makefile all
+	$(pytest) --long -rP tests/system/test_floods.py
+schema: Makefile all
+	$(pytest) --long -rP tests/system/test_schema.py
+fuzz: with-libfuzzer/Makefile all
+	$(MAKE) -C $(<D) generated/onnx.pb-c.h && $(MAKE) -C $(<D) tests/fuzz/fuzzer
+	$(python) -u $(srcdir)/tests/fuzz/run.py $(<D)/tests/fuzz/fuzzer $(FUZZ)
+.PHONY: bench check-asan check-tsan faults floods fuzz schema

@@ -1,26 +1,22 @@
-"""Times masked pose requests beside OpenCV's point pair features with ICP, and our ICP beside Open3D's.
+"""Masked pose requests beside OpenCV's point pair features with ICP, and our ICP beside Open3D's and small_gicp's."""
 
-Run it on a quiet machine with `make -C build bench-poses BENCH_FLAGS="DATASET/SPLIT..."`.
-"""
-
-import argparse
 import itertools
 import os
-import tempfile
 import time
-from pathlib import Path
 
 import cv2
 import numpy as np
 import open3d
+import small_gicp
 from open3d.pipelines import registration
 
 import bop_scores
-from daemon import Daemon, run_program
+from daemon import Daemon, run_program, run_recipe
 from parts import pose
-from timing import median_ms, poster, report
+from timing import CORES, median_ms, poster, report
 
-ICP_ROUNDS, ICP_POINTS = 30, 4000
+NEEDS_DATA = True
+ICP_ROUNDS, ICP_POINTS, INSTANCES = 30, 4000, 24
 
 
 def surfels(cloud):
@@ -56,8 +52,17 @@ class Peer:
         return {"matrix": min(refined, key=lambda found: found.residual).pose}
 
 
+def small_gicp_ms(model, points, kind, reach):
+    """It estimates its own normals, which is not timed."""
+    target, source = (small_gicp.PointCloud(np.asarray(cloud.points)) for cloud in (model, points))
+    small_gicp.estimate_normals(target)
+    settings = {"registration_type": "PLANE_ICP" if kind == "plane" else "ICP", "max_correspondence_distance": reach}
+    settings |= {"max_iterations": ICP_ROUNDS, "rotation_epsilon": 0, "translation_epsilon": 0, "num_threads": 1}
+    return median_ms(lambda: small_gicp.align(target, source, small_gicp.KdTree(target), **settings), 3)
+
+
 def time_icp(folder, model, cloud, truth, diameter):
-    """Both start 5 degrees and a fiftieth of the diameter off, build their tree, and run the same rounds."""
+    """All start 5 degrees and a fiftieth of the diameter off, build their tree, and run the same rounds."""
     start = truth @ pose((0.05, -0.05, 0.05), (diameter / 50, 0, 0))
     points = cloud.uniform_down_sample(len(cloud.points) // ICP_POINTS + 1).transform(np.linalg.inv(start))
     surfels(model).tofile(folder / "model")
@@ -76,15 +81,16 @@ def time_icp(folder, model, cloud, truth, diameter):
         printed = run_program(
             "tests/bench/icp", folder / "model", folder / "points", kind, diameter / 10, ICP_ROUNDS
         ).stdout
-        ratios.append(theirs / float(printed.split()[0]))
+        ours = float(printed.split()[0])
+        ratios += [theirs / ours, small_gicp_ms(model, points, kind, diameter / 10) / ours]
     return ratios
 
 
-def compare(daemon, folder, split, limit):
+def compare(daemon, folder, split):
     """For each instance: their time and ours, whether their pose and our first are right, and the ICP ratios."""
     objects, peers = bop_scores.store_objects(daemon, split.parent), {}
     instances = ((fields, item) for fields, _, items in bop_scores.frames(split.parent, split.name) for item in items)
-    for fields, item in itertools.islice(instances, limit):
+    for fields, item in itertools.islice(instances, INSTANCES):
         entry, name = objects[item["obj_id"]], f"obj_{item['obj_id']:06}"
         peer = peers[name] = peers.get(name) or Peer(split.parent / f"models/{name}.ply")
         cloud = masked_cloud(fields, item["mask"], entry["diameter"] / 1000)
@@ -99,24 +105,21 @@ def compare(daemon, folder, split, limit):
         yield theirs, ours, *rights, *time_icp(folder, peer.cloud, cloud, item["pose"], entry["diameter"] / 1000)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("splits", type=Path, nargs="+", help="each a BOP split, with the models beside it")
-    parser.add_argument("--limit", type=int, default=40, help="instances of each")
-    arguments = parser.parse_args()
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # Open3D has no switch for its threads
-    with tempfile.TemporaryDirectory() as name, Daemon(Path(name), "--threads", 1) as daemon:
-        rows = [row for split in arguments.splits for row in compare(daemon, Path(name), split, arguments.limit)]
-    theirs, ours, they_right, we_right, to_plane, to_point = np.array(rows).T
-    print(
-        f"{len(rows)} instances; right at the first pose: OpenCV {they_right.sum():.0f}, perceptd {we_right.sum():.0f}"
-    )
-    report(f"OpenCV {cv2.__version__}, matching and ICP alone", theirs, "ms")
+def summarise(label, rows):
+    theirs, ours, they_right, we_right, *ratios = np.array(rows).T
+    print(f"{len(rows)} {label} instances; first pose right: OpenCV {they_right.sum():.0f}, ours {we_right.sum():.0f}")
     report("a whole request", ours, "ms")
-    report("our speed over OpenCV's", theirs / ours, "x")
-    report(f"ICP to planes, over Open3D {open3d.__version__}'s", to_plane, "x")
-    report("ICP to points, likewise", to_point, "x")
+    report("  our speed over OpenCV's matching and ICP alone", theirs / ours, "x")
+    for (kind, peer), values in zip(
+        itertools.product(("planes", "points"), ("Open3D", "small_gicp")), ratios, strict=True
+    ):
+        report(f"ICP to {kind}: our speed over {peer}'s", values, "x")
 
 
-if __name__ == "__main__":
-    main()
+def run(folder, data):
+    real = sorted(path.with_name("test") for path in (data / "pose").glob("*/models"))
+    run_recipe("pose_scenes", folder / "rendered", data / "pose/lmo/models", "--frames", 12)
+    os.sched_setaffinity(0, CORES[:1])  # Open3D has no switch for its threads
+    with Daemon(folder, "--threads", 1) as daemon:
+        for label, splits in (("real", real), ("rendered", [folder / "rendered/test"])):
+            summarise(label, [row for split in splits for row in compare(daemon, folder, split)])

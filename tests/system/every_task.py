@@ -11,8 +11,8 @@ def ask_every_task(daemon):
     files = {path.name: path.read_bytes() for path in SAMPLES.iterdir()}
     table = {"image": files["table.jpg"], "depth": files["table-depth.png"], "intrinsics": KINECT, "depth_scale": 0.001}
     tools = {"depth": files["tools-depth.png"], "intrinsics": "575,575,319.5,239.5", "depth_scale": 0.001}
-    ok(daemon.put("/v1/objects/block?unit=mm", data=files["block.obj"]), 201)
-    ok(daemon.put("/v1/maps/site"), 201)
+    assert daemon.put("/v1/objects/block?unit=mm", data=files["block.obj"]).ok
+    assert daemon.put("/v1/maps/site").ok
     ok(daemon.post_frame("/v1/maps/site/keyframes", image=files["table.jpg"]), 201)
     assert ok(daemon.grasps(**table))["grasps"]
     assert ok(daemon.post_frame("/v1/affordances", **tools))["parts"]

@@ -260,4 +260,4 @@ def test_the_real_frames(server, real_data):
     print(network, sparse)
     assert network[0] >= 0.65
     assert network[2] >= 0.5
-    assert sparse[1] >= 0.42  # docs/affordances.md has the figure
+    assert sparse[1] >= 0.46

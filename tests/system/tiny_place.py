@@ -22,7 +22,7 @@ def place(seed):
     return encoded(picture(seed), "JPEG", quality=90)
 
 
-def write_network(folder, seed):
+def write_network(folder, seed, channels=64):
     """A random projection of each 12x12 patch, as `coarse`, and of each 8x8 one, as `fine`."""
     rng = np.random.default_rng(seed)
     sides = {"coarse": 12, "fine": 8}
@@ -32,7 +32,7 @@ def write_network(folder, seed):
         [helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, "h", "w"])],
         [helper.make_tensor_value_info("coarse", TensorProto.FLOAT, None)],
         [
-            numpy_helper.from_array(rng.standard_normal((64, 3, side, side), np.float32), f"w{side}")
+            numpy_helper.from_array(rng.standard_normal((channels, 3, side, side), np.float32), f"w{side}")
             for side in sides.values()
         ],
     )

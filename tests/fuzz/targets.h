@@ -1,0 +1,22 @@
+/* Each target feeds arbitrary bytes to one of our parsers, and uses whatever that accepts. The sanitizers judge.
+ * They run in a folder that tests/system/fuzz_seeds.py has prepared, and PERCEPT_FUZZ names the one to run. */
+#ifndef FUZZ_TARGETS_H
+#define FUZZ_TARGETS_H
+
+#include "core/job.h"
+
+#include <percept/frame.h>
+
+typedef percept_status fuzz_target(percept_job *job, percept_file input);
+
+/* requests.c */
+fuzz_target fuzz_options, fuzz_npy, fuzz_pgm, fuzz_raw;
+/* stored.c */
+fuzz_target fuzz_onnx, fuzz_model, fuzz_vocabulary, fuzz_map;
+
+/* The number of inputs that were accepted. */
+extern long fuzz_accepted;
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+#endif

@@ -1,0 +1,112 @@
+"""Prepares a folder for the targets of tests/fuzz: small sound models, and seeds/TARGET/ with sound inputs."""
+
+import contextlib
+import json
+import shutil
+import sqlite3
+import struct
+
+import numpy as np
+import onnx
+import requests
+from onnx import numpy_helper
+
+import slow_models
+import tiny_place
+from daemon import ROOT, Daemon, encoded, form_parts, npy, run_program
+from segmenters import write_by_colour
+from test_onnx_conformance import cases, is_float32, tensors
+
+TARGETS = ["options", "npy", "pgm", "raw", "onnx", "model", "vocabulary", "map"]
+COUNTS = np.arange(700, 748, dtype=np.uint16).reshape(6, 8)
+
+
+def forms():
+    camera = {"width": 64, "height": 48, "intrinsics": [50, 50, 32, 24], "depth_scale": 0.001}
+    camera["distortion"] = {"model": "plumb_bob", "coefficients": [0.1, -0.2, 0, 0, 0.1]}
+    camera["mounting"] = {"parent": "tcp", "position": [0, 0, 0.1], "orientation": {"x": 0, "y": 0, "z": 0, "w": 1}}
+    for fields in (
+        {"flag": "true", "integer": -7, "number": "1.5e3", "integers": "[1, 2]", "numbers": "(0.5,-2,3)"},
+        {"text": "é€ ".encode(), "name": "a-1.b", "time": "2026-01-31T09:30:00.25+01:00"},
+        {"choice": "red", "choices": "red, green"},
+        {"camera": json.dumps(camera)},
+        {"gripper": '{"name": "\\u00e9", "max_opening": 0.1, "clearance": 0.002}'},
+    ):
+        form = requests.Request("POST", "http://localhost", files=form_parts(fields)).prepare()
+        kind, boundary = form.headers["Content-Type"].split("=")
+        yield f'{kind}="b"\n'.encode() + form.body.replace(boundary.encode(), b"b")
+
+
+def graphs():
+    """The ONNX suite's small cases, with their weights built in."""
+    for case in cases():
+        model = onnx.load(case.values[0] / "model.onnx")
+        built_in = {tensor.name for tensor in model.graph.initializer}
+        ports = [port for port in model.graph.input if port.name not in built_in]
+        for index, (port, values) in enumerate(zip(ports, tensors(case.values[0], "input"), strict=True)):
+            if index > 0 or not is_float32(port):
+                model.graph.initializer.append(numpy_helper.from_array(values, port.name))
+        if model.ByteSize() < 3000:
+            yield model.SerializeToString()
+
+
+def write_place_model(folder):
+    (folder / "pictures").mkdir()
+    for index in range(10):
+        (folder / f"pictures/{index}.jpg").write_bytes(tiny_place.place(index))
+    tiny_place.write_network(folder / "network", 0, channels=6)
+    flags = ["--model", folder / "network", "--output", folder / "models/place", "--levels", 1, "--dimensions", 4]
+    assert run_program("percept", "train", "vocabulary", folder / "pictures", *flags).returncode == 0
+    shutil.copytree(folder / "models/place", folder / "place")
+
+
+def small_map(folder):
+    with Daemon(folder, "--models", folder / "models") as daemon:
+        site = tiny_place.Map(daemon)
+        for seed in range(3):
+            site.add(encoded(tiny_place.picture(seed, (16, 12))), label=seed, pose="1,2,3,0,0,0", metadata="[1]")
+        (folder / "small.db").write_bytes(site.export())
+    with contextlib.closing(sqlite3.connect(folder / "small.db")) as database:
+        database.executescript(
+            "UPDATE appearances SET thumbnail = x'ffd8'; INSERT INTO segments VALUES (0, x'020000000100ff7f');"
+            "PRAGMA journal_mode = DELETE; PRAGMA page_size = 512; VACUUM"
+        )
+    return (folder / "small.db").read_bytes()
+
+
+def model_files(folder):
+    slow_models.write_model(folder / "grasp", layers=1, side=3, pixels=1024)
+    scaling, cell = {"pixels": 1024, "multiple": 4}, json.loads((ROOT / "models/cell/model.json").read_text())
+    write_by_colour(folder / "segment", 2, scaling, crf=cell["crf"])
+    fields = {name: cell[name] for name in ("task", "caveat", "cell", "familiar", "classifier")}
+    write_by_colour(folder / "collision", 2, scaling, classes=cell["classes"][:4], **fields)
+    for task in ("grasp", "segment", "collision", "place"):
+        yield task[0].encode() + (folder / task / "model.json").read_bytes()
+    (folder / "affordance").mkdir()
+    shutil.copy(ROOT / "models/sparse-crf/model.json", folder / "affordance")
+    whole = (ROOT / "models/sparse-crf/sparse-crf.bin").read_bytes()
+    parts = whole[16 : -4 - 16 * struct.unpack_from("<I", whole, 12)[0]]
+    roots, leaves = struct.pack("<QI4B", 0, 6, 27, 4, 128, 0) * 6, struct.pack("<QI4B", 2**64 - 1, 0, 0, 0, 0, 0) * 2
+    yield b"a" + whole[:12] + struct.pack("<I", 8) + parts + roots + leaves + bytes(4)
+
+
+def prepare(folder):
+    write_place_model(folder)
+    floats = COUNTS.astype(np.float32)
+    arrays = [COUNTS, floats[None], np.asfortranarray(floats.astype(">f8")), COUNTS.astype(int), COUNTS > 9]
+    raw = [np.dstack([COUNTS.astype(np.uint8)] * 3)] * 2 + [COUNTS.astype(np.uint8), COUNTS, floats]
+    seeds = {
+        "options": forms(),
+        "npy": map(npy, arrays),
+        "pgm": [b"P5\r\n# note\n8 6\n4095\n" + COUNTS.astype(">u2").tobytes(), b"P5 2 1 255 ab"],
+        "raw": [struct.pack("<3i", encoding, 8, 6) + pixels.tobytes() for encoding, pixels in enumerate(raw)],
+        "onnx": graphs(),
+        "model": model_files(folder),
+        "vocabulary": [(folder / "place/vocabulary.bin").read_bytes()],
+        "map": [small_map(folder)],
+    }
+    for target in TARGETS:
+        (folder / "seeds" / target).mkdir(parents=True)
+        for index, content in enumerate(seeds[target]):
+            (folder / f"seeds/{target}/{index:03}").write_bytes(content)
+    return folder
