@@ -110,13 +110,14 @@ perceptd_SOURCES = \
 	src/server/access.c src/server/access.h src/server/answer.c src/server/answer.h src/server/catalogue.c \
 	src/server/catalogue.h src/server/config.c src/server/config.h src/server/config_access.c \
 	src/server/connection.h src/server/embedded.h src/server/exchange.c src/server/exchange.h src/server/history.c \
-	src/server/history.h src/server/http.c src/server/http.h src/server/lanes.c src/server/lanes.h \
-	src/server/linger.c src/server/linger.h src/server/listeners.c src/server/listeners.h src/server/main.c \
-	src/server/metrics.c src/server/metrics.h src/server/multipart.c src/server/multipart.h \
-	src/server/posted_frame.c src/server/posted_frame.h src/server/reload.c src/server/reload.h src/server/reply.c \
-	src/server/reply.h src/server/request.c src/server/request.h src/server/respond.c src/server/server.h \
-	src/server/spool.c src/server/spool.h src/server/upload.c src/server/upload.h src/server/viewers.c \
-	src/server/viewers.h src/server/waiting.c src/server/watchdog.c src/server/watchdog.h \
+	src/server/history.h src/server/http.c src/server/http.h src/server/idlers.c src/server/idlers.h \
+	src/server/lanes.c src/server/lanes.h src/server/linger.c src/server/linger.h src/server/listeners.c \
+	src/server/listeners.h src/server/main.c src/server/metrics.c src/server/metrics.h src/server/multipart.c \
+	src/server/multipart.h src/server/posted_frame.c src/server/posted_frame.h src/server/reload.c \
+	src/server/reload.h src/server/reply.c src/server/reply.h src/server/request.c src/server/request.h \
+	src/server/respond.c src/server/server.h src/server/spool.c src/server/spool.h src/server/upload.c \
+	src/server/upload.h src/server/viewers.c src/server/viewers.h src/server/waiting.c src/server/watchdog.c \
+	src/server/watchdog.h \
 	src/server/routes/affordances.c src/server/routes/cameras.c src/server/routes/collisions.c \
 	src/server/routes/documents.c src/server/routes/documents.h src/server/routes/findings.h \
 	src/server/routes/grasps.c src/server/routes/grippers.c src/server/routes/keyframes.c src/server/routes/maps.c \

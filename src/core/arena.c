@@ -109,8 +109,22 @@ void arena_clear(memory_arena *arena)
     *arena = (memory_arena){.budget = arena->budget};
 }
 
+void arena_adopt(memory_arena *arena, const memory_arena *other)
+{
+    struct arena_block *oldest = other->newest;
+    if (!oldest)
+        return;
+    while (oldest->older)
+        oldest = oldest->older;
+    if ((oldest->older = arena->newest))
+        arena->newest->newer = oldest;
+    arena->newest = other->newest;
+    arena->bytes += other->bytes;
+}
+
 void arena_keep_freed_memory(void)
 {
+    mallopt(M_ARENA_MAX, 1); /* or each worker thread would keep its own largest request's memory */
     mallopt(M_MMAP_THRESHOLD, (int)(32 * MEBIBYTE));
     mallopt(M_TRIM_THRESHOLD, (int)(64 * MEBIBYTE));
 }

@@ -22,6 +22,8 @@ char *arena_printf(memory_arena *arena, percept_error *error, const char *format
 /* Frees one block early. Accepts NULL. */
 void arena_release(memory_arena *arena, const void *memory);
 void arena_clear(memory_arena *arena);
+/* Takes over every block of an arena with the same budget, which must not be used again. */
+void arena_adopt(memory_arena *arena, const memory_arena *other);
 
 /* Has malloc, for the whole process, reuse one job's frames and working space for the next instead of
  * faulting in fresh pages each time. For programs to call; the library never does. */

@@ -1,6 +1,7 @@
 #ifndef CORE_ERROR_H
 #define CORE_ERROR_H
 
+#include <errno.h>
 #include <percept/error.h>
 
 void error_set(percept_error *error, percept_status status, const char *format, ...)
@@ -16,6 +17,13 @@ void error_prefix(percept_error *error, const char *format, ...) __attribute__((
 static inline percept_status failure(const percept_error *error)
 {
     return error->status != PERCEPT_OK ? error->status : PERCEPT_INTERNAL;
+}
+
+/* Some libraries take a failed allocation for bad input, or for nothing. Clear errno before the call, and pass its
+ * outcome through this. */
+static inline percept_status error_unless_starved(percept_status status, percept_error *error)
+{
+    return errno == ENOMEM ? FAIL(error, PERCEPT_NO_MEMORY, "the system refused memory; try again shortly") : status;
 }
 
 /* Passes a call's status on, and names the field that it was reading if it failed. */

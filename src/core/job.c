@@ -1,6 +1,7 @@
 #include "core/job.h"
 
 #include "core/budget.h"
+#include "core/pool.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,8 +61,48 @@ percept_status job_join_budget(percept_job *job, percept_budget *budget)
 
 percept_status job_check(percept_job *job)
 {
-    atomic_store_explicit(&job->has_progressed, true, memory_order_relaxed);
-    return atomic_load(&job->cancelled) ? JOB_FAIL(job, PERCEPT_CANCELLED, "the job was cancelled") : PERCEPT_OK;
+    percept_job *trunk = job->trunk ? job->trunk : job;
+    atomic_store_explicit(&trunk->has_progressed, true, memory_order_relaxed);
+    return atomic_load(&trunk->cancelled) ? JOB_FAIL(job, PERCEPT_CANCELLED, "the job was cancelled") : PERCEPT_OK;
+}
+
+typedef struct {
+    job_branch *branch;
+    void *context;
+    int count;
+    percept_job jobs[JOB_MAX_BRANCHES];
+    percept_status outcomes[JOB_MAX_BRANCHES];
+} branching;
+
+static void run_branches(void *context, pool_part part)
+{
+    branching *all = context;
+    for (int i = (int)part_begin(part, all->count); i < part_end(part, all->count); i++)
+        all->outcomes[i] = all->branch(&all->jobs[i], all->context, i);
+}
+
+percept_status job_run_branches(percept_job *job, int count, job_branch *branch, void *context)
+{
+    branching all = {branch, context, .count = count};
+    for (int i = 0; i < count; i++)
+        all.jobs[i] = (percept_job){job->resources, .arena.budget = job->arena.budget, .trunk = job};
+    pool_run(job->resources.pool, count, run_branches, &all);
+    for (int i = 0; i < count; i++) {
+        if (all.outcomes[i] == PERCEPT_OK)
+            arena_adopt(&job->arena, &all.jobs[i].arena);
+        else
+            arena_clear(&all.jobs[i].arena);
+    }
+    for (int i = 0; i < count; i++) {
+        /* It may have been another branch that held the budget. Only the whole job can tell that from others' use. */
+        if (all.outcomes[i] == PERCEPT_BUSY) {
+            TRY(branch(job, context, i));
+        } else if (all.outcomes[i] != PERCEPT_OK) {
+            job->error = all.jobs[i].error;
+            return all.outcomes[i];
+        }
+    }
+    return PERCEPT_OK;
 }
 
 percept_status job_end_stage(percept_job *job, const char *name)

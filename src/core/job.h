@@ -18,6 +18,7 @@ struct percept_job {
     percept_resources resources;
     memory_arena arena;
     percept_error error;
+    percept_job *trunk; /* of a branch: the job that is cancelled and watched */
     atomic_bool cancelled;
     atomic_bool has_progressed; /* job_check sets it, for a watchdog to clear */
     job_stage stages[JOB_MAX_STAGES];
@@ -42,6 +43,12 @@ percept_status job_join_budget(percept_job *job, percept_budget *budget);
 
 /* Fails once the job is cancelled. Long loops call it. */
 percept_status job_check(percept_job *job);
+
+/* Does pieces of work side by side, as far as cores are free, with the outcome of doing them in turn. Each gets a job
+ * to allocate from, and may be run twice. */
+enum { JOB_MAX_BRANCHES = 3 };
+typedef percept_status job_branch(percept_job *job, void *context, int index);
+percept_status job_run_branches(percept_job *job, int count, job_branch *branch, void *context);
 
 /* Books the time since the last stage ended under `name`, a static string. Then does job_check. */
 percept_status job_end_stage(percept_job *job, const char *name);

@@ -36,7 +36,10 @@ percept_status json_parse_object(const char *text, size_t size, cJSON **object, 
     if (memchr(text, '\0', size) || has_escaped_nul(text, size))
         return FAIL(error, PERCEPT_BAD_REQUEST, "the JSON holds NUL characters; save it as UTF-8, not UTF-16");
     const char *end = text;
+    errno = 0;
     cJSON *parsed = cJSON_ParseWithLengthOpts(text, size, &end, false);
+    if (!parsed)
+        TRY(error_unless_starved(PERCEPT_OK, error));
     while (parsed && end < text + size && isspace((unsigned char)*end))
         end++;
     if (!parsed || end < text + size)

@@ -10,6 +10,8 @@ typedef struct {
     int index, count;
 } pool_part;
 
+enum { POOL_MIN_ROWS = 16 }; /* of a picture, for a part to be worth handing over */
+
 typedef void pool_work(void *context, pool_part part);
 
 /* The first item of `part` out of `total`, and the one after its last. */

@@ -20,7 +20,7 @@ static size_t stored_index(const raster *picture, int u, int v)
     return (size_t)row * picture->width + column;
 }
 
-percept_status image_from_raster(percept_job *job, const raster *picture, percept_image *image)
+static percept_status image_from_raster(percept_job *job, const raster *picture, percept_image *image)
 {
     if (picture->kind != SAMPLE_UNSIGNED || picture->sample_bytes > 2 || strcmp(picture->format, "NPY") == 0)
         return JOB_FAIL(job, PERCEPT_BAD_FILE,

@@ -68,7 +68,7 @@ static percept_status refuse_scale(percept_job *job, const float *counts, size_t
                     scale, typical * scale, NEAREST_MEDIAN, FARTHEST_MEDIAN, likely);
 }
 
-percept_status depth_from_raster(percept_job *job, const raster *picture, double scale, percept_depth *depth)
+static percept_status depth_from_raster(percept_job *job, const raster *picture, double scale, percept_depth *depth)
 {
     TRY(check_kind(job, picture, scale));
     scale = scale == 0 ? 1 : scale;

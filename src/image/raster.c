@@ -124,8 +124,9 @@ percept_status raster_decode(percept_job *job, const percept_file *file, raster 
         if (file->size < formats[i].magic_size || memcmp(file->bytes, formats[i].magic, formats[i].magic_size) != 0)
             continue;
         picture->format = formats[i].name;
+        errno = 0;
         if (formats[i].decode)
-            return formats[i].decode(job, file, picture);
+            return error_unless_starved(formats[i].decode(job, file, picture), &job->error);
         return JOB_FAIL(job, PERCEPT_BAD_FILE, "%s is not supported; save it as PNG or TIFF", picture->format);
     }
     return JOB_FAIL(job, PERCEPT_BAD_FILE,

@@ -23,10 +23,6 @@ percept_status raster_decode(percept_job *job, const percept_file *file, raster 
 /* `count` samples, from the one numbered `first`. */
 void raster_read(const raster *picture, size_t first, size_t count, float *values);
 
-/* Each uses up the raster. */
-percept_status image_from_raster(percept_job *job, const raster *picture, percept_image *image);
-percept_status depth_from_raster(percept_job *job, const raster *picture, double scale, percept_depth *depth);
-
 percept_status raster_require_upright(percept_job *job, const raster *picture);
 
 /* For the decoders. Checks the size against the job's limit, and only then takes memory for the samples. */

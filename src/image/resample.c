@@ -1,6 +1,7 @@
 #include "image/resample.h"
 
 #include "core/job.h"
+#include "core/pool.h"
 
 #include <math.h>
 #include <string.h>
@@ -33,34 +34,50 @@ static void add_row(const uint8_t *restrict row, float weight, float *restrict s
         sums[i] += weight * (float)row[i];
 }
 
-percept_status image_resample(percept_job *job, const percept_image *image, const resampling *how, float **rgb)
+typedef struct {
+    const percept_image *image;
+    const resampling *how;
+    footprint *columns;
+    float *sums, *out; /* a source row's worth for each thread; the result */
+} resampling_work;
+
+static void resample_rows(void *context, pool_part part)
 {
+    const resampling_work *work = context;
+    const resampling *how = work->how;
     const percept_box *source = &how->source;
     size_t row_size = (size_t)3 * source->width;
-    float *out = *rgb = job_alloc(job, (size_t)how->width * how->height, 3 * sizeof(float));
-    float *sums = job_alloc(job, row_size, sizeof *sums);
-    footprint *columns = job_alloc(job, how->width, sizeof *columns);
-    if (!out || !sums || !columns)
-        return job_failure(job);
-    for (int i = 0; i < how->width; i++)
-        columns[i] = footprint_of(i, how->scale_u, source->width);
-    for (int j = 0; j < how->height; j++) {
+    float *sums = work->sums + part.index * row_size, *out = work->out + part_begin(part, how->height) * how->width * 3;
+    for (int j = (int)part_begin(part, how->height); j < part_end(part, how->height); j++) {
         footprint rows = footprint_of(j, how->scale_v, source->height);
         memset(sums, 0, row_size * sizeof *sums);
         for (int v = rows.first; v <= rows.last; v++)
-            add_row(image->rgb + ((size_t)(source->v + v) * image->width + source->u) * 3, weight_in(&rows, v), sums,
-                    row_size);
-        for (int i = 0; i < how->width; i++, out += 3) {
+            add_row(work->image->rgb + ((size_t)(source->v + v) * work->image->width + source->u) * 3,
+                    weight_in(&rows, v), sums, row_size);
+        for (const footprint *column = work->columns; column < work->columns + how->width; column++, out += 3) {
             float pixel[3] = {0};
-            for (int u = columns[i].first; u <= columns[i].last; u++) {
+            for (int u = column->first; u <= column->last; u++) {
                 for (int c = 0; c < 3; c++)
-                    pixel[c] += weight_in(&columns[i], u) * sums[3 * u + c];
+                    pixel[c] += weight_in(column, u) * sums[3 * u + c];
             }
             memcpy(out, pixel, sizeof pixel);
         }
     }
-    job_release(job, columns);
-    job_release(job, sums);
+}
+
+percept_status image_resample(percept_job *job, const percept_image *image, const resampling *how, float **rgb)
+{
+    percept_pool *pool = job->resources.pool;
+    resampling_work work = {image, how, job_alloc(job, how->width, sizeof *work.columns),
+                            job_alloc(job, (size_t)pool_threads(pool) * how->source.width, 3 * sizeof(float)),
+                            *rgb = job_alloc(job, (size_t)how->width * how->height, 3 * sizeof(float))};
+    if (!work.columns || !work.sums || !work.out)
+        return job_failure(job);
+    for (int i = 0; i < how->width; i++)
+        work.columns[i] = footprint_of(i, how->scale_u, how->source.width);
+    pool_run(pool, how->height / POOL_MIN_ROWS, resample_rows, &work);
+    job_release(job, work.columns);
+    job_release(job, work.sums);
     return PERCEPT_OK;
 }
 

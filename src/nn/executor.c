@@ -140,7 +140,8 @@ static percept_status run_plan(const nn_graph *graph, const nn_plan *plan, perce
     if (!(run.working =
               job_alloc(job, plan->working_floats + pool_threads(pool) * plan->scratch_floats, sizeof(float))))
         return job_failure(job);
-    for (const nn_step *step = plan->steps; step != plan->steps + plan->step_count; step++) {
+    for (int index = 0; index < plan->step_count; index++) {
+        const nn_step *step = &plan->steps[index];
         TRY(job_check(job));
         run.call.step = step;
         run.call.out = address(&run, &step->out);

@@ -139,6 +139,7 @@ static exchange *begin(http_server *http, struct MHD_Connection *connection)
     uv_timer_init(http->loop, &self->deadline);
     LIST_INSERT_HEAD(&http->exchanges, self, link);
     http->connected++;
+    idlers_mark(&http->idlers, connection, false);
     return self;
 }
 
@@ -228,6 +229,7 @@ void exchange_end(void *http, struct MHD_Connection *connection, void **state, e
         linger_keep(&self->http->lingering, self->http->loop, connection_socket(connection));
     exchange_record(self);
     self->http->connected--;
+    idlers_mark(&self->http->idlers, connection, true);
     *state = self->connection = NULL;
     exchange_release_if_unused(self);
 }

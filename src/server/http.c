@@ -3,10 +3,11 @@
 #include "server/exchange.h"
 #include "server/lanes.h"
 
+#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { SWEEP_MS = 100 };
+enum { SWEEP_MS = 100, CROWDED_IDLE_MS = 1000 };
 
 /* Larger takes uploads no faster, and each kept-alive connection holds all of it. */
 static const size_t CONNECTION_BYTES = (size_t)128 * 1024;
@@ -67,22 +68,42 @@ void http_nudge(http_server *http)
         uv_idle_start(&http->more_to_do, on_idle);
 }
 
+/* At the limit, idle connections give way to the clients that wait to be accepted. */
+static void cut_idlers(http_server *http, struct MHD_Daemon *daemon)
+{
+    const server_config *config = &http->server->config;
+    idlers_cut(&http->idlers, daemon, config->client_timeout_s * 1000, config->max_connections);
+    if (http->stop_by_ms > 0)
+        return;
+    struct pollfd waiting = {MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_LISTEN_FD)->listen_fd, .events = POLLIN};
+    if ((int)MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections >=
+            config->max_connections &&
+        poll(&waiting, 1, 0) > 0)
+        idlers_cut(&http->idlers, daemon, CROWDED_IDLE_MS, 1 + config->max_connections / 8);
+}
+
 /* Running here also serves libmicrohttpd's own timeouts, which are whole seconds. */
 static void on_sweep(uv_timer_t *sweep)
 {
     http_server *http = sweep->data;
     exchange_sweep(http, false);
+    for (int i = 0; i < http->listeners.count; i++)
+        cut_idlers(http, http->daemons[i]);
     viewers_wake(&http->server->viewers);
     linger_expire(&http->lingering, false);
     run(http);
 }
 
-/* At the connection limit the listener is taken up again only at the start of the next run. */
 static void on_connection(void *context, struct MHD_Connection *connection, void **state,
                           enum MHD_ConnectionNotificationCode event)
 {
-    if (event == MHD_CONNECTION_NOTIFY_CLOSED)
-        http_nudge(context);
+    http_server *http = context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        idlers_open(&http->idlers, connection, state);
+        return;
+    }
+    idlers_close(&http->idlers, state);
+    http_nudge(http); /* at the limit, the listener is taken up again only at the start of the next run */
 }
 
 /* The usual decoder would let %00 cut a path or value short. Left as typed, it fails like any other bad text. */
@@ -143,6 +164,7 @@ percept_status http_start(http_server *http, server *owner, uv_loop_t *loop, per
 {
     http->server = owner;
     http->loop = loop;
+    TAILQ_INIT(&http->idlers);
     if (start_daemons(http, error) != PERCEPT_OK) {
         stop_daemons(http);
         return failure(error);

@@ -2,6 +2,7 @@
 #ifndef SERVER_HTTP_H
 #define SERVER_HTTP_H
 
+#include "server/idlers.h"
 #include "server/linger.h"
 #include "server/listeners.h"
 #include "server/request.h"
@@ -18,6 +19,7 @@ typedef struct {
     uv_timer_t sweep;
     LIST_HEAD(, exchange) exchanges; /* those that have a connection, or work in a lane */
     int connected;                   /* how many have the first */
+    idler_list idlers;
     linger_set lingering;
     double stop_by_ms; /* 0 while serving */
 } http_server;

@@ -155,11 +155,11 @@ static percept_file as_file(const request_file *part, const option_numbers *raw_
                           (int)raw_size->values[0], (int)raw_size->values[1]};
 }
 
-static percept_status decode_image(request *req, const request_file *part, percept_image *image)
+static percept_status decode_image(percept_job *job, const request *req, const request_file *part, percept_image *image)
 {
     const picture_options *options = request_options(req, &picture_table);
     percept_file file = as_file(part, &options->image_size, PERCEPT_RAW_RGB8 + options->image_format);
-    return error_within("image", percept_image_decode(req->job, &file, image), &req->job->error);
+    return error_within("image", percept_image_decode(job, &file, image), &job->error);
 }
 
 /* A bare body is depth if the options say so, or if it comes with a camera and holds one deep channel. */
@@ -179,22 +179,25 @@ static percept_status name_bare_body(request *req)
     return PERCEPT_OK;
 }
 
-static percept_status decode_files(request *req, double depth_scale, percept_frame *frame)
+typedef struct {
+    const request *req;
+    double depth_scale;
+    percept_frame *frame;
+} frame_decoding;
+
+static percept_status decode_file(percept_job *job, void *context, int index)
 {
-    const geometry_options *geometry = request_options(req, &geometry_table);
-    percept_job *job = req->job;
-    if (given(req, "image"))
-        TRY(decode_image(req, request_find_file(req, "image"), &frame->image));
-    if (given(req, "depth")) {
-        percept_file file =
-            as_file(request_find_file(req, "depth"), &geometry->depth_size, PERCEPT_RAW_16UC1 + geometry->depth_format);
-        TRY(error_within("depth", percept_depth_decode(job, &file, depth_scale, &frame->depth), &job->error));
+    const frame_decoding *work = context;
+    const request_file *part = &work->req->files[index];
+    const geometry_options *geometry = request_options(work->req, &geometry_table);
+    if (strcmp(part->name, "image") == 0)
+        return decode_image(job, work->req, part, &work->frame->image);
+    if (strcmp(part->name, "mask") == 0) {
+        percept_file file = {part->bytes, .size = part->size};
+        return error_within("mask", percept_mask_decode(job, &file, &work->frame->mask), &job->error);
     }
-    if (given(req, "mask")) {
-        percept_file file = as_file(request_find_file(req, "mask"), &(option_numbers){0}, 0);
-        TRY(error_within("mask", percept_mask_decode(job, &file, &frame->mask), &job->error));
-    }
-    return job_end_stage(job, "decode");
+    percept_file file = as_file(part, &geometry->depth_size, PERCEPT_RAW_16UC1 + geometry->depth_format);
+    return error_within("depth", percept_depth_decode(job, &file, work->depth_scale, &work->frame->depth), &job->error);
 }
 
 static percept_status read_roi(request *req, percept_box *box)
@@ -224,7 +227,9 @@ percept_status posted_frame_read(request *req, percept_frame *frame)
     TRY(load_camera(req, &camera));
     TRY(place_camera(req, &camera, frame));
     frame->camera = options->intrinsics.count ? (percept_camera){k[0], k[1], k[2], .cy = k[3]} : camera.optics;
-    TRY(decode_files(req, options->depth_scale > 0 ? options->depth_scale : camera.depth_scale, frame));
+    frame_decoding decoding = {req, options->depth_scale > 0 ? options->depth_scale : camera.depth_scale, frame};
+    TRY(job_run_branches(req->job, req->file_count, decode_file, &decoding));
+    TRY(job_end_stage(req->job, "decode"));
     return camera_document_check_size(&camera, frame, &req->job->error);
 }
 
@@ -246,7 +251,7 @@ percept_status posted_image_read(request *req, int index, percept_frame *frame)
     TRY(load_camera(req, &camera));
     *frame = (percept_frame){.camera = camera.optics};
     TRY(read_roi(req, &frame->roi));
-    TRY(decode_image(req, &req->files[index], &frame->image));
+    TRY(decode_image(req->job, req, &req->files[index], &frame->image));
     TRY(camera_document_check_size(&camera, frame, &req->job->error));
     TRY(percept_frame_check(req->job, frame, &(percept_box){0}));
     return job_end_stage(req->job, "decode");

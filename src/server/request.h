@@ -38,6 +38,7 @@ typedef struct {
     /* Names in schemas.json. With no reply schema or type, success is a 204. */
     const char *body_schema, *reply_schema, *reply_type;
     const char *task; /* if its answers are kept as results, which lets a client go without waiting */
+    const char *kind; /* of the stored documents that it serves */
     bool spools_body; /* the body is a file of any size, which goes to disk */
     bool takes_idempotency_key;
     bool creates;        /* may answer 201 */

@@ -70,7 +70,7 @@ void exchange_record(exchange *self)
     log_at(priority, "%s", line);
 }
 
-static void add_headers(const exchange *self, struct MHD_Response *response)
+static bool add_headers(const exchange *self, struct MHD_Response *response)
 {
     unsigned status = self->reply.status;
     const char *origin = exchange_header(self, "Origin");
@@ -96,9 +96,10 @@ static void add_headers(const exchange *self, struct MHD_Response *response)
          self->is_preflight ? "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, Prefer" : NULL},
     };
     for (size_t i = 0; i < COUNT_OF(headers); i++) {
-        if (headers[i][1])
-            MHD_add_response_header(response, headers[i][0], headers[i][1]);
+        if (headers[i][1] && MHD_add_response_header(response, headers[i][0], headers[i][1]) != MHD_YES)
+            return false;
     }
+    return true;
 }
 
 enum MHD_Result exchange_send(exchange *self)
@@ -112,8 +113,8 @@ enum MHD_Result exchange_send(exchange *self)
         return MHD_NO;
     sent->body = NULL;
     sent->file = 0;
-    add_headers(self, response);
-    enum MHD_Result queued = MHD_queue_response(self->connection, sent->status, response);
+    enum MHD_Result queued =
+        add_headers(self, response) ? MHD_queue_response(self->connection, sent->status, response) : MHD_NO;
     MHD_destroy_response(response);
     exchange_record(self);
     exchange_release_if_unused(self);

@@ -42,10 +42,11 @@ percept_status database_integer(sqlite3 *database, const char *sql, const char *
     sqlite3_stmt *query;
     *value = 0;
     TRY(database_prepare(database, sql, texts, &query, error));
+    errno = 0;
     percept_status status = sqlite3_step(query) == SQLITE_ROW ? PERCEPT_OK : database_failure(database, error);
     *value = sqlite3_column_int64(query, 0);
     sqlite3_finalize(query);
-    return status;
+    return error_unless_starved(status, error);
 }
 
 bool database_column_copy(sqlite3_stmt *row, int column, void *bytes, size_t size)
@@ -174,7 +175,7 @@ static percept_status compare_schema(sqlite3 *database, const database_format *f
         TRY(database_execute(*pristine, format->migrations[step], error));
     TRY(database_prepare(*pristine, "SELECT " SCHEMA_TEXT, NULL, &expected, error));
     percept_status status =
-        sqlite3_step(expected) != SQLITE_ROW
+        sqlite3_step(expected) != SQLITE_ROW || !sqlite3_column_text(expected, 0)
             ? database_failure(*pristine, error)
             : database_integer(database, "SELECT ? IS " SCHEMA_TEXT,
                                (const char *[]){(const char *)sqlite3_column_text(expected, 0), NULL}, &same, error);

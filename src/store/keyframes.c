@@ -84,6 +84,8 @@ static percept_status insert_batch(place_map *map, new_keyframe *const *batch, i
             batch[i]->facts.id = earlier;
             continue;
         }
+        /* Once it is stored, nothing may keep it out of the index. */
+        TRY(index_reserve(map->index, batch[i]->view.words, i + 1, error));
         TRY(insert_rows(map, batch[i], error));
         if (batch[i]->facts.id / INDEX_SEGMENT_IDS > newest / INDEX_SEGMENT_IDS)
             TRY(map_write_segment(map, newest / INDEX_SEGMENT_IDS, error));
@@ -109,9 +111,8 @@ void map_insert(place_map *map, new_keyframe *const *batch, int count)
         if (facts->id <= indexed)
             continue; /* a retry */
         indexed = facts->id;
-        if (percept_place_index_add(map->index, facts->id, facts->has_pose ? &facts->pose.position : NULL, facts->label,
-                                    batch[i]->view.words, &error) != PERCEPT_OK)
-            map->index_incomplete = true;
+        percept_place_index_add(map->index, facts->id, facts->has_pose ? &facts->pose.position : NULL, facts->label,
+                                batch[i]->view.words, batch[i]->outcome);
     }
 }
 

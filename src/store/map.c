@@ -102,8 +102,10 @@ percept_status map_open(const char *path, map_access access, place_map **map, pe
     if (!(*map = calloc(1, sizeof **map)))
         return FAIL(error, PERCEPT_NO_MEMORY, "out of memory for a map");
     pthread_mutex_init(&(*map)->reading, NULL);
+    errno = 0;
     percept_status status = open_parts(path, access, *map, error);
     if (status != PERCEPT_OK) {
+        status = error_unless_starved(status, error);
         map_close(*map);
         *map = NULL;
     }

@@ -16,7 +16,6 @@ typedef struct {
     percept_vocabulary *vocabulary;
     char vocabulary_hash[DIGEST_SIZE];
     percept_place_index *index;
-    atomic_bool index_incomplete; /* memory ran out between a commit and the index */
     sqlite3 *writer, *reader;
     sqlite3_stmt *descriptor_query;
     pthread_mutex_t reading;

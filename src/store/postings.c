@@ -78,8 +78,12 @@ static percept_status load_keyframe(place_map *map, sqlite3_stmt *row, percept_e
 {
     percept_pose pose;
     bool has_pose = database_column_copy(row, 2, &pose, sizeof pose);
-    return percept_place_index_add(map->index, sqlite3_column_int64(row, 0), has_pose ? &pose.position : NULL,
-                                   (const char *)sqlite3_column_text(row, 1), (percept_words){0}, error);
+    bool has_label = sqlite3_column_type(row, 1) != SQLITE_NULL;
+    const char *label = (const char *)sqlite3_column_text(row, 1);
+    if (has_label && !label)
+        return database_failure(map->reader, error);
+    return percept_place_index_add(map->index, sqlite3_column_int64(row, 0), has_pose ? &pose.position : NULL, label,
+                                   (percept_words){0}, error);
 }
 
 static percept_status load_segment(place_map *map, sqlite3_stmt *row, percept_error *error)

@@ -18,6 +18,9 @@
 /* Each holds a vocabulary, an index and half a dozen descriptors. */
 enum { MAX_MAPS = 256 };
 
+/* A large damaged file takes seconds to refuse, so it is not tried for every request. */
+enum { REOPENING_PAUSE_MS = 30000 };
+
 struct map_shelf {
     char folder[PATH_MAX - 2 * NAME_MAX];
     pthread_mutex_t lock;
@@ -64,21 +67,30 @@ static percept_status add_entry(map_shelf *shelf, const char *name, shelved_map 
     return PERCEPT_OK;
 }
 
+static void open_entry(const map_shelf *shelf, shelved_map *entry)
+{
+    char path[PATH_MAX];
+    path_of(shelf, entry->name, path);
+    if (map_open(path, MAP_WRITABLE, &entry->map, &entry->problem) == PERCEPT_OK)
+        return;
+    error_prefix(&entry->problem, "cannot open %s", path);
+    text_repair_utf8(entry->problem.detail);
+    entry->problem.status = PERCEPT_BAD_MAP;
+    log_line("%s", entry->problem.detail);
+}
+
 /* Brings a closed entry into line with the disk: opens its file or, if there is none, drops it. */
 static void settle(map_shelf *shelf, shelved_map *entry)
 {
     char path[PATH_MAX];
     path_of(shelf, entry->name, path);
     bool exists = access(path, F_OK) == 0;
-    if (exists && map_open(path, MAP_WRITABLE, &entry->map, &entry->problem) != PERCEPT_OK) {
-        error_prefix(&entry->problem, "cannot open %s", path);
-        text_repair_utf8(entry->problem.detail);
-        entry->problem.status = PERCEPT_BAD_MAP;
-        log_line("%s", entry->problem.detail);
-    }
+    if (exists)
+        open_entry(shelf, entry);
     pthread_mutex_lock(&shelf->lock);
     entry->serial = ++shelf->last_serial;
     entry->leaving = false;
+    entry->reopen_at_ms = 0;
     if (!exists) {
         TAILQ_REMOVE(&shelf->entries, entry, link);
         shelf->count--;
@@ -161,6 +173,22 @@ static percept_status missing(const char *name, percept_error *error)
     return FAIL(error, PERCEPT_NOT_FOUND, "no map is named \"%s\"; create it with PUT /v1/maps/%s", name, name);
 }
 
+/* With the lock held. The cause of a failure may have passed, as a full disk does. */
+static void lend(map_shelf *shelf, shelved_map *entry)
+{
+    if (entry->borrowers++ == 0 && !entry->map && monotonic_ms() >= entry->reopen_at_ms) {
+        entry->is_reopening = true;
+        pthread_mutex_unlock(&shelf->lock);
+        open_entry(shelf, entry);
+        pthread_mutex_lock(&shelf->lock);
+        entry->is_reopening = false;
+        entry->reopen_at_ms = monotonic_ms() + REOPENING_PAUSE_MS;
+        pthread_cond_broadcast(&shelf->given_back);
+    }
+    while (entry->is_reopening)
+        pthread_cond_wait(&shelf->given_back, &shelf->lock);
+}
+
 percept_status shelf_borrow(map_shelf *shelf, const char *name, shelved_map **entry, percept_error *error)
 {
     pthread_mutex_lock(&shelf->lock);
@@ -170,7 +198,7 @@ percept_status shelf_borrow(map_shelf *shelf, const char *name, shelved_map **en
                                 ? FAIL(error, PERCEPT_BUSY, "the map \"%s\" is being replaced or deleted", name)
                                 : PERCEPT_OK;
     if (status == PERCEPT_OK)
-        (*entry)->borrowers++;
+        lend(shelf, *entry);
     pthread_mutex_unlock(&shelf->lock);
     return status;
 }
@@ -182,7 +210,7 @@ shelved_map *shelf_borrow_next(map_shelf *shelf, const char *after)
     while (entry && (entry->leaving || strcmp(entry->name, after) == 0))
         entry = TAILQ_NEXT(entry, link);
     if (entry)
-        entry->borrowers++;
+        lend(shelf, entry);
     pthread_mutex_unlock(&shelf->lock);
     return entry;
 }
@@ -264,6 +292,13 @@ percept_status shelf_install(map_shelf *shelf, const char *name, const char *scr
     shelved_map *entry = named(shelf, name);
     if (!entry && shelf->count >= MAX_MAPS)
         return FAIL(error, PERCEPT_CONFLICT, "there are %d maps already, which is the limit; delete one", shelf->count);
+    /* The old map's log goes before the new file comes, so it must hold nothing that a failure would then lose. */
+    if (entry) {
+        TRY(shelf_borrow(shelf, name, &entry, error));
+        percept_status folded = entry->map ? map_checkpoint(entry->map, error) : PERCEPT_OK;
+        shelf_give_back(shelf, entry);
+        TRY(folded);
+    }
     TRY(entry ? close_entry(shelf, entry, error) : add_entry(shelf, name, &entry, error));
     char path[PATH_MAX];
     path_of(shelf, name, path);

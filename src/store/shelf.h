@@ -18,14 +18,15 @@ typedef struct shelved_map {
     /* The shelf's own. */
     TAILQ_ENTRY(shelved_map) link;
     int borrowers, exporters;
-    bool leaving;
+    bool leaving, is_reopening;
+    double reopen_at_ms;
 } shelved_map;
 
 /* Opens every map in the folder. A damaged one is logged, listed with its problem and left untouched. */
 percept_status shelf_open(const char *state_folder, map_shelf **shelf, percept_error *error);
 void shelf_close(map_shelf *shelf);
 
-/* A borrowed map stays open until it is given back. It may be a damaged one. */
+/* A borrowed map stays open until it is given back. It may be a damaged one, which is tried again now and then. */
 percept_status shelf_borrow(map_shelf *shelf, const char *name, shelved_map **entry, percept_error *error);
 /* The first by name after `after`, or NULL. */
 shelved_map *shelf_borrow_next(map_shelf *shelf, const char *after);

@@ -1,6 +1,7 @@
 #include "tasks/table_surface.h"
 
 #include "core/job.h"
+#include "core/pool.h"
 #include "core/statistics.h"
 
 enum { RANGE_GRID = 24, MAX_ELONGATION = 3 };
@@ -59,6 +60,25 @@ static vec3 reduce_cell(const percept_frame *frame, percept_box area, const int 
     return vec3_scale(ray, sum * share);
 }
 
+typedef struct {
+    const percept_frame *frame;
+    const table_surface *surface;
+    int (*columns)[2];
+    float jump;
+} reduction;
+
+static void reduce_rows(void *context, pool_part part)
+{
+    const reduction *work = context;
+    const resampling *how = &work->surface->how;
+    vec3 *point = work->surface->points + part_begin(part, how->height) * how->width;
+    for (int j = (int)part_begin(part, how->height), down[2]; j < part_end(part, how->height); j++) {
+        span_of(j, how->scale_v, how->source.height, down);
+        for (int i = 0; i < how->width; i++)
+            *point++ = reduce_cell(work->frame, how->source, work->columns[i], down, work->jump);
+    }
+}
+
 percept_status surface_reduce(percept_job *job, const percept_frame *frame, const surface_request *request,
                               table_surface *surface)
 {
@@ -78,17 +98,13 @@ percept_status surface_reduce(percept_job *job, const percept_frame *frame, cons
         return PERCEPT_OK;
     surface->step[0] = 1 / (scale * frame->camera.fx);
     surface->step[1] = 1 / (scale * frame->camera.fy);
-    vec3 *point = surface->points = job_alloc(job, (size_t)surface->how.width * surface->how.height, sizeof *point);
-    int(*columns)[2] = job_alloc(job, surface->how.width, sizeof *columns), down[2];
-    if (!point || !columns)
+    surface->points = job_alloc(job, (size_t)surface->how.width * surface->how.height, sizeof *surface->points);
+    reduction work = {frame, surface, job_alloc(job, surface->how.width, sizeof *work.columns),
+                      request->keeps_edges ? (float)(EDGE_CELLS * range * surface->step[0]) : 0};
+    if (!surface->points || !work.columns)
         return job_failure(job);
     for (int i = 0; i < surface->how.width; i++)
-        span_of(i, scale, area.width, columns[i]);
-    float jump = request->keeps_edges ? (float)(EDGE_CELLS * range * surface->step[0]) : 0;
-    for (int j = 0; j < surface->how.height; j++) {
-        span_of(j, scale, area.height, down);
-        for (int i = 0; i < surface->how.width; i++)
-            *point++ = reduce_cell(frame, area, columns[i], down, jump);
-    }
+        span_of(i, scale, area.width, work.columns[i]);
+    pool_run(job->resources.pool, surface->how.height / POOL_MIN_ROWS, reduce_rows, &work);
     return PERCEPT_OK;
 }

@@ -11,7 +11,7 @@ from pathlib import Path
 import fuzz_seeds
 
 # A model may ask for any amount of memory. Past this cap it must be refused, as when the machine has no more.
-SANITIZERS = {"ASAN_OPTIONS": "allocator_may_return_null=1:max_allocation_size_mb=16:quarantine_size_mb=64"}
+SANITIZERS = {"ASAN_OPTIONS": "allocator_may_return_null=1:max_allocation_size_mb=32:quarantine_size_mb=64"}
 
 
 def fuzz(fuzzer, folder, target, seconds):

@@ -10,6 +10,15 @@ from daemon import KINECT, ROOT, SAMPLES, Daemon
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before any test imports ONNX Runtime
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="the full length of faults, floods and the schema")
+
+
+@pytest.fixture(scope="session")
+def is_long(request):
+    return request.config.getoption("--long")
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One daemon with default settings, shared by the tests that do not mind each other."""

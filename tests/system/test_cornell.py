@@ -94,6 +94,7 @@ def test_accuracy_on_the_real_test_frames_through_http(server, real_data):
         ("realsense_z16_mm.png", 0.001, None),
         ("kinect2_mm.png", 0.001, None),
         ("tum_5000.png", 0.0002, None),
+        ("sunrgbd_rotated_bits.png", 0.000125, None),
         ("cornell_float.tiff", 1, None),
         ("xtion_m.npy", 1, None),
         ("nyu_kinect_raw.pgm", 0.001, "byte order"),

@@ -40,6 +40,16 @@ def with_gamma(png):
     return png[:33] + png_chunk(b"gAMA", struct.pack(">I", 45455)) + png[33:]
 
 
+def interlaced_png(array):
+    """Adam7, which Pillow does not write."""
+    passes = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
+    stored = array.astype(array.dtype.newbyteorder(">"))
+    rows = b"".join(b"\0" + row.tobytes() for v, u, down, across in passes for row in stored[v::down, u::across])
+    header = struct.pack(">IIBBBBB", *array.shape[1::-1], 8 * array.itemsize, 2 * (array.ndim == 3), 0, 0, 1)
+    chunks = ((b"IHDR", header), (b"IDAT", zlib.compress(rows)), (b"IEND", b""))
+    return b"\x89PNG\r\n\x1a\n" + b"".join(png_chunk(*chunk) for chunk in chunks)
+
+
 def exif(orientation):
     tags = Image.Exif()
     tags[0x0112] = orientation
@@ -60,6 +70,7 @@ def assert_same_grasp(server, pixels=0.01, metres=1e-5, **changes):
 LOSSLESS_IMAGES = {
     "png with alpha": {"image": encoded(np.dstack([IMAGE, 0 * GREY]))},
     "16-bit png": {"image": cv2.imencode(".png", IMAGE[..., ::-1].astype(np.uint16) * 257)[1].tobytes()},
+    "interlaced png": {"image": interlaced_png(IMAGE)},
     "tiff": {"image": encoded(IMAGE, "TIFF", compression="tiff_lzw")},
     "big-endian 16-bit tiff": {"image": tiff(IMAGE.astype(np.uint16) * 257, byteorder=">")},
     "tiled tiff": {"image": tiff(IMAGE, tile=(64, 96), compression="zlib")},
@@ -82,6 +93,7 @@ DEPTHS = {
     "quarter millimetres": {"depth": encoded(COUNTS * 4), "depth_scale": 0.00025},
     "tenths of a millimetre": {"depth": encoded(COUNTS * 10), "depth_scale": 0.0001},
     "png with gamma": {"depth": with_gamma(encoded(COUNTS))},
+    "interlaced depth": {"depth": interlaced_png(COUNTS)},
     "pgm": {"depth": pgm(COUNTS)},
     "pgm from windows": {"depth": pgm(COUNTS, b"P5\r\n320 240\r\n4095\r\n")},
     "16-bit tiff": {"depth": tiff(COUNTS, compression="zlib", predictor=True, rowsperstrip=7)},

@@ -118,3 +118,10 @@ def test_clients_past_the_connection_limit_are_served_when_a_slot_frees(tmp_path
         for connection in idle:
             connection.close()
         assert read_reply(last, "GET", "/healthz")[0] == 200
+
+
+def test_idle_connections_give_way_to_a_client_that_waits(tmp_path):
+    with Daemon(tmp_path, "--max-connections", 4, "--client-timeout-s", 3000) as daemon:
+        idle = [daemon.connect() for _ in range(8)]
+        ok(daemon.get("/healthz"))
+        assert idle[0].recv(1) == b""

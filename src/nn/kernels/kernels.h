@@ -39,6 +39,13 @@ typedef struct {
     int rows, columns; /* fewer than 4 at the picture's edge */
 } nn_tile;
 
+/* For each pixel along one axis of an output, the input pixels that make it. A weight of 0 leaves one out. */
+typedef struct {
+    int64_t size, taps;
+    int32_t *sources; /* size x taps */
+    float *weights;   /* likewise */
+} nn_sampling;
+
 typedef enum {
     NN_CLAMP,        /* to alpha..beta */
     NN_LEAKY_RELU,   /* slope alpha */
@@ -83,6 +90,8 @@ typedef struct {
                    int64_t count);
     /* The weighted sum of several rows or, with NULL weights, their maximum. */
     void (*blend)(const float *const *rows, const float *weights, int64_t row_count, float *out, int64_t count);
+    /* The same along one row of pixels. */
+    void (*sample)(const nn_sampling *axis, bool by_maximum, const float *in, int64_t channels, float *out);
     /* NN_ADD, NN_MAX or NN_MIN over one row. */
     float (*reduce)(nn_binary function, const float *in, int64_t count);
     /* Lists the places of the values over a threshold, and gives their number. */

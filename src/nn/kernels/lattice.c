@@ -166,8 +166,6 @@ INLINE void exponentiate(float *values, int64_t count)
 
 typedef float octet __attribute__((vector_size(8 * sizeof(float))));
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */ // NOLINTEND(bugprone-macro-parentheses)
-
 DEFINE_UPDATE(quad)
 DEFINE_UPDATE(octet)
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -117,6 +117,30 @@ void KERNEL(nn_blend)(const float *const *rows, const float *weights, int64_t ro
     }
 }
 
+INLINE void sample(nn_sampling axis, const bool by_maximum, const float *in, int64_t channels, float *out)
+{
+    for (int64_t x = 0; x < axis.size; x++, axis.sources += axis.taps, axis.weights += axis.taps) {
+        for (int64_t c = 0; c < channels; c += LANES) {
+            vec result = splat(by_maximum ? -INFINITY : 0);
+            for (int64_t tap = 0; tap < axis.taps; tap++) {
+                if (axis.weights[tap] == 0)
+                    continue;
+                vec value = load_some(in + axis.sources[tap] * channels + c, channels - c);
+                result = by_maximum ? maximum(result, value) : result + value * axis.weights[tap];
+            }
+            store_some(out + x * channels + c, result, channels - c);
+        }
+    }
+}
+
+void KERNEL(nn_sample)(const nn_sampling *axis, bool by_maximum, const float *in, int64_t channels, float *out)
+{
+    if (by_maximum)
+        sample(*axis, true, in, channels, out);
+    else
+        sample(*axis, false, in, channels, out);
+}
+
 INLINE vec combine(nn_binary function, vec a, vec b)
 {
     return function == NN_ADD ? a + b : function == NN_MAX ? maximum(a, b) : minimum(a, b);

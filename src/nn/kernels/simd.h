@@ -179,6 +179,7 @@ void KERNEL(nn_apply_unary)(nn_unary function, float alpha, float beta, const fl
 void KERNEL(nn_apply_binary)(nn_binary function, const float *a, int64_t a_step, const float *b, int64_t b_step,
                              float *out, int64_t count);
 void KERNEL(nn_blend)(const float *const *rows, const float *weights, int64_t row_count, float *out, int64_t count);
+void KERNEL(nn_sample)(const nn_sampling *axis, bool by_maximum, const float *in, int64_t channels, float *out);
 float KERNEL(nn_reduce)(nn_binary function, const float *in, int64_t count);
 int KERNEL(nn_find_above)(const float *in, int count, float threshold, int *places);
 void KERNEL(nn_softmax)(const float *in, float *out, int64_t count);

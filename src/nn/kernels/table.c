@@ -11,6 +11,7 @@ const nn_kernels KERNEL(nn_kernels) = {
     .unary = KERNEL(nn_apply_unary),
     .binary = KERNEL(nn_apply_binary),
     .blend = KERNEL(nn_blend),
+    .sample = KERNEL(nn_sample),
     .reduce = KERNEL(nn_reduce),
     .find_above = KERNEL(nn_find_above),
     .softmax = KERNEL(nn_softmax),

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { CHUNK = 2048, OPERANDS = 3, OUT = 2 };
+enum { CHUNK = 2048, SHORT_ROW = 12, BATCHED_ROW = 32, OPERANDS = 3, OUT = 2 };
 
 typedef struct {
     enum { COPY, UNARY, BINARY } kind;
@@ -35,38 +35,57 @@ static void merge_axes(strided_loop *loop, const nn_tensor *const operands[OPERA
         loop->dims[loop->rank++] = 1;
 }
 
-static void copy_run(const float *from, int64_t from_step, float *to, int64_t to_step, int64_t count)
+/* Some rows of the two innermost axes. Short rows, such as a pixel's few channels, go many at a time. */
+typedef struct {
+    int64_t rows, columns;
+} chunk_size;
+
+static void copy_chunk(const float *from, const int64_t from_steps[2], float *to, const int64_t to_steps[2],
+                       chunk_size size)
 {
-    if (from_step == 1 && to_step == 1) {
-        memcpy(to, from, count * sizeof *to);
+    if (size.columns < SHORT_ROW) {
+        for (int64_t j = 0; j < size.columns; j++) {
+            for (int64_t i = 0; i < size.rows; i++)
+                to[i * to_steps[0] + j * to_steps[1]] = from[i * from_steps[0] + j * from_steps[1]];
+        }
         return;
     }
-    for (int64_t i = 0; i < count; i++)
-        to[i * to_step] = from[i * from_step];
+    for (int64_t i = 0; i < size.rows; i++) {
+        if (from_steps[1] == 1 && to_steps[1] == 1) {
+            memcpy(to + i * to_steps[0], from + i * from_steps[0], size.columns * sizeof *to);
+            continue;
+        }
+        for (int64_t j = 0; j < size.columns; j++)
+            to[i * to_steps[0] + j * to_steps[1]] = from[i * from_steps[0] + j * from_steps[1]];
+    }
 }
 
 /* Only copies write to views; the other kinds have a dense output. */
-static void run_chunk(const nn_call *call, const strided_loop *loop, const int64_t at[OPERANDS], int64_t count)
+static void run_chunk(const nn_call *call, const strided_loop *loop, const int64_t at[OPERANDS], chunk_size size)
 {
-    int last = loop->rank - 1;
     const float *in[2] = {call->in[0] + at[0], call->in[1] + at[1]};
-    int64_t steps[2] = {loop->strides[0][last], loop->strides[1][last]};
+    int64_t steps[OPERANDS][2];
+    for (int k = 0; k < OPERANDS; k++) {
+        steps[k][0] = loop->strides[k][MAX(loop->rank - 2, 0)];
+        steps[k][1] = loop->strides[k][loop->rank - 1];
+    }
     float *out = call->out + at[OUT];
     if (loop->kind == COPY) {
-        copy_run(in[0], steps[0], out, loop->strides[OUT][last], count);
+        copy_chunk(in[0], steps[0], out, steps[OUT], size);
         return;
     }
     for (int64_t k = 0; k < (loop->kind == BINARY ? 2 : 1); k++) {
-        if (steps[k] != 1 && (steps[k] != 0 || loop->kind == UNARY)) {
-            copy_run(in[k], steps[k], call->scratch + k * CHUNK, 1, count);
+        bool is_one_run = size.rows == 1 || steps[k][0] == steps[k][1] * size.columns;
+        if (!is_one_run || (steps[k][1] != 1 && (steps[k][1] != 0 || loop->kind == UNARY))) {
+            copy_chunk(in[k], steps[k], call->scratch + k * CHUNK, (int64_t[]){size.columns, 1}, size);
             in[k] = call->scratch + k * CHUNK;
-            steps[k] = 1;
+            steps[k][1] = 1;
         }
     }
     if (loop->kind == UNARY)
-        call->kernels->unary(loop->function, loop->alpha, loop->beta, in[0], out, count);
+        call->kernels->unary(loop->function, loop->alpha, loop->beta, in[0], out, size.rows * size.columns);
     else
-        call->kernels->binary(loop->function, in[0], steps[0], in[1], steps[1], out, count);
+        call->kernels->binary(loop->function, in[0], steps[0][1], in[1], steps[1][1], out, size.rows * size.columns);
 }
 
 static void run_loop(const nn_call *call)
@@ -80,14 +99,18 @@ static void run_loop(const nn_call *call)
         rest /= loop->dims[axis];
     }
     while (next < end) {
-        int64_t at[OPERANDS] = {0}, count = MIN(MIN(end - next, loop->dims[last] - position[last]), CHUNK);
+        int64_t at[OPERANDS] = {0}, room = MIN(end - next, CHUNK);
+        chunk_size size = {1, MIN(room, loop->dims[last] - position[last])};
+        if (last > 0 && size.columns == loop->dims[last] && size.columns < BATCHED_ROW)
+            size.rows = MIN(room / size.columns, loop->dims[last - 1] - position[last - 1]);
         for (int axis = 0; axis <= last; axis++) {
             for (int k = 0; k < OPERANDS; k++)
                 at[k] += position[axis] * loop->strides[k][axis];
         }
-        run_chunk(call, loop, at, count);
-        next += count;
-        position[last] += count;
+        run_chunk(call, loop, at, size);
+        next += size.rows * size.columns;
+        position[last] += size.columns;
+        position[MAX(last - 1, 0)] += size.rows - 1;
         for (int axis = last; axis > 0 && position[axis] == loop->dims[axis]; axis--) {
             position[axis] = 0;
             position[axis - 1]++;

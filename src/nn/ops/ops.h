@@ -79,12 +79,6 @@ percept_status window_pair(const nn_node *node, const char *name, int64_t fallba
 percept_status window_read(const nn_planner *planner, const int64_t kernel[2], bool transposed, nn_window axes[2]);
 
 /* sample.c: each output pixel is a weighted sum, or the maximum, of a grid of input pixels. */
-typedef struct {
-    int64_t size, taps;
-    int32_t *sources; /* size x taps */
-    float *weights;   /* likewise */
-} nn_sampling;
-
 percept_status sampling_start(nn_planner *planner, int64_t size, int64_t taps, nn_sampling *axis);
 percept_status plan_sampling(nn_planner *planner, const nn_sampling axes[2], bool maximum);
 

@@ -8,6 +8,7 @@ typedef struct {
     bool maximum;
 } sampling_work;
 
+/* First down, a whole row at a time, and then across. */
 static void run_sampling(const nn_call *call)
 {
     const sampling_work *work = call->step->detail;
@@ -18,19 +19,15 @@ static void run_sampling(const nn_call *call)
     float weights[MAX_SAMPLES];
     for (int64_t row = part_begin(call->part, rows); row < part_end(call->part, rows); row++) {
         const float *picture = call->in[0] + row / down->size * in->strides[0];
-        int64_t first_y = row % down->size * down->taps;
-        for (int64_t x = 0; x < across->size; x++) {
-            int64_t count = 0;
-            for (int64_t i = first_y; i < first_y + down->taps; i++) {
-                for (int64_t j = x * across->taps; j < (x + 1) * across->taps; j++) {
-                    weights[count] = down->weights[i] * across->weights[j];
-                    sources[count] = picture + down->sources[i] * in->strides[2] + across->sources[j] * channels;
-                    count += weights[count] != 0;
-                }
-            }
-            float *out = call->out + (row * across->size + x) * channels;
-            call->kernels->blend(sources, work->maximum ? NULL : weights, count, out, channels);
+        int64_t first = row % down->size * down->taps, count = 0;
+        for (int64_t i = first; i < first + down->taps; i++) {
+            weights[count] = down->weights[i];
+            sources[count] = picture + down->sources[i] * in->strides[2];
+            count += weights[count] != 0;
         }
+        call->kernels->blend(sources, work->maximum ? NULL : weights, count, call->scratch, in->dims[3] * channels);
+        call->kernels->sample(across, work->maximum, call->scratch, channels,
+                              call->out + row * across->size * channels);
     }
 }
 
@@ -52,6 +49,7 @@ percept_status plan_sampling(nn_planner *planner, const nn_sampling axes[2], boo
     TRY(plan_dense(planner, plan_input(planner, 0), channels_last, &step.in[0]));
     int64_t dims[] = {step.in[0].dims[0], step.in[0].dims[1], axes[0].size, axes[1].size};
     TRY(plan_tensor(planner, 4, dims, channels_last, &step.out));
+    step.scratch_floats = dims[1] * step.in[0].dims[3];
     sampling_work work = {{axes[0], axes[1]}, maximum};
     TRY(plan_step(planner, step, &work, sizeof work));
     return plan_output(planner, 0, step.out);

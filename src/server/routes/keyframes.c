@@ -138,6 +138,7 @@ static percept_status acknowledge(request *req)
     const pending_insert *pending = req->prepared;
     TRY(req->job->error.status);
     job_end_stage(req->job, "store");
+    json_begin();
     cJSON *json = cJSON_CreateObject();
     add_id(json, pending->added.facts.id);
     answer_add_heading(req, &(task_answer){"place", pending->model, .frame_name = "map"}, json);

@@ -78,33 +78,19 @@ static percept_status prepare_object(request *req)
 static void commit_objects(request *const *batch, int count)
 {
     for (int i = 0; i < count; i++)
-        request_conclude(batch[i], document_put_reply(batch[i], OBJECT_KIND, batch[i]->prepared));
-}
-
-static percept_status get_object(request *req)
-{
-    return document_get(req, OBJECT_KIND);
-}
-
-static percept_status delete_object(request *req)
-{
-    return document_delete(req, OBJECT_KIND);
-}
-
-static percept_status list_objects(request *req)
-{
-    return document_list(req, OBJECT_KIND);
+        request_conclude(batch[i], document_put_reply(batch[i], batch[i]->prepared));
 }
 
 const route object_routes[] = {
-    {"GET", "/v1/objects", "listObjects", "List the stored objects, by name.", LANE_READ, list_objects,
-     .options = {&paging_table}, .reply_schema = "ObjectPage"},
+    {"GET", "/v1/objects", "listObjects", "List the stored objects, by name.", LANE_READ, document_list,
+     .options = {&paging_table}, .reply_schema = "ObjectPage", .kind = OBJECT_KIND},
     {"PUT", "/v1/objects/{name}", "putObject", "Store or replace an object's mesh.", LANE_FILES, prepare_object,
      commit_objects, .options = {&upload_table},
      .files = (const route_file[]){{"mesh", .meaning = "A PLY, STL or OBJ file."}, {0}}, .reply_schema = "Object",
-     .creates = true},
-    {"GET", "/v1/objects/{name}", "getObject", "Describe a stored object.", LANE_READ, get_object,
-     .reply_schema = "Object"},
-    {"DELETE", "/v1/objects/{name}", "deleteObject", "Delete a stored object.", LANE_WRITE, .handle = delete_object},
+     .kind = OBJECT_KIND, .creates = true},
+    {"GET", "/v1/objects/{name}", "getObject", "Describe a stored object.", LANE_READ, document_get,
+     .reply_schema = "Object", .kind = OBJECT_KIND},
+    {"DELETE", "/v1/objects/{name}", "deleteObject", "Delete a stored object.", LANE_WRITE, document_delete,
+     .kind = OBJECT_KIND},
     {0},
 };

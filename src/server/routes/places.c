@@ -56,8 +56,10 @@ static percept_status read_candidates(percept_job *job, place_map *map, percept_
         percept_file jpeg;
         percept_status status = map_keyframe(map, job, found->candidates[i].id, &facts[i]);
         if (status == PERCEPT_OK && i == 0 && (status = map_thumbnail(map, job, facts[i].id, &jpeg)) == PERCEPT_OK &&
-            percept_image_decode(job, &jpeg, first) != PERCEPT_OK)
+            (status = percept_image_decode(job, &jpeg, first)) == PERCEPT_BAD_FILE) {
             *first = (percept_image){0}; /* the answer does not depend on its picture */
+            status = PERCEPT_OK;
+        }
         if (status != PERCEPT_NOT_FOUND) {
             TRY(status);
             continue;
@@ -104,9 +106,6 @@ static percept_status search(request *req, shelved_map *entry)
     TRY(read_options(req, &near, &options));
     TRY(maps_find_model(req, entry, &model));
     TRY(posted_images_check(req, PERCEPT_PLACE_MAX_VIEWS));
-    if (map->index_incomplete)
-        return JOB_FAIL(job, PERCEPT_BAD_MAP,
-                        "memory ran out while a stored keyframe was being indexed; restart the daemon");
     percept_view views[PERCEPT_PLACE_MAX_VIEWS];
     percept_frame last = {0};
     percept_image best = {0};

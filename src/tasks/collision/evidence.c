@@ -58,7 +58,7 @@ static percept_status measure_warily(percept_job *job, const percept_collision_m
     bool has_opening;
     TRY(labels && wary ? scores_to_labels(job, grid, grid->input.source, size->width, labels) : job_failure(job));
     wary->view = usual->view;
-    TRY(passage_start(job, model->part_of_label, &(label_picture){size->width, size->height, labels}, wary,
+    TRY(passage_start(job, model->part_of_label, &(label_picture){size->width, size->height, labels}, usual, wary,
                       &has_opening));
     *gap = has_opening && passage_trace_opening(wary)
                ? passage_clearance(wary, wary->likely, usual->scales[0], usual->scales[1]).distance
@@ -118,7 +118,7 @@ percept_status evidence_gather(percept_job *job, const percept_collision_model *
     percept_camera centred = {whole.width, whole.width, (whole.width - 1) / 2.0, .cy = (whole.height - 1) / 2.0};
     evidence->outlines->view =
         (passage_view){.camera = frame->camera.fx > 0 ? frame->camera : centred, 1 / grid.input.scale_u};
-    TRY(passage_start(job, model->part_of_label, &picture, evidence->outlines, &evidence->has_door));
+    TRY(passage_start(job, model->part_of_label, &picture, NULL, evidence->outlines, &evidence->has_door));
     evidence->has_door = evidence->has_door && passage_trace_opening(evidence->outlines);
     if (evidence->has_door && evidence->outlines->carried_count > 0 && range >= 0)
         TRY(measure_gaps(job, model, &grid, range, evidence));

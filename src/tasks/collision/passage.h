@@ -34,9 +34,10 @@ typedef struct percept_passage {
 } passage;
 
 /* view.c. Sorts labels into parts, taking specks for cover, and finds the carried outline and the rays' centre.
- * `has_opening` is false if no opening shows. */
+ * `has_opening` is false if no opening shows. `usual` is NULL, or for a wary look at a picture, the first look at it.
+ */
 percept_status passage_start(percept_job *job, const uint8_t part_of_label[LABEL_VOID + 1], const label_picture *labels,
-                             passage *found, bool *has_opening);
+                             const passage *usual, passage *found, bool *has_opening);
 
 /* Between the outlines' coordinates and the posted picture's. */
 void view_pixel(const passage_view *view, flat_point point, double pixel[2]);

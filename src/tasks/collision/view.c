@@ -103,8 +103,26 @@ static percept_status place_centre(percept_job *job, const label_runs *runs, con
     return PERCEPT_OK;
 }
 
+/* Doubt may widen what is carried, but a piece that only doubt shows is something else, such as a lamp on the door. */
+static percept_status drop_unconfirmed(percept_job *job, const label_runs *runs, label_regions *regions,
+                                       const label_picture *usual)
+{
+    bool *confirmed = job_zeroed(job, regions->count, sizeof *confirmed);
+    if (!confirmed)
+        return job_failure(job);
+    for (int i = 0; i < runs->count; i++) {
+        const label_run *run = &runs->runs[i];
+        confirmed[regions->region_of_run[i]] |=
+            run->label != PART_CARRIED ||
+            memchr(usual->labels + (size_t)run->v * usual->width + run->u, PART_CARRIED, run->length);
+    }
+    for (int i = 0; i < regions->count; i++)
+        regions->regions[i].label = confirmed[i] ? regions->regions[i].label : PART_COVER;
+    return PERCEPT_OK;
+}
+
 percept_status passage_start(percept_job *job, const uint8_t part_of_label[LABEL_VOID + 1], const label_picture *labels,
-                             passage *found, bool *has_opening)
+                             const passage *usual, passage *found, bool *has_opening)
 {
     size_t pixels = (size_t)labels->width * labels->height;
     uint8_t *parts = job_alloc(job, pixels, 1);
@@ -117,6 +135,8 @@ percept_status passage_start(percept_job *job, const uint8_t part_of_label[LABEL
     label_regions regions;
     TRY(label_runs_find(job, &found->view.parts, PART_COVER, &runs));
     TRY(label_regions_find(job, &runs, &regions));
+    if (usual)
+        TRY(drop_unconfirmed(job, &runs, &regions, &usual->view.parts));
     for (int i = 0; i < regions.count; i++) {
         if (regions.regions[i].area < SPECK_AREA * found->view.unit * found->view.unit)
             regions.regions[i].label = PART_COVER;

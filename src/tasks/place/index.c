@@ -57,28 +57,57 @@ const percept_vocabulary *index_vocabulary(const percept_place_index *index)
     return index->vocabulary;
 }
 
-/* Gives the array with room for one more item, or NULL. */
-static void *with_room(void *items, uint32_t count, uint32_t *capacity, size_t size)
+/* Gives the array with room for `needed` items, or NULL. */
+static void *with_room(void *items, uint64_t needed, uint32_t *capacity, size_t size, percept_error *error)
 {
-    if (count < *capacity)
+    if (needed <= *capacity)
         return items;
-    uint32_t larger = count + count / 2 + 4;
-    void *moved = larger > count ? reallocarray(items, larger, size) : NULL;
+    uint64_t larger = needed + needed / 2 + 2;
+    void *moved = larger <= UINT32_MAX ? reallocarray(items, larger, size) : NULL;
     if (moved)
-        *capacity = larger;
+        *capacity = (uint32_t)larger;
+    else
+        error_set(error, PERCEPT_NO_MEMORY, "out of memory for the index");
     return moved;
+}
+
+static percept_status reserve_postings(percept_place_index *index, uint32_t word, uint64_t count, percept_error *error)
+{
+    if (word >= index->vocabulary->word_count)
+        return FAIL(error, PERCEPT_BAD_FILE, "the word %u is not in the vocabulary", word);
+    posting_list *list = &index->lists[word];
+    posting *items = with_room(list->items, list->count + count, &list->capacity, sizeof *items, error);
+    if (!items)
+        return failure(error);
+    list->items = items;
+    return PERCEPT_OK;
+}
+
+static percept_status reserve_slots(percept_place_index *index, uint64_t count, percept_error *error)
+{
+    index_entry *entries =
+        with_room(index->entries, index->slot_count + count, &index->slot_capacity, sizeof *entries, error);
+    if (!entries)
+        return failure(error);
+    index->entries = entries;
+    return PERCEPT_OK;
+}
+
+percept_status index_reserve(percept_place_index *index, percept_words words, uint32_t count, percept_error *error)
+{
+    pthread_rwlock_wrlock(&index->lock);
+    percept_status status = reserve_slots(index, count, error);
+    for (int i = 0; i < words.count && status == PERCEPT_OK; i++)
+        status = reserve_postings(index, words.words[i].word, count, error);
+    pthread_rwlock_unlock(&index->lock);
+    return status;
 }
 
 static percept_status post(percept_place_index *index, uint32_t slot, packed_posting packed, percept_error *error)
 {
-    if (packed.word >= index->vocabulary->word_count)
-        return FAIL(error, PERCEPT_BAD_FILE, "the word %u is not in the vocabulary", packed.word);
+    TRY(reserve_postings(index, packed.word, 1, error));
     posting_list *list = &index->lists[packed.word];
-    posting *items = with_room(list->items, list->count, &list->capacity, sizeof *items);
-    if (!items)
-        return FAIL(error, PERCEPT_NO_MEMORY, "out of memory for the index");
-    list->items = items;
-    items[list->count++] = (posting){slot, packed.weight};
+    list->items[list->count++] = (posting){slot, packed.weight};
     return PERCEPT_OK;
 }
 
@@ -104,10 +133,8 @@ static percept_status add_locked(percept_place_index *index, index_entry entry, 
     uint32_t slot = index->slot_count;
     if (entry.id < 0 || (slot > 0 && entry.id <= index->entries[slot - 1].id))
         return FAIL(error, PERCEPT_BAD_OPTION, "a keyframe's id must be greater than the last one's");
-    index_entry *entries = with_room(index->entries, slot, &index->slot_capacity, sizeof *entries);
-    if (!entries)
-        return FAIL(error, PERCEPT_NO_MEMORY, "out of memory for the index");
-    index->entries = entries;
+    TRY(reserve_slots(index, 1, error));
+    index_entry *entries = index->entries;
     /* It counts as removed until all its words are in. */
     entries[index->slot_count++] = entry;
     entries[slot].removed = true;

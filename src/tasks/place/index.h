@@ -26,6 +26,9 @@ percept_status index_search(percept_job *job, percept_place_index *index, percep
 /* The ids of up to `count` keyframes before this one, or after it for a direction of 1, nearest first. */
 int index_neighbours(percept_place_index *index, int64_t id, int direction, int count, int64_t *ids);
 
+/* Makes room for `count` keyframes that each have these words at most, so that adding them cannot fail. */
+percept_status index_reserve(percept_place_index *index, percept_words words, uint32_t count, percept_error *error);
+
 /* For loading an index that was stored by word. Keyframes are added with no words, and then get their postings. */
 typedef struct {
     uint32_t word;
