@@ -219,7 +219,7 @@ uninstall-local:
 
 EXTRA_DIST = quickstart debian man/fill.sh man/percept.1.in man/perceptd.8.in systemd/perceptd.service.in \
 	pyproject.toml src/server/embed.sh $(embedded_files) models/training \
-	tests/bench tests/fuzz tests/samples tests/system tests/requirements.txt
+	tests/bench tests/fuzz tests/samples tests/stored tests/system tests/requirements.txt
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
@@ -274,7 +274,7 @@ check-asan: with-asan/Makefile
 	$(pytest) --numprocesses auto -m "not uninstrumented"
 check-tsan: with-tsan/Makefile
 	$(MAKE) -C $(<D) check VERBOSE=1
-	$(pytest) --numprocesses auto -m "not uninstrumented and not single_threaded"
+	$(pytest) --numprocesses auto -m "not uninstrumented" --ignore tests/system/test_faults.py
 faults: with-asan/Makefile
 	$(MAKE) -C $(<D) check VERBOSE=1
 	$(pytest) --numprocesses auto --long -rP tests/system/test_faults.py
@@ -285,4 +285,10 @@ schema: Makefile all
 fuzz: with-libfuzzer/Makefile all
 	$(MAKE) -C $(<D) generated/onnx.pb-c.h && $(MAKE) -C $(<D) tests/fuzz/fuzzer
 	$(python) -u $(srcdir)/tests/fuzz/run.py $(<D)/tests/fuzz/fuzzer $(FUZZ)
-.PHONY: bench check-asan check-tsan faults floods fuzz schema
+# Needs gcc-aarch64-linux-gnu, libc6-dev-arm64-cross, libcmocka-dev:arm64 and qemu-user.
+check-arm: $(BUILT_SOURCES)
+	aarch64-linux-gnu-gcc -O2 -Werror $(kernel_cflags) $(AM_CPPFLAGS) -ffunction-sections -Wl,--gc-sections \
+		$(srcdir)/src/nn/kernels/*.c $(srcdir)/src/nn/ops/conv_weights.c $(srcdir)/tests/unit/test_kernels.c \
+		-lcmocka -lm -o test_kernels-aarch64
+	qemu-aarch64 ./test_kernels-aarch64 && rm test_kernels-aarch64
+.PHONY: bench check-arm check-asan check-tsan faults floods fuzz schema

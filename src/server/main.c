@@ -78,9 +78,10 @@ static percept_status serve(server *self, percept_error *error)
         announce(&targets.http);
         uv_run(&loop, UV_RUN_DEFAULT);
         uv_close((uv_handle_t *)&watchdog, NULL);
-        for (size_t i = 0; i < COUNT_OF(watchers); i++)
+        for (size_t i = 0; i < COUNT_OF(watchers); i++) {
             uv_close((uv_handle_t *)&watchers[i], NULL);
-        signal(SIGHUP, SIG_IGN);
+            signal(signals[i], SIG_IGN); /* only the closing of files is left */
+        }
     }
     uv_run(&loop, UV_RUN_DEFAULT); /* lets the handles finish closing */
     uv_loop_close(&loop);

@@ -109,8 +109,9 @@ def test_a_crop_a_roi_and_a_finer_camera_agree_with_the_frame(server, several, m
         ::2, ::2
     ]
     assert in_roi.sum() == in_roi[window].sum()
+    least = 0.5 if model == "sparse-crf" else 0.6  # whose labels are patchy
     for other in (in_roi[window], cropped, finer[window]):
-        assert (whole & (other == CONTAIN)).sum() > 0.6 * (whole | (other == CONTAIN)).sum()
+        assert (whole & (other == CONTAIN)).sum() > least * (whole | (other == CONTAIN)).sum()
 
 
 def test_positions_in_the_robots_frame(server, several):

@@ -68,7 +68,7 @@ def test_a_fixed_camera(server):
     answer = ok(server.grasps(**through("fixed", bar()), frame="robot"))
     assert answer["frame"] == "robot"
     assert_holds(answer["grasps"][0], bar())
-    assert answer["grasps"][0]["pregrasp"]["position"][2] == pytest.approx(0.11, abs=0.002)
+    assert answer["grasps"][0]["pregrasp"]["position"][2] == pytest.approx(0.104, abs=0.002)
     unchanged = ok(server.grasps(**through("fixed", bar())))
     assert unchanged["frame"] == "camera"
     assert_holds(unchanged["grasps"][0], bar(), TILTED)

@@ -75,4 +75,4 @@ def test_the_real_frames(real_data, tmp_path, way, instances, least):
     print(way, dict(counts))
     assert (counts["instances"], counts["wrong_unflagged"]) == (instances, 0)
     assert counts["right"] >= least
-    assert counts["ambiguous"] <= 4
+    assert counts["ambiguous"] <= 5

@@ -133,7 +133,7 @@ def test_events_follow_the_results_and_resume(fresh):
     _, late = watch(fresh, "after=left-00000000-1")
     assert [next(late).get("event"), next(late)["id"]] == ["missed", first["id"]]
     fresh.process.send_signal(signal.SIGTERM)
-    assert list(segments) == []
+    assert (list(segments), fresh.process.wait(120)) == ([], 0)
 
 
 def test_a_viewer_that_never_reads_holds_up_neither_a_robot_nor_a_stop(tmp_path, light_models, sample):

@@ -6,12 +6,12 @@
 
 #include <string.h>
 
-enum { SWEEPS = 6, MIN_RAISED_CELLS = 3, CLASSES = PERCEPT_AFFORDANCES + 1 };
+enum { SWEEPS = 6, MIN_RAISED_CELLS = 3, STEP_REACH = 2, LABEL_CUT = 2, CLASSES = PERCEPT_AFFORDANCES + 1 };
 /* Max-margin learning fixes the energy's scale by the margin, which is far too mild to be a log-probability. */
 static const float SHARPNESS = 8;
 /* Learning weighs a part as much as all else together. This puts back some of how rare it really is. */
 static const float RARITY = 0.3F;
-static const double MIN_HEIGHT = 0.003; /* metres */
+static const double MIN_HEIGHT = 0.003, MAX_BLADE_STEP = 0.03; /* metres */
 static const float MIN_PROBABILITY = 1e-3F;
 
 typedef struct {
@@ -67,6 +67,22 @@ static percept_status drop_bare_boxes(percept_job *job, const table_surface *sur
     return PERCEPT_OK;
 }
 
+/* Beside a tall step a cell sees only part of its neighbourhood, whose noise can pass for an edge. No blade that lies
+ * on a table makes such a step. */
+static bool is_beside_step(const table_surface *surface, int cell)
+{
+    int width = surface->how.width, u = cell % width, v = cell / width;
+    double lowest = INFINITY, highest = -INFINITY;
+    for (int row = MAX(v - STEP_REACH, 0); row <= MIN(v + STEP_REACH, surface->how.height - 1); row++) {
+        for (int column = MAX(u - STEP_REACH, 0); column <= MIN(u + STEP_REACH, width - 1); column++) {
+            vec3 point = surface->points[(size_t)row * width + column];
+            lowest = point.z > 0 ? MIN(lowest, height_above(&surface->support, point)) : lowest;
+            highest = point.z > 0 ? MAX(highest, height_above(&surface->support, point)) : highest;
+        }
+    }
+    return highest - lowest > MAX_BLADE_STEP;
+}
+
 percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const table_surface *surface,
                                 score_grid *grid)
 {
@@ -98,7 +114,7 @@ percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const
     for (int index = 0; index < PERCEPT_AFFORDANCES; index++) {
         for (int node = 0; node < work.field.count; node++) {
             float belief = work.beliefs[(size_t)index * work.field.count + node];
-            if (belief > MIN_PROBABILITY)
+            if (belief > MIN_PROBABILITY && !(index + 1 == LABEL_CUT && is_beside_step(surface, work.field.cells[node])))
                 grid->values[(size_t)work.field.cells[node] * CLASSES + index + 1] = logf(belief);
         }
     }
