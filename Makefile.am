@@ -287,8 +287,9 @@ fuzz: with-libfuzzer/Makefile all
 	$(python) -u $(srcdir)/tests/fuzz/run.py $(<D)/tests/fuzz/fuzzer $(FUZZ)
 # Needs gcc-aarch64-linux-gnu, libc6-dev-arm64-cross, libcmocka-dev:arm64 and qemu-user.
 check-arm: $(BUILT_SOURCES)
-	aarch64-linux-gnu-gcc -O2 -Werror $(kernel_cflags) $(AM_CPPFLAGS) -ffunction-sections -Wl,--gc-sections \
-		$(srcdir)/src/nn/kernels/*.c $(srcdir)/src/nn/ops/conv_weights.c $(srcdir)/tests/unit/test_kernels.c \
+	aarch64-linux-gnu-gcc -O2 -Werror $(kernel_cflags) -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src \
+		-Igenerated -ffunction-sections -Wl,--gc-sections \
+		$(srcdir)/src/nn/kernels/*.c $(srcdir)/src/nn/ops/winograd.c $(srcdir)/tests/unit/test_kernels.c \
 		-lcmocka -lm -o test_kernels-aarch64
 	qemu-aarch64 ./test_kernels-aarch64 && rm test_kernels-aarch64
 .PHONY: bench check-arm check-asan check-tsan faults floods fuzz schema
