@@ -145,6 +145,12 @@ def test_a_corner_that_could_hide_a_notch_is_never_clear(daemon):
     assert outcome(check(daemon, plain, model="always-clear")) == ("unknown", "edge_hidden")
 
 
+def test_a_hidden_edge_needs_more_room_than_a_visible_one(daemon):
+    near = carried(90 - 8)
+    assert check(daemon, paint(DOOR, near, 0.02), range=0.02, model="always-clear")["verdict"] == "clear"
+    assert check(daemon, paint(DOOR, near, 0.2), range=0.2, model="always-clear")["reason"] == "edge_hidden"
+
+
 def test_a_bar_across_the_opening_and_a_second_window(daemon):
     door = DOOR - shapely.box(20, -90, 26, 90)
     assert check(daemon, paint(door, carried()))["verdict"] != "clear"
@@ -203,7 +209,7 @@ def test_a_picture_that_cannot_be_judged_says_why(daemon):
         (np.full_like(good, 200), "blurred"),
         (np.where(labels == WORKPIECE, OPENING, labels), "workpiece_unseen"),
         (paint(shapely.Polygon(), carried()), "door_unseen"),
-        (paint(DOOR, carried(), cover=[shapely.box(-80, -99, 130, 99)]), "door_unseen"),
+        (paint(DOOR, carried(), cover=[DOOR.exterior.buffer(15)]), "door_unseen"),
         (np.where(labels == GRIPPER, OPENING, labels), "unfamiliar"),
         (paint(DOOR, [shapely.box(-30, -50, 70, 50), carried()[1]]), "unfamiliar"),
     ]:

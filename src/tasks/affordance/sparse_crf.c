@@ -114,7 +114,8 @@ percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const
     for (int index = 0; index < PERCEPT_AFFORDANCES; index++) {
         for (int node = 0; node < work.field.count; node++) {
             float belief = work.beliefs[(size_t)index * work.field.count + node];
-            if (belief > MIN_PROBABILITY && !(index + 1 == LABEL_CUT && is_beside_step(surface, work.field.cells[node])))
+            if (belief > MIN_PROBABILITY &&
+                !(index + 1 == LABEL_CUT && is_beside_step(surface, work.field.cells[node])))
                 grid->values[(size_t)work.field.cells[node] * CLASSES + index + 1] = logf(belief);
         }
     }

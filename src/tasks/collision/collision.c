@@ -7,6 +7,9 @@
 
 /* The classifier calls a picture clear only under this probability. */
 static const double MAX_CLEAR_PROBABILITY = 0.05;
+/* Network pixels. Where something hides the edge, that thing's own outline is least sure too, and a notch may be lost.
+ */
+static const double HIDDEN_ALLOWANCE = 9.5;
 
 const percept_collision_options percept_collision_defaults = {
     NAN, {PERCEPT_COLLISION_DEFAULT_MIN_RANGE, PERCEPT_COLLISION_DEFAULT_MAX_RANGE}, NAN};
@@ -59,7 +62,7 @@ static void judge(const percept_collision_model *model, const collision_evidence
         found->reason = PERCEPT_COLLISION_DISAGREEMENT;
     else if (!has_room)
         found->reason = found->clearance <= 0 ? PERCEPT_COLLISION_OVERLAP : PERCEPT_COLLISION_WITHIN_MARGIN;
-    else if (!(evidence->least_gap * view->unit >= found->margin))
+    else if (!((evidence->hidden_gap - HIDDEN_ALLOWANCE) * view->unit >= found->margin))
         found->reason = PERCEPT_COLLISION_EDGE_HIDDEN;
     else if (!(evidence->wary_gap > 0))
         found->reason = PERCEPT_COLLISION_EDGE_DOUBTFUL;

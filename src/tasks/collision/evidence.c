@@ -44,6 +44,15 @@ static double gap_feature(double distance)
     return 2 * tanh(distance / (2 * GAP_FEATURE_SCALE));
 }
 
+/* The clearance to those stretches of the edge that had to be completed. */
+static double gap_to_hidden(const passage *outlines)
+{
+    double reach[RAYS];
+    for (int ray = 0; ray < RAYS; ray++)
+        reach[ray] = outlines->seen[ray] ? outlines->view.parts.width / outlines->view.unit : outlines->least[ray];
+    return passage_clearance(outlines, reach, outlines->scales[0], outlines->scales[1]).distance;
+}
+
 /* The clearance if every doubt of the network's went against it. Uses up the grid. */
 static percept_status measure_warily(percept_job *job, const percept_collision_model *model, score_grid *grid,
                                      const passage *usual, double *gap)
@@ -77,10 +86,10 @@ static percept_status measure_gaps(percept_job *job, const percept_collision_mod
     double near = outlines->scales[0], far = outlines->scales[1];
     evidence->gap = passage_clearance(outlines, outlines->likely, near, far);
     TRY(measure_warily(job, model, grid, outlines, &evidence->wary_gap));
-    evidence->least_gap = passage_clearance(outlines, outlines->least, near, far).distance;
+    evidence->hidden_gap = gap_to_hidden(outlines);
     const double features[FEATURES] = {
         gap_feature(evidence->gap.distance),
-        gap_feature(evidence->least_gap),
+        gap_feature(passage_clearance(outlines, outlines->least, near, far).distance),
         gap_feature(passage_clearance(outlines, outlines->likely, near, near).distance),
         gap_feature(passage_clearance(outlines, outlines->likely, (near + far) / 2, (near + far) / 2).distance),
         outlines->seen[evidence->gap.ray] ? -0.5 : 0.5,

@@ -46,8 +46,8 @@ typedef struct {
     passage *outlines;
     bool has_door, is_measured; /* the rest needs a door, something carried, and a range */
     passage_gap gap;
-    double least_gap; /* if hidden corners were notches */
-    double wary_gap;  /* if the network's doubts went against it */
+    double hidden_gap; /* to the hidden stretches of the edge, if their corners were notches */
+    double wary_gap;   /* if the network's doubts went against it */
     double features[FEATURES];
 } collision_evidence;
 
