@@ -13,8 +13,9 @@ static double steepness(const float *grey, int width, int height, int du, int dv
 {
     double narrow = 0, wide = 0;
     ptrdiff_t step = (ptrdiff_t)dv * width + du;
-    for (int v = 0; v < height - WIDE; v += 2) {
-        for (int u = WIDE; u < width - WIDE; u++) {
+    for (int v = 0; v < height - WIDE; v++) {
+        /* Every other pixel, staggered so that no straight edge falls between them all. */
+        for (int u = WIDE + v / 2 % 2; u < width - WIDE; u += 2) {
             const float *at = grey + (size_t)v * width + u;
             float one = at[2 * step] - at[step], four = at[WIDE * step] - at[0];
             narrow += one * one * one * one;
