@@ -195,7 +195,7 @@ const cli_command train_collision_command = {
         {"sensor-depth", OPTION_NUMBER, AT(sensor_depth),
          "Metres along that axis to where the distance sensor reads 0.", .max = MAX_CELL_DEPTH},
         VERDICTS_RANGE_ROW(AT(range)),
-        {"margin", OPTION_NUMBER, AT(margin), "The default margin, as a share of the picture's width.", "0.007",
+        {"margin", OPTION_NUMBER, AT(margin), "The default margin, as a share of the picture's width.", "0.02",
          .max = 1},
         {0},
     },

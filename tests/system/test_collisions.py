@@ -146,7 +146,7 @@ def test_a_corner_that_could_hide_a_notch_is_never_clear(daemon):
 
 
 def test_a_hidden_edge_needs_more_room_than_a_visible_one(daemon):
-    near = carried(90 - 8)
+    near = carried(90 - 9.5)
     assert check(daemon, paint(DOOR, near, 0.02), range=0.02, model="always-clear")["verdict"] == "clear"
     assert check(daemon, paint(DOOR, near, 0.2), range=0.2, model="always-clear")["reason"] == "edge_hidden"
 
@@ -237,7 +237,7 @@ def test_pixels_and_pictures_are_the_posted_frames(daemon):
     answer = check(daemon, labels, include="labels")
     assert (answer["clearance"], answer["margin"]) == (
         pytest.approx(60, abs=3),
-        pytest.approx(0.007 * 3 * WIDTH, abs=0.01),
+        pytest.approx(0.02 * 3 * WIDTH, abs=0.01),
     )
     assert (answer["classes"], answer["model"]) == (CLASSES, "ours")
     assert (labels_of(answer) == labels).mean() > 0.999

@@ -9,7 +9,7 @@
 static const double MAX_CLEAR_PROBABILITY = 0.05;
 /* Network pixels. Where something hides the edge, that thing's own outline is least sure too, and a notch may be lost.
  */
-static const double HIDDEN_ALLOWANCE = 9.5;
+static const double HIDDEN_ALLOWANCE = 3.7;
 
 const percept_collision_options percept_collision_defaults = {
     NAN, {PERCEPT_COLLISION_DEFAULT_MIN_RANGE, PERCEPT_COLLISION_DEFAULT_MAX_RANGE}, NAN};
