@@ -9,8 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, MIN_HUGE_PAGES = 4 };
 
 /* Sits just before the memory handed out. */
 struct arena_block {
@@ -39,6 +40,8 @@ void *arena_alloc(memory_arena *arena, size_t count, size_t size, percept_error 
         error_set(error, PERCEPT_NO_MEMORY, "the system refused %zu bytes of memory", bytes);
         return NULL;
     }
+    if (bytes >= (size_t)MIN_HUGE_PAGES * HUGE_PAGE) /* fewer faults and TLB misses */
+        madvise(allocation + -(uintptr_t)allocation % HUGE_PAGE, (bytes / HUGE_PAGE - 1) * HUGE_PAGE, MADV_HUGEPAGE);
     char *memory = allocation + sizeof(struct arena_block);
     memory += -(uintptr_t)memory % CACHE_LINE;
     struct arena_block *block = (struct arena_block *)memory - 1;

@@ -13,6 +13,8 @@
 #define MEBIBYTE ((size_t)1 << 20)
 #define AS_TEXT(constant) AS_TEXT_UNEXPANDED(constant)
 #define AS_TEXT_UNEXPANDED(constant) #constant
+/* For a function whose loops should be compiled anew for the constants of each call. */
+#define INLINE static inline __attribute__((always_inline))
 
 static inline int64_t divide_up(int64_t value, int64_t divisor)
 {

@@ -1,13 +1,15 @@
 #ifndef GEOMETRY_CHOLESKY_H
 #define GEOMETRY_CHOLESKY_H
 
+#include "core/common.h"
+
 #include <stdbool.h>
 
 enum { CHOLESKY_MAX = 13 };
 
 /* Solves a small positive definite system, given by its lower triangle, in place of `values`. Uses the matrix up.
  * False if it is singular, or nearly. */
-static inline bool cholesky_solve(int size, double matrix[][CHOLESKY_MAX], double *values)
+INLINE bool cholesky_solve(int size, double matrix[][CHOLESKY_MAX], double *values)
 {
     /* L D L', which needs no roots. The diagonal keeps 1 / D, and the upper triangle L D. */
     for (int i = 0; i < size; i++) {

@@ -96,6 +96,8 @@ static void paint(const overlay *drawing, const overlay_stroke *stroke, uint8_t 
 percept_status overlay_render(percept_job *job, const overlay *drawing, percept_file *jpeg)
 {
     percept_image canvas = drawing->backdrop;
+    if (!canvas.rgb)
+        TRY(percept_image_decode(job, &drawing->backdrop_file, &canvas));
     uint8_t *rgb = arena_copy(&job->arena, canvas.rgb, (size_t)3 * canvas.width * canvas.height, &job->error);
     if (!(canvas.rgb = rgb))
         return job_failure(job);

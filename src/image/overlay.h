@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
     percept_image backdrop;
-    double scale; /* backdrop pixels per frame pixel */
+    percept_file backdrop_file; /* stands in for the backdrop's pixels while those are NULL */
+    double scale;               /* backdrop pixels per frame pixel */
     overlay_stroke *strokes;
     int stroke_count;
     label_runs labels;     /* tinted under the strokes; all zero if the answer has none */

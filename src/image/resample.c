@@ -2,6 +2,7 @@
 
 #include "core/job.h"
 #include "core/pool.h"
+#include "core/quad.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,21 +47,21 @@ static void resample_rows(void *context, pool_part part)
     const resampling_work *work = context;
     const resampling *how = work->how;
     const percept_box *source = &how->source;
-    size_t row_size = (size_t)3 * source->width;
-    float *sums = work->sums + part.index * row_size, *out = work->out + part_begin(part, how->height) * how->width * 3;
+    size_t row_size = (size_t)3 * source->width, room = row_size + 3; /* a quad reads past the last pixel */
+    float *sums = work->sums + part.index * room, *out = work->out + part_begin(part, how->height) * how->width * 3;
     for (int j = (int)part_begin(part, how->height); j < part_end(part, how->height); j++) {
         footprint rows = footprint_of(j, how->scale_v, source->height);
-        memset(sums, 0, row_size * sizeof *sums);
+        memset(sums, 0, room * sizeof *sums);
         for (int v = rows.first; v <= rows.last; v++)
             add_row(work->image->rgb + ((size_t)(source->v + v) * work->image->width + source->u) * 3,
                     weight_in(&rows, v), sums, row_size);
         for (const footprint *column = work->columns; column < work->columns + how->width; column++, out += 3) {
-            float pixel[3] = {0};
+            quad pixel = {0}, colours;
             for (int u = column->first; u <= column->last; u++) {
-                for (int c = 0; c < 3; c++)
-                    pixel[c] += weight_in(column, u) * sums[3 * u + c];
+                memcpy(&colours, sums + 3 * u, sizeof colours);
+                pixel += weight_in(column, u) * colours;
             }
-            memcpy(out, pixel, sizeof pixel);
+            memcpy(out, &pixel, 3 * sizeof *out);
         }
     }
 }
@@ -69,7 +70,7 @@ percept_status image_resample(percept_job *job, const percept_image *image, cons
 {
     percept_pool *pool = job->resources.pool;
     resampling_work work = {image, how, job_alloc(job, how->width, sizeof *work.columns),
-                            job_alloc(job, (size_t)pool_threads(pool) * how->source.width, 3 * sizeof(float)),
+                            job_alloc(job, (size_t)pool_threads(pool) * (how->source.width + 1), 3 * sizeof(float)),
                             *rgb = job_alloc(job, (size_t)how->width * how->height, 3 * sizeof(float))};
     if (!work.columns || !work.sums || !work.out)
         return job_failure(job);

@@ -121,6 +121,17 @@ static void add_links(const char *id, const task_answer *answer, cJSON *json)
     }
 }
 
+/* A posted JPEG is a small fraction of its pixels, so the history holds many more. */
+static overlay compact(const request *req, overlay drawing)
+{
+    percept_image *backdrop = &drawing.backdrop;
+    if (backdrop->rgb == req->image_pixels && req->image_file.size < (size_t)2 * backdrop->width * backdrop->height) {
+        drawing.backdrop_file = req->image_file;
+        backdrop->rgb = NULL;
+    }
+    return drawing;
+}
+
 percept_status answer_send(request *req, const task_answer *answer, cJSON *findings)
 {
     cJSON *pictures = cJSON_CreateObject();
@@ -143,7 +154,7 @@ percept_status answer_send(request *req, const task_answer *answer, cJSON *findi
     percept_status status = reply_json(req, 200, json);
     if (status == PERCEPT_OK)
         history_keep(req->server->history, id, req->is_async,
-                     &(kept_result){req->route->task, kept, whole, 200, answer->drawing});
+                     &(kept_result){req->route->task, kept, whole, 200, compact(req, answer->drawing)});
     cJSON_free(whole);
     cJSON_free(kept);
     return status;

@@ -63,7 +63,7 @@ static const option_row settings[] = {
     {"max-megapixels", OPTION_NUMBER, AT(max_megapixels), "The largest picture.", "32", .min = 0.01, .max = 500},
     {"memory-budget-mib", OPTION_INTEGER, AT(memory_budget_mib),
      "Memory for the uploads, frames and working space of all requests.", "1024", .min = 2, .max = 1 << 20},
-    {"history-mib", OPTION_INTEGER, AT(history_mib), "Memory for recent results and their pictures.", "64", .min = 8,
+    {"history-mib", OPTION_INTEGER, AT(history_mib), "Memory for recent results and their pictures.", "16", .min = 8,
      .max = 1 << 20},
     {"client-timeout-s", OPTION_NUMBER, AT(client_timeout_s),
      "How long a client may stay silent, or take over one upload.", "60", .min = 1, .max = 86400},

@@ -119,17 +119,20 @@ static bool copy_pictures(memory_arena *arena, const overlay *from, overlay *to,
 {
     const class_chances *chances = &from->chances;
     *to = *from;
-    if (!from->backdrop.rgb)
+    if (!from->strokes)
         return true;
     to->strokes = arena_copy(arena, from->strokes, from->stroke_count * sizeof *from->strokes, error);
-    to->backdrop.rgb =
-        arena_copy(arena, from->backdrop.rgb, (size_t)3 * from->backdrop.width * from->backdrop.height, error);
+    if (from->backdrop.rgb)
+        to->backdrop.rgb =
+            arena_copy(arena, from->backdrop.rgb, (size_t)3 * from->backdrop.width * from->backdrop.height, error);
+    else
+        to->backdrop_file.bytes = arena_copy(arena, from->backdrop_file.bytes, from->backdrop_file.size, error);
     if (from->labels.runs)
         to->labels.runs = arena_copy(arena, from->labels.runs, from->labels.count * sizeof(label_run), error);
     if (chances->values)
         to->chances.values =
             arena_copy(arena, chances->values, (size_t)chances->count * chances->columns * chances->rows, error);
-    return to->strokes && to->backdrop.rgb && !to->labels.runs == !from->labels.runs &&
+    return to->strokes && (to->backdrop.rgb || to->backdrop_file.bytes) && !to->labels.runs == !from->labels.runs &&
            !to->chances.values == !chances->values;
 }
 
@@ -197,7 +200,7 @@ percept_status history_fetch(result_history *history, const char *id, bool with_
     pthread_mutex_unlock(&history->lock);
     if (!found)
         return JOB_FAIL(job, PERCEPT_NOT_FOUND, "the result \"%s\" is unknown or has expired", id);
-    if (copied && with_pictures && !result->drawing.backdrop.rgb)
+    if (copied && with_pictures && !result->drawing.strokes)
         return JOB_FAIL(
             job, PERCEPT_NOT_FOUND,
             "the result \"%s\" has no pictures, or they have expired; include puts them in the answer itself", id);

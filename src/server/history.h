@@ -14,7 +14,7 @@ typedef struct {
     /* What a client that did not wait would have been sent, where that differs: a problem, or inline pictures. */
     const char *reply;
     unsigned status; /* 202 while it is only promised */
-    overlay drawing; /* with no backdrop, there are no pictures */
+    overlay drawing; /* with its strokes NULL, there are no pictures */
 } kept_result;
 
 /* `node` must outlive the history. */

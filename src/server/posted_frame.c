@@ -155,11 +155,13 @@ static percept_file as_file(const request_file *part, const option_numbers *raw_
                           (int)raw_size->values[0], (int)raw_size->values[1]};
 }
 
-static percept_status decode_image(percept_job *job, const request *req, const request_file *part, percept_image *image)
+static percept_status decode_image(percept_job *job, request *req, const request_file *part, percept_image *image)
 {
     const picture_options *options = request_options(req, &picture_table);
-    percept_file file = as_file(part, &options->image_size, PERCEPT_RAW_RGB8 + options->image_format);
-    return error_within("image", percept_image_decode(job, &file, image), &job->error);
+    req->image_file = as_file(part, &options->image_size, PERCEPT_RAW_RGB8 + options->image_format);
+    TRY(error_within("image", percept_image_decode(job, &req->image_file, image), &job->error));
+    req->image_pixels = image->rgb;
+    return PERCEPT_OK;
 }
 
 /* A bare body is depth if the options say so, or if it comes with a camera and holds one deep channel. */
@@ -180,7 +182,7 @@ static percept_status name_bare_body(request *req)
 }
 
 typedef struct {
-    const request *req;
+    request *req;
     double depth_scale;
     percept_frame *frame;
 } frame_decoding;

@@ -81,6 +81,8 @@ struct request {
     size_t body_size;
     request_file files[REQUEST_MAX_FILES];
     int file_count;
+    percept_file image_file; /* what was decoded into image_pixels */
+    const uint8_t *image_pixels;
     struct body_spool *spool;
     const char *idempotency_key, *last_event_id;
     char result_id[NAME_SIZE]; /* for a route with a task */

@@ -3,6 +3,7 @@
 #include "core/job.h"
 #include "core/pool.h"
 #include "core/statistics.h"
+#include "geometry/camera.h"
 
 enum { RANGE_GRID = 24, MAX_ELONGATION = 3 };
 static const double MAX_SUPPORT_RANGES = 1.5, EDGE_CELLS = 3;
@@ -29,33 +30,32 @@ static void span_of(int cell, double scale, int size, int span[2])
 }
 
 /* The mean of the measured pixels, or of those within `jump` of the nearest. A hole if under half were measured. */
-static vec3 reduce_cell(const percept_frame *frame, percept_box area, const int across[2], const int down[2],
-                        float jump)
+INLINE vec3 reduce_cell(const percept_frame *frame, percept_box area, percept_box cell, float jump)
 {
-    const float *corner = frame->depth.metres + (size_t)area.v * frame->depth.width + area.u;
+    const float *corner = frame->depth.metres + (size_t)(area.v + cell.v) * frame->depth.width + area.u + cell.u;
     float limit = INFINITY, sum = 0;
     int kept = 0, measured = 0, sum_u = 0, sum_v = 0;
-    for (int v = down[0]; v < down[1] && jump > 0; v++) {
-        for (int u = across[0]; u < across[1]; u++) {
+    for (int v = 0; v < cell.height && jump > 0; v++) {
+        for (int u = 0; u < cell.width; u++) {
             float z = corner[(size_t)v * frame->depth.width + u];
             limit = z > 0 ? MIN(limit, z + jump) : limit;
         }
     }
-    for (int v = down[0]; v < down[1]; v++) {
-        for (int u = across[0]; u < across[1]; u++) {
+    for (int v = 0; v < cell.height; v++) {
+        for (int u = 0; u < cell.width; u++) {
             float z = corner[(size_t)v * frame->depth.width + u];
             int counts = (z > 0) & (z <= limit);
             measured += z > 0;
             kept += counts;
             sum += (float)counts * z;
-            sum_u += counts * (u - across[0]);
-            sum_v += counts * (v - down[0]);
+            sum_u += counts * u;
+            sum_v += counts * v;
         }
     }
-    vec3 ray;
-    double share = 1.0 / MAX(kept, 1);
-    if (2 * measured < (across[1] - across[0]) * (down[1] - down[0]) ||
-        !percept_camera_ray(&frame->camera, area.u + across[0] + sum_u * share, area.v + down[0] + sum_v * share, &ray))
+    double share = 1.0 / MAX(kept, 1), u = area.u + cell.u + sum_u * share, v = area.v + cell.v + sum_v * share;
+    vec3 ray = pinhole_ray(&frame->camera, u, v);
+    if (2 * measured < cell.width * cell.height ||
+        (frame->camera.lens != PERCEPT_LENS_IDEAL && !percept_camera_ray(&frame->camera, u, v, &ray)))
         return (vec3){0};
     return vec3_scale(ray, sum * share);
 }
@@ -74,8 +74,14 @@ static void reduce_rows(void *context, pool_part part)
     vec3 *point = work->surface->points + part_begin(part, how->height) * how->width;
     for (int j = (int)part_begin(part, how->height), down[2]; j < part_end(part, how->height); j++) {
         span_of(j, how->scale_v, how->source.height, down);
-        for (int i = 0; i < how->width; i++)
-            *point++ = reduce_cell(work->frame, how->source, work->columns[i], down, work->jump);
+        for (int i = 0; i < how->width; i++) {
+            percept_box cell = {work->columns[i][0], down[0], work->columns[i][1] - work->columns[i][0],
+                                down[1] - down[0]};
+            /* The same call, but compiled without loops for the commonest size. */
+            *point++ = cell.width == 2 && cell.height == 2
+                           ? reduce_cell(work->frame, how->source, (percept_box){cell.u, cell.v, 2, 2}, work->jump)
+                           : reduce_cell(work->frame, how->source, cell, work->jump);
+        }
     }
 }
 

@@ -53,14 +53,14 @@ def resnet_fcn(folder):
     return exported(LeanFcn(), folder / "fcn.onnx", (1, 3, 480, 640))
 
 
-def shipped(folder, name, shape, layer=None):
+def shipped(folder, name, shape, *layers):
     """With its size fixed and its constants folded, which helps only the peers."""
     model, path = onnx.load(ROOT / "models" / name / "model.onnx"), folder / f"{name.replace('-', '_')}.onnx"
     for axis, size in zip(model.graph.input[0].type.tensor_type.shape.dim, shape, strict=True):
         axis.dim_value = size
     model = onnx.shape_inference.infer_shapes(model)
-    if layer:
-        model = onnx.utils.Extractor(model).extract_model([model.graph.input[0].name], [layer])
+    if layers:
+        model = onnx.utils.Extractor(model).extract_model([model.graph.input[0].name], list(layers))
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath = str(path)

@@ -35,7 +35,8 @@ def run(folder, data):
     timed = {
         "VGG16 to conv4_3": graphs.vgg16(folder),
         "ResNet-18 FCN": graphs.resnet_fcn(folder),
-        "grasp-resnet": graphs.shipped(folder, "grasp-resnet", (1, 5, 240, 320)),
+        # Without `quality`, whose ReduceMax ncnn's converter cannot take.
+        "grasp-resnet": graphs.shipped(folder, "grasp-resnet", (1, 5, 240, 320), "angle", "width", "jaw"),
         "cell": graphs.shipped(folder, "cell", (1, 3, 320, 448)),
     }
     if (ROOT / "models/place-dinov2/model.safetensors").exists():

@@ -117,7 +117,7 @@ def summarise(label, rows):
 
 
 def run(folder, data):
-    real = sorted(path.with_name("test") for path in (data / "pose").glob("*/models"))
+    real = [data / "pose" / split for split in ("lmo/test_rgbd", "ycbv/test", "tyol/test")]
     run_recipe("pose_scenes", folder / "rendered", data / "pose/lmo/models", "--frames", 12)
     os.sched_setaffinity(0, CORES[:1])  # Open3D has no switch for its threads
     with Daemon(folder, "--threads", 1) as daemon:

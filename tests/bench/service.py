@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import json
 import os
 import socket
 import subprocess
@@ -51,12 +52,17 @@ def time_second_core(one, two, frame, request):
     report("  over those on one", fast / slow, "x")
 
 
-def time_own_cost(one, two, frame, request):
-    post, shares = poster(one, "/v1/grasps", **frame), []
-    for _ in range(ROUNDS):
-        stages = []
-        whole = median_ms(lambda kept=stages: kept.append(post()["timing_ms"]), 40)
-        shares.append(100 * (1 - np.median([sum(timing[name] for name in WORK) for timing in stages]) / whole))
+def share_outside_work(body, whole_ms):
+    return 100 * (1 - sum(json.loads(body)["timing_ms"][name] for name in WORK) / whole_ms)
+
+
+def time_own_cost(one, two, request):
+    callers = [Caller(request) for _ in range(ROUNDS)]
+    for caller in callers:
+        drive(one.port, [caller], 1)
+    shares = [
+        np.median([share_outside_work(*answer) for answer in zip(c.bodies, c.times_ms, strict=True)]) for c in callers
+    ]
     report("of a request as its client times it, what is not the work", shares, "%")
     probes = [Caller(HEALTH, 0.005) for _ in range(ROUNDS)]
     for probe in probes:
@@ -111,7 +117,7 @@ def run(folder, data):
         Daemon(folder / "two", "--models", folder / "models", wrapper=on_cores(2)) as two,
     ):
         time_second_core(one, two, frame, request)
-        time_own_cost(one, two, frame, request)
+        time_own_cost(one, two, request)
         time_python(folder, two, request)
         time_viewers(two, request)
     measure_memory(folder, request)

@@ -21,7 +21,8 @@ class Caller:
     """Sends its request again as soon as the answer is whole or, with a pause, that long afterwards."""
 
     def __init__(self, request, pause_s=0):
-        self.request, self.pause_s, self.received, self.times_ms, self.due = request, pause_s, b"", [], 0
+        self.request, self.pause_s, self.received, self.due = request, pause_s, b"", 0
+        self.times_ms, self.bodies = [], []
 
     def send(self, connection):
         self.due, self.sent = None, time.perf_counter()
@@ -33,6 +34,7 @@ class Caller:
         if found and len(body) == int(re.search(rb"(?i)content-length: (\d+)", head)[1]):
             assert head.startswith(b"HTTP/1.1 200"), self.received
             self.times_ms.append(1000 * (time.perf_counter() - self.sent))
+            self.bodies.append(body)
             self.received, self.due = b"", time.perf_counter() + self.pause_s
 
 

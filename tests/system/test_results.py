@@ -68,11 +68,18 @@ def test_polling_with_a_cursor_sees_each_result_once(fresh):
 
 
 def test_the_history_is_bounded_and_pictures_go_first(fresh, sample):
-    links = [ok(fresh.grasps(image=sample["image"]))["links"] for _ in range(12)]
+    raw = {"image": bytes(640 * 480 * 3), "image_format": "rgb8", "image_size": "640,480"}
+    links = [ok(fresh.grasps(**raw))["links"] for _ in range(12)]
     refused(fresh.get(links[0]["overlay"]), 404, "expired")
     assert fresh.get(links[0]["self"]).ok
     assert fresh.get(links[-1]["overlay"]).ok
     assert 6 * 2**20 < metrics(fresh)["perceptd_history_bytes"] <= 8 * 2**20
+
+
+def test_a_posted_jpeg_is_kept_small_and_gives_the_same_overlay(fresh, sample):
+    answer = ok(fresh.grasps(**sample, include="overlay"))
+    assert fresh.get(answer["links"]["overlay"]).content == base64.b64decode(answer["overlay_jpeg"])
+    assert metrics(fresh)["perceptd_history_bytes"] < 2 * len(sample["image"])
 
 
 def test_a_client_need_not_wait(fresh):

@@ -29,7 +29,6 @@
 #define KERNELS_NAME "portable"
 #endif
 
-#define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 9")
 
 typedef float vec __attribute__((vector_size(LANES * sizeof(float))));

@@ -31,32 +31,42 @@ void lasso_prepare(const float atoms[ATOMS][FEATURE_COUNT], lasso_tables *tables
         correlate(tables, atoms[atom], tables->gram[atom]);
 }
 
-bool lasso_solve_active(const lasso_tables *tables, const sparse_code *code, double *values)
+/* The functions below take the code's count apart from it, so that a step can be compiled for each small count. */
+
+INLINE bool solve(const lasso_tables *tables, const sparse_code *code, int count, double *values)
 {
     double matrix[CHOLESKY_MAX][CHOLESKY_MAX];
-    for (int i = 0; i < code->count; i++) {
+    for (int i = 0; i < count; i++) {
         for (int j = 0; j <= i; j++)
             matrix[i][j] = tables->gram[code->atoms[i]][code->atoms[j] / 4][code->atoms[j] % 4];
     }
-    return cholesky_solve(code->count, matrix, values);
+    return cholesky_solve(count, matrix, values);
+}
+
+bool lasso_solve_active(const lasso_tables *tables, const sparse_code *code, double *values)
+{
+    return solve(tables, code, code->count, values);
 }
 
 /* False if it stopped short of the target, and dropped an atom. */
-static bool advance(sparse_code *code, const double *target)
+INLINE bool advance(sparse_code *code, int count, const double *target)
 {
+    bool keeps_signs = true;
+    for (int i = 0; i < count; i++)
+        keeps_signs &= target[i] * code->values[i] > 0;
     double share = 1;
-    int dropped = -1;
-    for (int i = 0; i < code->count; i++) {
+    int dropped = 0;
+    for (int i = 0; !keeps_signs && i < count; i++) {
         double crossing = target[i] * code->values[i] > 0 ? 2 : code->values[i] / (code->values[i] - target[i]);
         dropped = crossing <= share ? i : dropped;
         share = crossing <= share ? crossing : share;
     }
-    for (int i = 0; i < code->count; i++) {
+    for (int i = 0; i < count; i++) {
         float sign = copysignf(1, code->values[i]),
               moved = (float)(code->values[i] + share * (target[i] - code->values[i]));
         code->values[i] = sign * MAX(sign * moved, NUDGE);
     }
-    if (dropped < 0)
+    if (keeps_signs)
         return true;
     code->count--;
     code->atoms[dropped] = code->atoms[code->count];
@@ -64,40 +74,62 @@ static bool advance(sparse_code *code, const double *target)
     return false;
 }
 
-static bool admit(const lasso_tables *tables, const quad *correlations, sparse_code *code)
+INLINE bool admit(const lasso_tables *tables, const quad *correlations, sparse_code *code, int count)
 {
+    /* Each magnitude carries its atom's number in its lowest bits, so the largest names itself. */
+    enum { NUMBER_BITS = 63 };
     quad left[ATOMS / 4], most = {0};
     for (int q = 0; q < ATOMS / 4; q++) {
         left[q] = correlations[q];
-        for (int i = 0; i < code->count; i++)
+        for (int i = 0; i < count; i++)
             left[q] -= code->values[i] * tables->gram[code->atoms[i]][q];
-        most = quad_max(most, quad_max(left[q], -left[q]));
+        most = quad_max(most,
+                        (quad)(((quad_bits)left[q] & (INT32_MAX - NUMBER_BITS)) | ((quad_bits){0, 1, 2, 3} + 4 * q)));
     }
     most = quad_max(most, __builtin_shufflevector(most, most, 2, 3, 0, 1));
-    float largest = most[0] > most[1] ? most[0] : most[1];
-    if (largest <= LASSO_LAMBDA + SLACK || code->count == FEATURE_COUNT)
+    most = quad_max(most, __builtin_shufflevector(most, most, 1, 0, 3, 2));
+    if (most[0] <= LASSO_LAMBDA + SLACK || count == FEATURE_COUNT)
         return false;
-    int atom = 0;
-    while (atom < ATOMS - 1 && fabsf(left[atom / 4][atom % 4]) != largest)
-        atom++;
-    code->atoms[code->count] = (uint8_t)atom;
-    code->values[code->count++] = copysignf(NUDGE, left[atom / 4][atom % 4]);
+    int atom = ((quad_bits)most)[0] & NUMBER_BITS;
+    code->atoms[count] = (uint8_t)atom;
+    code->values[count] = copysignf(NUDGE, left[atom / 4][atom % 4]);
+    code->count++;
     return true;
 }
+
+/* False once the code is the best. */
+INLINE bool improve(const lasso_tables *tables, const quad *correlations, sparse_code *code, int count)
+{
+    double target[FEATURE_COUNT];
+    for (int i = 0; i < count; i++)
+        target[i] = correlations[code->atoms[i] / 4][code->atoms[i] % 4] - copysignf(LASSO_LAMBDA, code->values[i]);
+    if (!solve(tables, code, count, target)) {
+        code->count--; /* the newest atom adds nothing to the others */
+        return false;
+    }
+    return !advance(code, count, target) || admit(tables, correlations, code, count);
+}
+
+#define IMPROVE_WITH(count)                                                                                            \
+    case count:                                                                                                        \
+        goes_on = improve(tables, correlations, code, count);                                                          \
+        break
 
 void lasso_encode(const lasso_tables *tables, const float features[FEATURE_COUNT], sparse_code *code)
 {
     quad correlations[ATOMS / 4];
     correlate(tables, features, correlations);
-    for (int step = 0; step < MAX_STEPS; step++) {
-        double target[FEATURE_COUNT];
-        for (int i = 0; i < code->count; i++)
-            target[i] = correlations[code->atoms[i] / 4][code->atoms[i] % 4] - copysignf(LASSO_LAMBDA, code->values[i]);
-        if (!lasso_solve_active(tables, code, target)) {
-            code->count--; /* the newest atom adds nothing to the others */
-            return;
+    bool goes_on = true;
+    for (int step = 0; goes_on && step < MAX_STEPS; step++) {
+        switch (code->count) {
+            IMPROVE_WITH(2);
+            IMPROVE_WITH(3);
+            IMPROVE_WITH(4);
+            IMPROVE_WITH(5);
+            IMPROVE_WITH(6);
+            IMPROVE_WITH(7);
+        default:
+            goes_on = improve(tables, correlations, code, code->count);
         }
-        if (advance(code, target) && !admit(tables, correlations, code))
-            return;
     }
 }

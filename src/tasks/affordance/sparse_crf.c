@@ -2,11 +2,18 @@
 
 #include "core/job.h"
 #include "core/pool.h"
-#include "image/regions.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-enum { SWEEPS = 6, MIN_RAISED_CELLS = 3, STEP_REACH = 2, LABEL_CUT = 2, CLASSES = PERCEPT_AFFORDANCES + 1 };
+enum {
+    SWEEPS = 6,
+    KEY_BITS = 4,
+    MIN_RAISED_CELLS = 3,
+    RISE_REACH = 2,
+    STEP_REACH = 2,
+    LABEL_CUT = 2,
+    CLASSES = PERCEPT_AFFORDANCES + 1
+};
 /* Max-margin learning fixes the energy's scale by the margin, which is far too mild to be a log-probability. */
 static const float SHARPNESS = 8;
 /* Learning weighs a part as much as all else together. This puts back some of how rare it really is. */
@@ -19,8 +26,29 @@ typedef struct {
     feature_map map;
     grid_field field;
     field_space spaces[PERCEPT_AFFORDANCES];
-    float *beliefs; /* for each affordance, for each node */
+    uint64_t *order; /* a key above each node's number, for which FEATURE_SURFACE needs under 16 bits */
+    float *beliefs;  /* for each affordance, for each node */
 } detection;
+
+static int by_key(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/* Each code starts from the one before, so nodes go along a Z-order curve through their features. */
+static void order_by_likeness(const detection *work)
+{
+    for (int node = 0; node < work->field.count; node++) {
+        const float *features = work->map.values[work->field.cells[node]];
+        uint64_t key = 0;
+        for (int bit = KEY_BITS - 1; bit >= 0; bit--) {
+            for (int k = 0; k < FEATURE_COUNT; k++)
+                key = key << 1 | ((int)((features[k] + 1) * 0.499F * (1 << KEY_BITS)) >> bit & 1);
+        }
+        work->order[node] = key << 16 | node;
+    }
+    qsort(work->order, work->field.count, sizeof *work->order, by_key);
+}
 
 static void detect_parts(void *context, pool_part share)
 {
@@ -30,7 +58,8 @@ static void detect_parts(void *context, pool_part share)
         const part_model *part = &work->model->parts[index];
         float *beliefs = work->beliefs + index * work->field.count;
         sparse_code code = {0};
-        for (int node = 0; node < work->field.count; node++) {
+        for (int place = 0; place < work->field.count; place++) {
+            int node = (uint16_t)work->order[place];
             lasso_encode(&work->model->tables[index], work->map.values[work->field.cells[node]], &code);
             beliefs[node] = SHARPNESS * (part_unary(part, &code) - RARITY);
         }
@@ -38,32 +67,25 @@ static void detect_parts(void *context, pool_part share)
     }
 }
 
-static bool holds_something(const table_surface *surface, percept_box box)
+/* The features know nothing of height, so the sensor's ripples on a bare table can pass for a blade's edge. Only cells
+ * near something that rises stay in the boxes, which also spares most of the coding. */
+static percept_status drop_bare_table(percept_job *job, const table_surface *surface, uint8_t *inside)
 {
-    int raised = 0;
-    for (size_t row = box.v; row < (size_t)box.v + box.height; row++) {
-        for (int column = box.u; column < box.u + box.width; column++) {
-            vec3 point = surface->points[row * surface->how.width + column];
-            raised +=
-                point.z > 0 && height_above(&surface->support, point) > MAX(MIN_HEIGHT, 4 * surface->support.noise);
+    int width = surface->how.width, height = surface->how.height;
+    uint8_t *rising = job_zeroed(job, width, height); /* how many cells around each one */
+    if (!rising)
+        return job_failure(job);
+    double least = MAX(MIN_HEIGHT, 4 * surface->support.noise);
+    for (int cell = 0; cell < width * height; cell++) {
+        if (surface->points[cell].z == 0 || height_above(&surface->support, surface->points[cell]) < least)
+            continue;
+        for (int v = MAX(cell / width - RISE_REACH, 0); v <= MIN(cell / width + RISE_REACH, height - 1); v++) {
+            for (int u = MAX(cell % width - RISE_REACH, 0); u <= MIN(cell % width + RISE_REACH, width - 1); u++)
+                rising[v * width + u]++;
         }
     }
-    return raised >= MIN_RAISED_CELLS;
-}
-
-/* The features know nothing of height, so the sensor's ripples on a bare table can pass for a blade's edge. */
-static percept_status drop_bare_boxes(percept_job *job, const table_surface *surface, uint8_t *inside)
-{
-    label_runs runs;
-    label_regions found;
-    TRY(label_runs_find(job, &(label_picture){surface->how.width, surface->how.height, inside}, 0, &runs));
-    TRY(label_regions_find(job, &runs, &found));
-    for (const label_region *region = found.regions; region < found.regions + found.count; region++) {
-        percept_box box = region->box;
-        bool is_bare = !holds_something(surface, box);
-        for (size_t row = box.v; is_bare && row < (size_t)box.v + box.height; row++)
-            memset(inside + row * surface->how.width + box.u, 0, box.width);
-    }
+    for (int cell = 0; cell < width * height; cell++)
+        inside[cell] &= rising[cell] >= MIN_RAISED_CELLS;
     return PERCEPT_OK;
 }
 
@@ -90,7 +112,7 @@ percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const
     uint8_t *inside;
     TRY(features_compute(job, surface, &work.map));
     TRY(forest_find_boxes(job, &model->forest, &work.map, &inside));
-    TRY(drop_bare_boxes(job, surface, inside));
+    TRY(drop_bare_table(job, surface, inside));
     TRY(field_create(job, inside, work.map.columns, work.map.rows, &work.field));
     TRY(job_end_stage(job, "forest"));
     int parts = MIN(pool_threads(job->resources.pool), PERCEPT_AFFORDANCES);
@@ -106,8 +128,11 @@ percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const
                          {0, 1, 2, 3, 4, 5, 6, 7},
                          CLASSES,
                          job_alloc(job, cells, sizeof(float[CLASSES]))};
-    if (!(work.beliefs = job_alloc(job, work.field.count, sizeof(float[PERCEPT_AFFORDANCES]))) || !grid->values)
+    work.order = job_alloc(job, work.field.count, sizeof *work.order);
+    work.beliefs = job_alloc(job, work.field.count, sizeof(float[PERCEPT_AFFORDANCES]));
+    if (!work.order || !work.beliefs || !grid->values)
         return job_failure(job);
+    order_by_likeness(&work);
     pool_run(job->resources.pool, parts, detect_parts, &work);
     for (size_t i = 0; i < cells * CLASSES; i++)
         grid->values[i] = i % CLASSES ? logf(MIN_PROBABILITY) : logf(0.5F);
