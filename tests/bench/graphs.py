@@ -99,6 +99,8 @@ def on_ncnn(graph, threads):
     if not stem.with_suffix(".ncnn.bin").exists():
         command = [BUILD / "peers/pnnx/pnnx", graph.path.name, f"inputshape={list(graph.shape)}", "fp16=0"]
         subprocess.run(command, cwd=stem.parent, check=True, capture_output=True)
+        layers = stem.with_suffix(".ncnn.param")  # in which pnnx overflows the end of an open slice
+        layers.write_text(layers.read_text().replace(",-2147483648", ",2147483647"))
     network = ncnn.Net()
     network.opt.num_threads, network.opt.use_vulkan_compute, network.opt.use_bf16_storage = threads, False, False
     network.opt.use_fp16_storage = network.opt.use_fp16_packed = network.opt.use_fp16_arithmetic = False
