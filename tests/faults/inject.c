@@ -16,7 +16,8 @@ static atomic_long *countdowns;
 
 __attribute__((constructor)) static void map_countdowns(void)
 {
-    int file = open(getenv("PERCEPT_FAULTS"), O_RDWR | O_CLOEXEC);
+    const char *path = getenv("PERCEPT_FAULTS");
+    int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
     countdowns = mmap(NULL, KINDS * sizeof *countdowns, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
 }
