@@ -136,7 +136,7 @@ static percept_status locate(pose_call *call)
 {
     percept_job *job = call->req->job;
     const catalogue_entry *segmenter;
-    int label;
+    int label = 0;
     TRY(choose_segmenter(call, &segmenter, &label));
     if (segmenter) {
         percept_frame segmented = call->frame;
