@@ -297,6 +297,8 @@ percept_status shelf_install(map_shelf *shelf, const char *name, const char *scr
         TRY(shelf_borrow(shelf, name, &entry, error));
         percept_status folded = entry->map ? map_checkpoint(entry->map, error) : PERCEPT_OK;
         shelf_give_back(shelf, entry);
+        if (folded != PERCEPT_OK && close_entry(shelf, entry, &(percept_error){0}) == PERCEPT_OK)
+            settle(shelf, entry); /* SQLite's connection may not get over it */
         TRY(folded);
     }
     TRY(entry ? close_entry(shelf, entry, error) : add_entry(shelf, name, &entry, error));
