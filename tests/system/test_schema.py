@@ -24,7 +24,8 @@ def test_no_request_fails_the_server(tmp_path, tiny_models, is_long):
     for name, sample in (("image.jpg", "table.jpg"), ("depth.png", "table-depth.png")):
         Image.open(SAMPLES / sample).resize((80, 60), Image.NEAREST).save(tmp_path / name)
     shutil.copy(SAMPLES / "block.obj", tmp_path)
-    with Daemon(tmp_path, "--models", f"{tiny_models},{tmp_path / 'models'}") as daemon:
+    # Requests that do not wait would outrun a usual queue, and rightly get 503.
+    with Daemon(tmp_path, "--models", f"{tiny_models},{tmp_path / 'models'}", "--queue-length", 10000) as daemon:
         ok(daemon.put("/v1/objects/block?unit=mm", data=(SAMPLES / "block.obj").read_bytes()), 201)
         Map(daemon).add(place(1))
         command = [sys.executable, "-m", "schemathesis.cli", "run", daemon.url + "/openapi.json", "--checks", CHECKS]
