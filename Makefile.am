@@ -189,10 +189,11 @@ nobase_dist_doc_DATA = \
 	CHANGELOG.md \
 	LICENSE \
 	docs/affordances.md docs/api.md docs/architecture.md docs/clients.md docs/collisions.md docs/executor.md \
-	docs/grasps.md docs/performance.md docs/picks.md docs/places.md docs/poses.md docs/replicas.md docs/running.md \
-	docs/segments.md docs/training.md \
-	docs/figures/affordances-network.svg docs/figures/affordances-sparse-crf.svg docs/figures/grasps.jpg \
-	docs/figures/place.jpg docs/figures/places-precision.svg docs/figures/places-tolerance.svg \
+	docs/grasps.md docs/performance.md docs/picks.md docs/places.md docs/poses.md docs/reliability.md \
+	docs/replicas.md docs/running.md docs/segments.md docs/training.md \
+	docs/figures/affordances-network.svg docs/figures/affordances-sparse-crf.svg docs/figures/collision.jpg \
+	docs/figures/dashboard.png docs/figures/grasps.jpg docs/figures/place.jpg docs/figures/places-precision.svg \
+	docs/figures/places-tolerance.svg \
 	etc/haproxy.cfg etc/perceptd.conf \
 	examples/client.py examples/grasps.c examples/realsense.py examples/ros2.py
 man_MANS = man/percept.1 man/perceptd.8
@@ -272,9 +273,11 @@ pytest = cd $(srcdir) && ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:prin
 check-asan: with-asan/Makefile
 	$(MAKE) -C $(<D) check VERBOSE=1
 	$(pytest) --numprocesses auto -m "not uninstrumented"
+# Injected faults need an allocator of their own, and TSan cannot see ONNX Runtime's locks.
 check-tsan: with-tsan/Makefile
 	$(MAKE) -C $(<D) check VERBOSE=1
-	$(pytest) --numprocesses auto -m "not uninstrumented" --ignore tests/system/test_faults.py
+	$(pytest) --numprocesses auto -m "not uninstrumented" --ignore-glob "*/test_faults.py" \
+		--ignore-glob "*/test_runtime.py"
 faults: with-asan/Makefile
 	$(MAKE) -C $(<D) check VERBOSE=1
 	$(pytest) --numprocesses auto --long -rP tests/system/test_faults.py

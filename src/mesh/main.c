@@ -25,7 +25,7 @@ static bool cap(int resource, rlim_t most)
 /* With no descriptors to spare, an OBJ's mtllib line cannot open any file. */
 static bool confine(void)
 {
-#ifndef __SANITIZE_ADDRESS__ /* which reserves terabytes of addresses */
+#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__ /* which reserve terabytes of addresses */
     if (!cap(RLIMIT_AS, MESH_HELPER_MIB * MEBIBYTE))
         return false;
 #endif

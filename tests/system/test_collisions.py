@@ -67,7 +67,7 @@ def write_cell(folder, count, seed):
 def write_painted_segmenter(folder, classes=CLASSES):
     """The class is that of the nearest colour."""
     colours = PALETTE / 255
-    weights = {"w": 30 * colours[..., None, None], "b": -15 * (colours**2).sum(axis=1)}
+    weights = {"w": 90 * colours[..., None, None], "b": -45 * (colours**2).sum(axis=1)}
     crf = {"widths": [20, 10, 3], "weights": [0.1, 0.1], "iterations": 1}
     nodes = [helper.make_node("Conv", ["image", "w", "b"], ["scores"])]
     write_segmenter(folder, nodes, weights, {"pixels": WIDTH * HEIGHT, "multiple": 1}, classes, crf=crf)
@@ -149,6 +149,14 @@ def test_a_hidden_edge_needs_more_room_than_a_visible_one(daemon):
     near = carried(90 - 9.5)
     assert check(daemon, paint(DOOR, near, 0.02), range=0.02, model="always-clear")["verdict"] == "clear"
     assert check(daemon, paint(DOOR, near, 0.2), range=0.2, model="always-clear")["reason"] == "edge_hidden"
+
+
+def test_a_limb_that_passes_for_the_opening_is_never_clear(daemon):
+    labels = paint(DOOR, carried(30))
+    picture = PALETTE[labels]
+    assert check(daemon, picture)["verdict"] == "clear"
+    picture[126:146, 258:330] = (30, 115, 30)  # a little nearer the opening's colour than the workpiece's
+    assert outcome(check(daemon, picture)) == ("unknown", "edge_doubtful")
 
 
 def test_a_bar_across_the_opening_and_a_second_window(daemon):

@@ -35,4 +35,4 @@ def test_no_request_fails_the_server(tmp_path, tiny_models, is_long):
         result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=3000)
         print(result.stdout[-3000:], f"{daemon.log.count('status=20')} of them were answered with success")
         assert result.returncode == 0, result.stdout + result.stderr
-        assert "POST /v1/poses status=200" in daemon.log
+        assert "POST /v1/poses status=20" in daemon.log

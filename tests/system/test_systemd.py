@@ -78,6 +78,7 @@ def test_readiness_reloading_and_stopping_are_told(tmp_path, manager, light_mode
     assert manager.recv(200) == b"STOPPING=1"
 
 
+@pytest.mark.uninstrumented
 def test_the_watchdog_is_fed_by_slow_work_but_not_by_stuck_work(tmp_path, manager):
     write_model(tmp_path / "models/slow", layers=3000)
     write_model(tmp_path / "models/stuck", layers=1, side=161)

@@ -8,6 +8,8 @@
 
 static const float SURE_LOG_PROBABILITY = -0.22F; /* 80% */
 static const float WARY_LOG_ODDS[] = {[PART_OPENING] = -1.2F, [PART_CARRIED] = 0.3F};
+/* A limb of an unfamiliar part can pass for the opening, so a thousandth of a chance joins it to the workpiece. */
+static const float WARY_WORKPIECE_LOG_ODDS = 7.3F;
 static const double GAP_FEATURE_SCALE = 6; /* network pixels */
 
 static void measure_traits(const percept_collision_model *model, const score_grid *grid, const label_runs *runs,
@@ -59,8 +61,10 @@ static percept_status measure_warily(percept_job *job, const percept_collision_m
 {
     const label_picture *size = &usual->view.parts;
     for (int k = 0; k < grid->count; k++) {
+        int label = grid->labels[k];
+        float odds = label == model->workpiece ? WARY_WORKPIECE_LOG_ODDS : WARY_LOG_ODDS[model->part_of_label[label]];
         for (size_t cell = 0; cell < (size_t)grid->columns * grid->rows; cell++)
-            grid->values[cell * grid->stride + k] += WARY_LOG_ODDS[model->part_of_label[grid->labels[k]]];
+            grid->values[cell * grid->stride + k] += odds;
     }
     uint8_t *labels = job_alloc(job, size->width, size->height);
     passage *wary = job_zeroed(job, 1, sizeof *wary);
