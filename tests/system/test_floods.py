@@ -28,6 +28,8 @@ pytestmark = pytest.mark.uninstrumented  # the sanitizers keep freed memory
 BUDGET_MIB, HISTORY_MIB = 256, 16
 CONNECTION_MIB = 1 / 8
 
+impatient = pytest.mark.parametrize("daemon", [("--client-timeout-s", 3)], indirect=True, ids=["3 s"])
+
 
 def memory_mib(daemon, field="VmRSS"):
     return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{daemon.process.pid}/status").read_text())[1]) / 1024
@@ -54,10 +56,18 @@ def head(length):
 
 
 @pytest.fixture
-def daemon(tmp_path, light_models, sample):
+def daemon(request, tmp_path, light_models, sample):
     """Afterwards: the peak was within the settings' bound, everything was given back, and it answers as before."""
     resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
-    flags = ["--memory-budget-mib", BUDGET_MIB, "--history-mib", HISTORY_MIB, "--threads", 2, "--client-timeout-s", 3]
+    flags = [
+        "--memory-budget-mib",
+        BUDGET_MIB,
+        "--history-mib",
+        HISTORY_MIB,
+        "--threads",
+        2,
+        *getattr(request, "param", ()),
+    ]
     with Daemon(tmp_path, "--models", light_models, "--log-requests", "failures", *flags) as running:
         at_rest, expected = memory_mib(running), ok(running.grasps(**sample))["grasps"]
         open_files = descriptors(running)
@@ -96,6 +106,7 @@ def test_ten_times_the_capacity(daemon, sample, is_long):
     print(f"the capacity was put at {capacity:.0f} a second")
 
 
+@impatient
 def test_idle_slow_and_vanishing_clients(daemon, sample):
     """A thousand of them, which is twice max-connections. A robot that is connected already is served throughout."""
     ok(daemon.get("/healthz"))
@@ -143,6 +154,7 @@ def test_the_largest_uploads_all_at_once(daemon, is_long):
     wait_until(lambda: upload(0) == 200)
 
 
+@impatient
 def test_uploads_that_stop_halfway(daemon, sample):
     stalled = [daemon.connect() for _ in range(40)]
     for connection in stalled:
