@@ -220,7 +220,8 @@ uninstall-local:
 
 EXTRA_DIST = quickstart debian man/fill.sh man/percept.1.in man/perceptd.8.in systemd/perceptd.service.in \
 	pyproject.toml src/server/embed.sh $(embedded_files) models/training \
-	tests/bench tests/fuzz tests/samples tests/stored tests/system tests/requirements.txt
+	$(srcdir)/tests/bench/*.py tests/bench/peers.txt tests/fuzz/run.py tests/fuzz/findings \
+	tests/samples tests/stored tests/system tests/requirements.txt
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +

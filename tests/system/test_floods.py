@@ -59,15 +59,8 @@ def head(length):
 def daemon(request, tmp_path, light_models, sample):
     """Afterwards: the peak was within the settings' bound, everything was given back, and it answers as before."""
     resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
-    flags = [
-        "--memory-budget-mib",
-        BUDGET_MIB,
-        "--history-mib",
-        HISTORY_MIB,
-        "--threads",
-        2,
-        *getattr(request, "param", ()),
-    ]
+    flags = ["--memory-budget-mib", BUDGET_MIB, "--history-mib", HISTORY_MIB, "--threads", 2]
+    flags += getattr(request, "param", ())
     with Daemon(tmp_path, "--models", light_models, "--log-requests", "failures", *flags) as running:
         at_rest, expected = memory_mib(running), ok(running.grasps(**sample))["grasps"]
         open_files = descriptors(running)
