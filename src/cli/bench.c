@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WARM_UP_RUNS = 2 };
+/* A new process can take several times as long for its first half second, in a virtual machine above all. */
+enum { WARM_UP_MS = 1000 };
 
 typedef struct {
     graph_options graph;
@@ -28,10 +29,12 @@ static percept_status time_model(const cli_call *call, nn_model *model)
         return job_failure(job);
     for (uint64_t i = 0, seed = 1; i < count; i++)
         input.data[i] = (float)(random_next(&seed) >> 40) * 0x1p-23F - 1;
-    for (int run = -WARM_UP_RUNS; run < options->runs; run++) {
+    double warm_ms = monotonic_ms() + WARM_UP_MS;
+    for (int run = 0; run < options->runs;) {
         double began = monotonic_ms();
         TRY(nn_run(model, job, NN_PLAIN, &input, outputs));
-        times[MAX(run, 0)] = monotonic_ms() - began;
+        times[run] = monotonic_ms() - began;
+        run += began >= warm_ms;
         for (int i = 0; i < nn_output_count(model); i++)
             job_release(job, outputs[i].data);
     }

@@ -1,4 +1,7 @@
-"""Masked pose requests beside OpenCV's point pair features with ICP, and our ICP beside Open3D's and small_gicp's."""
+"""Masked pose requests beside OpenCV's point pair features with ICP, and our ICP beside Open3D's and small_gicp's.
+
+OpenCV takes over a minute to learn each of the 13 objects.
+"""
 
 import itertools
 import os
@@ -11,12 +14,12 @@ import small_gicp
 from open3d.pipelines import registration
 
 import bop_scores
-from daemon import Daemon, run_program, run_recipe
+from daemon import Daemon, run_program
 from parts import pose
 from timing import CORES, median_ms, poster, report
 
 NEEDS_DATA = True
-ICP_ROUNDS, ICP_POINTS, INSTANCES = 30, 4000, 24
+ICP_ROUNDS, ICP_POINTS = 30, 4000
 
 
 def surfels(cloud):
@@ -90,7 +93,7 @@ def compare(daemon, folder, split):
     """For each instance: their time and ours, whether their pose and our first are right, and the ICP ratios."""
     objects, peers = bop_scores.store_objects(daemon, split.parent), {}
     instances = ((fields, item) for fields, _, items in bop_scores.frames(split.parent, split.name) for item in items)
-    for fields, item in itertools.islice(instances, INSTANCES):
+    for fields, item in instances:
         entry, name = objects[item["obj_id"]], f"obj_{item['obj_id']:06}"
         peer = peers[name] = peers.get(name) or Peer(split.parent / f"models/{name}.ply")
         cloud = masked_cloud(fields, item["mask"], entry["diameter"] / 1000)
@@ -105,9 +108,9 @@ def compare(daemon, folder, split):
         yield theirs, ours, *rights, *time_icp(folder, peer.cloud, cloud, item["pose"], entry["diameter"] / 1000)
 
 
-def summarise(label, rows):
+def summarise(rows):
     theirs, ours, they_right, we_right, *ratios = np.array(rows).T
-    print(f"{len(rows)} {label} instances; first pose right: OpenCV {they_right.sum():.0f}, ours {we_right.sum():.0f}")
+    print(f"{len(rows)} real instances; first pose right: OpenCV {they_right.sum():.0f}, ours {we_right.sum():.0f}")
     report("a whole request", ours, "ms")
     report("  our speed over OpenCV's matching and ICP alone", theirs / ours, "x")
     for (kind, peer), values in zip(
@@ -118,8 +121,6 @@ def summarise(label, rows):
 
 def run(folder, data):
     real = [data / "pose" / split for split in ("lmo/test_rgbd", "ycbv/test", "tyol/test")]
-    run_recipe("pose_scenes", folder / "rendered", data / "pose/lmo/models", "--frames", 12)
     os.sched_setaffinity(0, CORES[:1])  # Open3D has no switch for its threads
     with Daemon(folder, "--threads", 1) as daemon:
-        for label, splits in (("real", real), ("rendered", [folder / "rendered/test"])):
-            summarise(label, [row for split in splits for row in compare(daemon, folder, split)])
+        summarise([row for split in real for row in compare(daemon, folder, split)])
