@@ -1,6 +1,7 @@
 """Masked pose requests beside OpenCV's point pair features with ICP, and our ICP beside Open3D's and small_gicp's.
 
-OpenCV takes over a minute to learn each of the 13 objects.
+It uses the real LINEMOD frames. OpenCV takes over a minute to learn each of their objects, and had not got past a YCB
+box after ten.
 """
 
 import itertools
@@ -120,7 +121,6 @@ def summarise(rows):
 
 
 def run(folder, data):
-    real = [data / "pose" / split for split in ("lmo/test_rgbd", "ycbv/test", "tyol/test")]
     os.sched_setaffinity(0, CORES[:1])  # Open3D has no switch for its threads
     with Daemon(folder, "--threads", 1) as daemon:
-        summarise([row for split in real for row in compare(daemon, folder, split)])
+        summarise(list(compare(daemon, folder, data / "pose/lmo/test_rgbd")))
