@@ -76,7 +76,7 @@ def daemon(request, tmp_path, light_models, sample):
 def test_ten_times_the_capacity(daemon, sample, is_long):
     """Each client keeps to its own timetable, whatever became of its last request."""
     (body, headers), clients, seconds = form(sample), 120, 300 if is_long else 4
-    capacity = 2000 / np.median([ok(daemon.grasps(**sample))["timing_ms"]["total"] for _ in range(9)]) / 1.6
+    capacity = 2000 / min(ok(daemon.grasps(**sample))["timing_ms"]["total"] for _ in range(60)) / 1.6
     began, gap = time.monotonic(), clients / (10 * capacity)
 
     def post_in_time(client):
