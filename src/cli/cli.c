@@ -3,7 +3,7 @@
 #include "core/file.h"
 #include "core/json.h"
 #include "core/json_write.h"
-#include "tasks/manifest.h"
+#include "model/manifest.h"
 
 #include <limits.h>
 #include <stdio.h>

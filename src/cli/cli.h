@@ -2,7 +2,7 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "cli/walk.h"
+#include "cli/datasets/walk.h"
 #include "core/job.h"
 #include "core/option.h"
 #include "nn/kernels/kernels.h"

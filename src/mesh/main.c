@@ -1,6 +1,6 @@
 /* percept-mesh FORMAT: reads the mesh file that is its standard input, and writes it as geometry/mesh_file.h says. */
 #include "core/common.h"
-#include "geometry/mesh_file.h"
+#include "geometry/mesh/mesh_file.h"
 #include "mesh/ply.h"
 
 #include <assimp/cimport.h>

@@ -1,8 +1,8 @@
 #include "server/answer.h"
 
 #include "server/history.h"
+#include "server/http/reply.h"
 #include "server/posted_frame.h"
-#include "server/reply.h"
 
 #include <stdio.h>
 

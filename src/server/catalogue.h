@@ -2,8 +2,8 @@
 #ifndef SERVER_CATALOGUE_H
 #define SERVER_CATALOGUE_H
 
+#include "model/manifest.h"
 #include "server/config.h"
-#include "tasks/manifest.h"
 
 enum { CATALOGUE_CAPACITY = 64 };
 

@@ -4,7 +4,7 @@
 #include "core/common.h"
 #include "core/error.h"
 #include "core/file.h"
-#include "tasks/manifest.h"
+#include "model/manifest.h"
 
 #include <ini.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "server/lanes.h"
 
 #include "core/pool.h"
-#include "server/reply.h"
+#include "server/http/reply.h"
 
 #include <pthread.h>
 #include <stdlib.h>

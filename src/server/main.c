@@ -2,10 +2,10 @@
 #include "core/arguments.h"
 #include "core/log.h"
 #include "nn/nn.h"
-#include "server/http.h"
+#include "server/http/http.h"
+#include "server/http/reply.h"
 #include "server/metrics.h"
 #include "server/reload.h"
-#include "server/reply.h"
 #include "server/watchdog.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "geometry/pose.h"
 #include "image/raster.h"
-#include "store/camera_document.h"
+#include "store/resources/camera_document.h"
 
 #include <string.h>
 

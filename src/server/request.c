@@ -1,7 +1,7 @@
 #include "server/request.h"
 
-#include "server/multipart.h"
-#include "server/reply.h"
+#include "server/http/multipart.h"
+#include "server/http/reply.h"
 
 #include <string.h>
 

@@ -3,9 +3,9 @@
 #define SERVER_SERVER_H
 
 #include "server/catalogue.h"
-#include "server/viewers.h"
-#include "store/objects.h"
-#include "store/shelf.h"
+#include "server/http/viewers.h"
+#include "store/maps/registry.h"
+#include "store/resources/objects.h"
 #include "store/state.h"
 
 /* Each has its own queue and threads, so that slow work of one kind never holds up another. */

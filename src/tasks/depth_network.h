@@ -3,7 +3,7 @@
 #ifndef TASKS_DEPTH_NETWORK_H
 #define TASKS_DEPTH_NETWORK_H
 
-#include "tasks/network.h"
+#include "model/network.h"
 #include "tasks/table_surface.h"
 
 /* `how` is network_fit's, at the surface's scale. A surface with no points counts as all holes. */

@@ -1,7 +1,7 @@
 /* Grows a map to a given size from perturbed copies of real descriptors, for tests/bench/places.py.
  * Usage: fill_map MODEL_FOLDER MAP.db COUNT PICTURE... */
 #include "core/file.h"
-#include "store/map.h"
+#include "store/maps/map.h"
 #include "tasks/place/model.h"
 
 #include <stdio.h>

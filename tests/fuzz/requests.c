@@ -1,9 +1,9 @@
 /* What a request may hold. */
 #include "core/option.h"
 #include "image/raster.h"
-#include "server/multipart.h"
-#include "store/camera_document.h"
-#include "store/gripper_document.h"
+#include "server/http/multipart.h"
+#include "store/resources/camera_document.h"
+#include "store/resources/gripper_document.h"
 #include "targets.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Models, vocabularies and maps. */
 #include "core/file.h"
 #include "nn/graph.h"
-#include "store/map.h"
+#include "store/maps/map.h"
 #include "targets.h"
 #include "tasks/affordance/sparse_crf.h"
 #include "tasks/place/model.h"

@@ -1,7 +1,7 @@
 #include "image/chances.h"
 #include "server/answer.h"
+#include "server/http/reply.h"
 #include "server/posted_frame.h"
-#include "server/reply.h"
 #include "server/routes/findings.h"
 #include "server/routes/routes.h"
 #include "tasks/segment/draw.h"

@@ -1,7 +1,7 @@
-#include "server/reply.h"
+#include "server/http/reply.h"
 #include "server/routes/documents.h"
 #include "server/routes/routes.h"
-#include "store/camera_document.h"
+#include "store/resources/camera_document.h"
 
 static percept_status put_camera(request *req)
 {

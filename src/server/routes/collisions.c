@@ -1,6 +1,6 @@
 #include "server/answer.h"
+#include "server/http/reply.h"
 #include "server/posted_frame.h"
-#include "server/reply.h"
 #include "server/routes/routes.h"
 #include "tasks/collision/draw.h"
 #include "tasks/collision/model.h"

@@ -1,6 +1,6 @@
 #include "server/routes/documents.h"
 
-#include "server/reply.h"
+#include "server/http/reply.h"
 #include "server/routes/routes.h"
 
 #include <string.h>

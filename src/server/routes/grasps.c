@@ -1,9 +1,9 @@
 #include "server/answer.h"
+#include "server/http/reply.h"
 #include "server/posted_frame.h"
-#include "server/reply.h"
 #include "server/routes/findings.h"
 #include "server/routes/routes.h"
-#include "store/gripper_document.h"
+#include "store/resources/gripper_document.h"
 #include "tasks/grasp/draw.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "server/reply.h"
+#include "server/http/reply.h"
 #include "server/routes/documents.h"
 #include "server/routes/routes.h"
-#include "store/gripper_document.h"
+#include "store/resources/gripper_document.h"
 
 static percept_status put_gripper(request *req)
 {

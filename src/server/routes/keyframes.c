@@ -1,7 +1,7 @@
 #include "geometry/pose.h"
 #include "server/answer.h"
+#include "server/http/reply.h"
 #include "server/posted_frame.h"
-#include "server/reply.h"
 #include "server/routes/maps.h"
 #include "store/database.h"
 

@@ -2,8 +2,8 @@
 
 #include "core/file.h"
 #include "core/json.h"
-#include "server/reply.h"
-#include "server/spool.h"
+#include "server/http/reply.h"
+#include "server/http/spool.h"
 
 #include <string.h>
 

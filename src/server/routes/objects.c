@@ -1,6 +1,6 @@
 #include "core/json.h"
-#include "geometry/mesh_file.h"
-#include "server/reply.h"
+#include "geometry/mesh/mesh_file.h"
+#include "server/http/reply.h"
 #include "server/routes/documents.h"
 #include "server/routes/routes.h"
 

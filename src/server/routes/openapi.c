@@ -1,6 +1,6 @@
 /* The OpenAPI 3.1 document, made from the route and option tables and schemas.json. */
 #include "server/embedded.h"
-#include "server/reply.h"
+#include "server/http/reply.h"
 #include "server/routes/routes.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 /* What operators and load balancers ask. */
+#include "server/http/reply.h"
 #include "server/metrics.h"
-#include "server/reply.h"
 #include "server/routes/routes.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "server/reply.h"
+#include "server/http/reply.h"
 #include "server/routes/routes.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "server/answer.h"
 #include "server/history.h"
-#include "server/reply.h"
+#include "server/http/reply.h"
 #include "server/routes/routes.h"
 
 #include <stdio.h>

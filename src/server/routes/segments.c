@@ -1,9 +1,9 @@
+#include "model/segmenter.h"
 #include "server/answer.h"
+#include "server/http/reply.h"
 #include "server/posted_frame.h"
-#include "server/reply.h"
 #include "server/routes/routes.h"
 #include "tasks/segment/draw.h"
-#include "tasks/segment/model.h"
 
 typedef struct {
     bool crf;

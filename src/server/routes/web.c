@@ -1,6 +1,6 @@
 /* The dashboard's files, which are compiled in. They hold no data, so they need no token. */
 #include "server/embedded.h"
-#include "server/reply.h"
+#include "server/http/reply.h"
 #include "server/routes/routes.h"
 
 #include <string.h>

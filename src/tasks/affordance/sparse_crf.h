@@ -3,10 +3,10 @@
 #define TASKS_AFFORDANCE_SPARSE_CRF_H
 
 #include "core/arena.h"
+#include "model/scores.h"
 #include "tasks/affordance/field.h"
 #include "tasks/affordance/forest.h"
 #include "tasks/affordance/lasso.h"
-#include "tasks/segment/scores.h"
 
 #include <percept/affordance.h>
 

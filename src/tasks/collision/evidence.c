@@ -2,7 +2,7 @@
 #include "tasks/collision/model.h"
 
 #include "core/job.h"
-#include "tasks/segment/scores.h"
+#include "model/scores.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #ifndef TASKS_COLLISION_MODEL_H
 #define TASKS_COLLISION_MODEL_H
 
+#include "model/segmenter.h"
 #include "tasks/collision/passage.h"
-#include "tasks/segment/model.h"
 
 #include <percept/collision.h>
 

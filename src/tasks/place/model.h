@@ -1,7 +1,7 @@
 #ifndef TASKS_PLACE_MODEL_H
 #define TASKS_PLACE_MODEL_H
 
-#include "tasks/network.h"
+#include "model/network.h"
 #include "tasks/place/vocabulary.h"
 
 struct percept_place_model {

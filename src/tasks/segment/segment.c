@@ -1,6 +1,6 @@
 #include "core/job.h"
 #include "image/regions.h"
-#include "tasks/segment/scores.h"
+#include "model/scores.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,0 +1,205 @@
+/* Scores the poses that the daemon would give with default options, on the frames of a BOP folder. */
+#include "cli/cli.h"
+#include "cli/datasets/bop.h"
+#include "cli/eval/pose_errors.h"
+#include "cli/eval/pose_tally.h"
+#include "core/file.h"
+#include "core/text.h"
+
+#include <percept/segment.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { MAX_OBJECTS = 256 };
+
+typedef struct {
+    const char *split, *meshes, *segmenter, *csv;
+    int method;
+    bool masks, absent, each;
+} eval_options;
+
+typedef struct {
+    const cli_call *call;
+    const eval_options *options;
+    const char *meshes;
+    percept_segment_model *segmenter;
+    scored_object objects[MAX_OBJECTS];
+    int object_count;
+    pose_tally tally;
+    FILE *csv;
+} evaluation;
+
+/* One frame's results, kept until its time is known, since BOP wants that on every row. */
+typedef struct {
+    percept_job *job;
+    const bop_frame *truth;
+    percept_frame frame;
+    struct {
+        int object;
+        percept_instances found;
+    } * answers;
+    int answer_count;
+    double milliseconds;
+} frame_work;
+
+static percept_status load_objects(evaluation *run, const bop_frame *frames, size_t count)
+{
+    for (const bop_frame *frame = frames; frame < frames + count; frame++) {
+        for (int i = 0; i < frame->instance_count; i++) {
+            int known = 0, number = frame->instances[i].object;
+            while (known < run->object_count && run->objects[known].number != number)
+                known++;
+            if (known == MAX_OBJECTS)
+                return JOB_FAIL(run->call->job, PERCEPT_TOO_LARGE, "there are over %d objects", MAX_OBJECTS);
+            if (known == run->object_count)
+                TRY(scored_object_load(run->call->job, run->meshes, number, &run->objects[run->object_count++]));
+        }
+    }
+    return PERCEPT_OK;
+}
+
+static percept_status choose_mask(const evaluation *run, frame_work *work, int object, int instance)
+{
+    percept_job *job = work->job;
+    percept_file file;
+    char name[NAME_SIZE];
+    work->frame.mask = (percept_mask){0};
+    if (instance >= 0) {
+        TRY(cli_read_file(job, bop_mask_path(job, work->truth, instance), &file));
+        return percept_mask_decode(job, &file, &work->frame.mask);
+    }
+    if (!run->segmenter)
+        return PERCEPT_OK;
+    snprintf(name, sizeof name, BOP_OBJECT_NAME, object);
+    int label = percept_segment_class_named(run->segmenter, name);
+    if (label < 0)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "segmenter: it has no class %s", name);
+    return percept_segment_mask(job, run->segmenter, &work->frame, label, &work->frame.mask);
+}
+
+/* One request: for one instance's mask or, if that is -1, for every instance of the object. */
+static percept_status ask(evaluation *run, frame_work *work, const scored_object *object, int instance, int present)
+{
+    percept_pose_options options = {run->options->method,
+                                    .count = CLAMP(present, PERCEPT_POSE_DEFAULT_COUNT, PERCEPT_POSE_MAX_COUNT)};
+    percept_instances *found = &work->answers[work->answer_count].found;
+    work->answers[work->answer_count++].object = object->number;
+    double began = monotonic_ms();
+    TRY(choose_mask(run, work, object->number, instance));
+    TRY(percept_find_poses(work->job, object->object, &work->frame, &options, found));
+    work->milliseconds += monotonic_ms() - began;
+    run->tally.milliseconds += monotonic_ms() - began;
+    pose_tally_add(&run->tally, object, work->truth, instance, found, run->options->each);
+    return PERCEPT_OK;
+}
+
+static void write_rows(FILE *csv, const frame_work *work)
+{
+    for (int answer = 0; answer < work->answer_count; answer++) {
+        const percept_instances *found = &work->answers[answer].found;
+        for (const percept_instance *item = found->instances; item < found->instances + found->count; item++) {
+            rigid m = rigid_from_pose(&item->pose);
+            vec3 t = vec3_scale(m.origin, 1 / BOP_UNIT);
+            fprintf(csv, "%d,%d,%d,%.4f,%.7f %.7f %.7f %.7f %.7f %.7f %.7f %.7f %.7f,%.4f %.4f %.4f,%.4f\n",
+                    work->truth->scene_number, work->truth->number, work->answers[answer].object, item->score, m.x.x,
+                    m.y.x, m.z.x, m.x.y, m.y.y, m.z.y, m.x.z, m.y.z, m.z.z, t.x, t.y, t.z, work->milliseconds / 1000);
+        }
+    }
+}
+
+static percept_status score_frame(evaluation *run, percept_job *job, const bop_frame *truth)
+{
+    frame_work work = {job,
+                       truth,
+                       {.camera = truth->camera},
+                       .answers = job_alloc(job, run->object_count + truth->instance_count, sizeof *work.answers)};
+    percept_file file;
+    TRY(work.answers ? cli_read_file(job, bop_picture_path(job, truth, "depth"), &file) : job_failure(job));
+    TRY(percept_depth_decode(job, &file, truth->depth_scale, &work.frame.depth));
+    if (run->segmenter)
+        TRY(cli_read_image(job, bop_picture_path(job, truth, "rgb"), &work.frame.image));
+    for (const scored_object *object = run->objects; object < run->objects + run->object_count; object++) {
+        int present = 0;
+        for (int i = 0; i < truth->instance_count; i++) {
+            present += truth->instances[i].object == object->number;
+            if (run->options->masks && truth->instances[i].object == object->number)
+                TRY(ask(run, &work, object, i, 1));
+        }
+        if (present > 0 ? !run->options->masks : run->options->absent)
+            TRY(ask(run, &work, object, -1, present));
+    }
+    if (run->csv)
+        write_rows(run->csv, &work);
+    return PERCEPT_OK;
+}
+
+static percept_status score_frames(evaluation *run)
+{
+    percept_job *own = run->call->job;
+    const char *folder;
+    bop_frame *frames;
+    size_t count, instances = 0;
+    TRY(bop_frames(own, run->call->words[0], run->options->split, &frames, &count));
+    if (!(run->meshes = run->options->meshes ? run->options->meshes : cli_path(own, frames->scene, "../../models")))
+        return job_failure(own);
+    if (run->options->segmenter) {
+        TRY(cli_model_folder(own, run->options->segmenter, &folder));
+        TRY(percept_segment_model_load(folder, run->call->kernels, &run->segmenter, &own->error));
+    }
+    TRY(load_objects(run, frames, count));
+    for (size_t i = 0; i < count; i++)
+        instances += frames[i].instance_count;
+    TRY(pose_tally_start(own, instances, &run->tally));
+    if (run->options->csv &&
+        (!(run->csv = fopen(run->options->csv, "we")) || fputs("scene_id,im_id,obj_id,score,R,t,time\n", run->csv) < 0))
+        return file_unwritable(run->options->csv, &own->error);
+    for (size_t i = 0; i < count; i++) {
+        percept_job *job;
+        TRY(cli_begin_item(run->call, &job));
+        TRY(cli_end_item(run->call, job, frames[i].scene, score_frame(run, job, &frames[i])));
+        if (!run->options->each)
+            cli_progress("scoring", (double)i + 1, (double)count);
+    }
+    pose_tally_print(&run->tally);
+    return PERCEPT_OK;
+}
+
+static percept_status evaluate(const cli_call *call)
+{
+    evaluation run = {call, .options = call->options};
+    if (run.options->masks && run.options->segmenter)
+        return JOB_FAIL(call->job, PERCEPT_BAD_OPTION, "give --masks or --segmenter, not both");
+    percept_status status = score_frames(&run);
+    if (run.csv && fclose(run.csv) != 0 && status == PERCEPT_OK)
+        status = file_unwritable(run.options->csv, &call->job->error);
+    for (int i = 0; i < run.object_count; i++)
+        percept_object_destroy(run.objects[i].object);
+    percept_segment_model_destroy(run.segmenter);
+    return status;
+}
+
+#define AT(field) offsetof(eval_options, field)
+
+const cli_command eval_pose_command = {
+    "eval pose",
+    "DIR",
+    "Score poses on a folder in the BOP layout.",
+    1,
+    1,
+    (const option_row[]){
+        {"split", OPTION_NAME, AT(split), "Of a folder that has several.", "test", .form = "NAME"},
+        {"meshes", OPTION_TEXT, AT(meshes), "The meshes and models_info.json. Default: the dataset's models.",
+         .form = "DIR", .max = 4000},
+        {"masks", OPTION_SWITCH, AT(masks),
+         .meaning = "Give each instance's true mask. Otherwise the frame is searched."},
+        {"segmenter", OPTION_TEXT, AT(segmenter), "Take masks from this model.", .form = "MODEL", .max = 4000},
+        {"method", OPTION_CHOICE, AT(method), "pca is the published method.", "ppf",
+         .choices = (const char *const[]){"ppf", "pca", NULL}},
+        {"absent", OPTION_SWITCH, AT(absent), .meaning = "Also ask each frame for the objects that it does not list."},
+        {"csv", OPTION_TEXT, AT(csv), "Write the poses as BOP's results file.", .form = "FILE", .max = 4000},
+        {"each", OPTION_SWITCH, AT(each), .meaning = "Print a line for each instance."},
+        {0},
+    },
+    sizeof(eval_options),
+    evaluate,
+};

@@ -1,0 +1,8 @@
+percept_SOURCES += \
+	%D%/cli.c %D%/cli.h %D%/main.c
+
+include %D%/calibration/local.mk
+include %D%/commands/local.mk
+include %D%/datasets/local.mk
+include %D%/eval/local.mk
+include %D%/train/local.mk

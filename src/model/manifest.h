@@ -1,0 +1,44 @@
+/* model.json, which makes a folder a model. docs/running.md gives the format. */
+#ifndef MODEL_MANIFEST_H
+#define MODEL_MANIFEST_H
+
+#include "core/digest.h"
+#include "core/text.h"
+
+#include <cJSON.h>
+#include <percept/error.h>
+
+/* A file that `percept pull` fetches into the model's folder. `repository` is empty if there is none. */
+typedef struct {
+    char repository[2 * NAME_SIZE], revision[NAME_SIZE], file[NAME_SIZE];
+    char sha256[DIGEST_SIZE];
+    size_t bytes;
+} hub_weights;
+
+typedef struct {
+    char task[NAME_SIZE];
+    char description[256];
+    char caveat[NAME_SIZE]; /* of a cell's model: what every answer should say after its name */
+    bool is_default;
+    bool is_sparse_crf; /* an affordance model with no network, and so no input */
+    char layer[128];    /* the graph's value to stop at, or empty */
+    hub_weights weights;
+    int provider, runtime_threads;    /* as in nn_settings */
+    int input_width, input_height;    /* frames are stretched to this size or, if it is 0, */
+    int input_pixels, input_multiple; /* scaled to about this area and padded to a multiple of this */
+    double mean[3], deviation[3];     /* of each channel, on a scale of 0 to 1 */
+    bool is_bgr, is_channels_last;    /* the graph's ports, where they are not RGB and NCHW */
+    bool takes_depth;                 /* of a grasp network; one for affordances always does */
+} model_manifest;
+
+/* A folder without model.json gives PERCEPT_NOT_FOUND. */
+percept_status manifest_read(const char *folder, model_manifest *manifest, percept_error *error);
+
+/* Hands the JSON to a task that has fields of its own. A refusal gets the file's path, and PERCEPT_BAD_MODEL. */
+typedef percept_status manifest_visitor(const cJSON *json, void *context, percept_error *error);
+percept_status manifest_visit(const char *folder, manifest_visitor *visit, void *context, percept_error *error);
+
+/* The folder of the shipped models: `models` beside the program in a build tree, or else the installed one. */
+void manifest_shipped_folder(char *path, size_t size);
+
+#endif

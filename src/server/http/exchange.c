@@ -1,0 +1,256 @@
+#include "server/http/exchange.h"
+
+#include "server/http/access.h"
+#include "server/http/connection.h"
+#include "server/http/reply.h"
+#include "server/http/spool.h"
+#include "server/lanes.h"
+#include "server/routes/routes.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Long enough to read what a client sent before it left. */
+enum { MIN_UPLOAD_MS = 500 };
+
+/* Frees the frames at once: a slow reader of the reply must not hold the budget. */
+static void release_work(exchange *self)
+{
+    upload_clear(&self->upload);
+    spool_discard(self->request.spool, self->http->loop);
+    percept_job_destroy(self->request.job);
+    reply_clear(&self->request.reply);
+    catalogue_release(self->request.catalogue);
+    self->request.catalogue = NULL;
+    self->request.spool = NULL;
+    self->request.job = NULL;
+}
+
+static void free_exchange(uv_handle_t *deadline)
+{
+    exchange *self = deadline->data;
+    reply_clear(&self->reply);
+    free(self);
+}
+
+void exchange_release_if_unused(exchange *self)
+{
+    if (self->in_lane || self->is_spooling)
+        return;
+    release_work(self);
+    if (self->connection)
+        return;
+    LIST_REMOVE(self, link);
+    uv_close((uv_handle_t *)&self->deadline, free_exchange);
+}
+
+static enum MHD_Result take_query_option(void *context, enum MHD_ValueKind kind, const char *name, const char *value)
+{
+    request *req = context;
+    return (!*name && !value) || options_assign(&req->options, name, value ? value : "") == PERCEPT_OK ? MHD_YES
+                                                                                                       : MHD_NO;
+}
+
+/* Everything that can be refused from the headers alone is refused here, before the body takes any memory. */
+static percept_status admit(exchange *self, const char *method, const char *path)
+{
+    request *req = &self->request;
+    percept_error *error = &req->job->error, unrouted;
+    const server_config *config = &req->server->config;
+    percept_status routed =
+        router_find(req, method, path, self->allowed_methods, sizeof self->allowed_methods, &unrouted);
+    access_headers headers = {method, exchange_header(self, "Host"), exchange_header(self, "Origin"),
+                              exchange_header(self, "Authorization")};
+    /* Browsers send a preflight without the token. */
+    self->is_preflight = strcmp(method, "OPTIONS") == 0 && access_lists_origin(config, headers.origin);
+    TRY(access_check(config, &headers, self->is_preflight || (routed == PERCEPT_OK && req->route->is_public), error));
+    if (self->http->stop_by_ms > 0)
+        return FAIL(error, PERCEPT_STOPPING, "the daemon is shutting down");
+    if (self->is_preflight)
+        return PERCEPT_OK;
+    if (routed != PERCEPT_OK)
+        return FAIL(error, routed, "%s", unrouted.detail);
+    TRY(request_start_options(req));
+    MHD_get_connection_values(self->connection, MHD_GET_ARGUMENT_KIND, take_query_option, req);
+    TRY(error->status);
+    const char *encoding = exchange_header(self, "Content-Encoding");
+    if (encoding && strcasecmp(encoding, "identity") != 0)
+        return FAIL(error, PERCEPT_BAD_REQUEST, "Content-Encoding: send the body uncompressed");
+    if (req->route->lane != LANE_LOOP && !exchange_older_frame(self))
+        TRY(lanes_check_room(req->server->lanes, req));
+    const char *length = exchange_header(self, "Transfer-Encoding") ? NULL : exchange_header(self, "Content-Length");
+    return req->route->spools_body ? spool_start(req, length, &req->spool)
+                                   : upload_start(&self->upload, req, length, error);
+}
+
+static percept_status copy_header(exchange *self, const char *name, const char **copy)
+{
+    percept_job *job = self->request.job;
+    const char *value = exchange_header(self, name);
+    return !value || (*copy = arena_copy(&job->arena, value, strlen(value), &job->error)) ? PERCEPT_OK
+                                                                                          : job_failure(job);
+}
+
+static percept_status dispatch(exchange *self)
+{
+    request *req = &self->request;
+    TRY(req->job->error.status); /* from a chunk that could not be kept */
+    if (!req->server->lanes)
+        return JOB_FAIL(req->job, PERCEPT_STOPPING, "the daemon shut down before the upload ended");
+    if (self->is_preflight) {
+        reply_empty(req);
+        exchange_answer_with_result(self);
+        return PERCEPT_OK;
+    }
+    if (req->route->takes_idempotency_key)
+        TRY(copy_header(self, "Idempotency-Key", &req->idempotency_key));
+    TRY(copy_header(self, "Last-Event-ID", &req->last_event_id));
+    req->catalogue = catalogue_hold(req->server->catalogue);
+    req->body = self->upload.bytes;
+    req->body_size = self->upload.size;
+    TRY(request_read_form(req, exchange_header(self, "Content-Type")));
+    const patience_options *patience = request_options(req, &patience_table);
+    snprintf(self->tag, sizeof self->tag, "%s", patience && patience->tag ? patience->tag : "");
+    TRY(job_end_stage(req->job, "upload"));
+    if (req->route->lane == LANE_LOOP) {
+        request_handle(req);
+        exchange_answer_with_result(self);
+        return PERCEPT_OK;
+    }
+    return exchange_submit(self);
+}
+
+static exchange *begin(http_server *http, struct MHD_Connection *connection)
+{
+    exchange *self = calloc(1, sizeof *self);
+    /* Headers are read off the budget, so that /healthz answers when it is spent. */
+    percept_resources resources = http->server->resources;
+    resources.budget = NULL;
+    if (!self || !(self->request.job = percept_job_create(&resources))) {
+        free(self);
+        return NULL;
+    }
+    self->request.server = http->server;
+    self->request.arrived_ms = monotonic_ms();
+    self->http = http;
+    self->connection = connection;
+    self->deadline.data = self;
+    uv_timer_init(http->loop, &self->deadline);
+    LIST_INSERT_HEAD(&http->exchanges, self, link);
+    http->connected++;
+    idlers_mark(&http->idlers, connection, false);
+    return self;
+}
+
+static void resume_spooling(exchange *self)
+{
+    if (self->phase == SPOOLING) {
+        self->phase = RECEIVING;
+        MHD_resume_connection(self->connection);
+        http_nudge(self->http);
+    }
+}
+
+static void on_spooled(request *req)
+{
+    exchange *self = (exchange *)req;
+    self->is_spooling = false;
+    req->arrived_ms = monotonic_ms(); /* a large file is timed by its progress, not as a whole */
+    resume_spooling(self);
+    if (!self->connection)
+        exchange_release_if_unused(self);
+}
+
+/* Leaves in `size` what could not be taken yet. False to drop the connection. */
+static bool receive(exchange *self, const char *chunk, size_t *size)
+{
+    body_spool *spool = self->request.spool;
+    if (!spool) {
+        bool go_on = upload_append(&self->upload, chunk, *size, &self->request.job->error);
+        *size = 0;
+        return go_on;
+    }
+    if (!self->http->server->lanes)
+        return false; /* shutting down, when no connection may be suspended */
+    if ((*size -= spool_append(spool, chunk, *size)) > 0) {
+        self->phase = SPOOLING;
+        self->is_spooling = true;
+        MHD_suspend_connection(self->connection);
+        spool_write_behind(spool, self->http->loop, on_spooled);
+        return true;
+    }
+    return !spool_is_hopeless(spool);
+}
+
+/* What a client typed stays one word, so that it cannot pass for a field of the log. */
+static void summarise(exchange *self, const char *method, const char *path)
+{
+    int start = snprintf(self->summary, sizeof self->summary, "%.16s ", method);
+    snprintf(self->summary + start, sizeof self->summary - start, "%s", path);
+    for (char *c = self->summary + start; (c = strpbrk(c, " \"")); c++)
+        *c = '?';
+}
+
+static bool announces_body(const exchange *self)
+{
+    const char *length = exchange_header(self, "Content-Length");
+    return exchange_header(self, "Transfer-Encoding") || (length && strcmp(length, "0") != 0);
+}
+
+enum MHD_Result exchange_advance(void *http, struct MHD_Connection *connection, const char *path, const char *method,
+                                 const char *version, const char *chunk, size_t *chunk_size, void **state)
+{
+    exchange *self = *state;
+    if (!self) {
+        if (!(*state = self = begin(http, connection)))
+            return MHD_NO;
+        summarise(self, method, path);
+        if (admit(self, method, path) == PERCEPT_OK)
+            return MHD_YES;
+        exchange_answer_with_problem(self, &self->request.job->error);
+        /* Answering now spares the upload but closes the connection, so a request with no body waits a call. */
+        self->left_body_unread = announces_body(self);
+        return self->left_body_unread ? exchange_send(self) : MHD_YES;
+    }
+    if (*chunk_size > 0)
+        return receive(self, chunk, chunk_size) ? MHD_YES : MHD_NO;
+    if (self->phase == RECEIVING && dispatch(self) != PERCEPT_OK)
+        exchange_answer_with_problem(self, &self->request.job->error);
+    return self->phase == ANSWERED ? exchange_send(self) : MHD_YES;
+}
+
+void exchange_end(void *http, struct MHD_Connection *connection, void **state, enum MHD_RequestTerminationCode why)
+{
+    exchange *self = *state;
+    if (!self)
+        return;
+    if (self->left_body_unread)
+        linger_keep(&self->http->lingering, self->http->loop, connection_socket(connection));
+    exchange_record(self);
+    self->http->connected--;
+    idlers_mark(&self->http->idlers, connection, true);
+    *state = self->connection = NULL;
+    exchange_release_if_unused(self);
+}
+
+void exchange_sweep(http_server *http, bool all)
+{
+    double now = monotonic_ms();
+    for (exchange *self = LIST_FIRST(&http->exchanges), *next; self; self = next) {
+        double age_ms = now - self->request.arrived_ms;
+        next = LIST_NEXT(self, link);
+        if (self->phase == SPOOLING && all)
+            resume_spooling(self);
+        else if ((self->phase == WAITING || self->owes_result) && all)
+            exchange_give_up(self, PERCEPT_STOPPING, "the daemon shut down before the answer was ready");
+        else if (self->phase == WAITING && connection_has_left(self->connection))
+            exchange_give_up(self, PERCEPT_CANCELLED,
+                             "the client closed its side of the connection, so the work was dropped");
+        /* libmicrohttpd misses a close that arrives with the last bytes, and times only silence. */
+        else if (self->phase == RECEIVING && self->connection &&
+                 (age_ms > http->server->config.client_timeout_s * 1000 ||
+                  (age_ms > MIN_UPLOAD_MS && connection_has_left(self->connection))))
+            connection_cut(self->connection);
+    }
+}

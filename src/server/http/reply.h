@@ -1,0 +1,21 @@
+#ifndef SERVER_HTTP_REPLY_H
+#define SERVER_HTTP_REPLY_H
+
+#include "core/json_write.h"
+#include "server/request.h"
+
+/* Takes over `json`, which may be NULL. */
+percept_status reply_json(request *req, unsigned status, cJSON *json);
+percept_status reply_bytes(request *req, const char *type, const void *bytes, size_t size);
+percept_status reply_empty(request *req);
+/* A 202, for a result that is on its way. */
+percept_status reply_pending(request *req, const char *id, const char *task);
+/* Lets go of the body or the file. */
+void reply_clear(reply *answer);
+/* An RFC 9457 problem document. */
+void reply_problem(reply *answer, const percept_error *error);
+
+/* The text belongs to the job. */
+percept_status reply_base64(percept_job *job, const percept_file *file, const char **text);
+
+#endif

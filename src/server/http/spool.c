@@ -1,0 +1,130 @@
+#include "server/http/spool.h"
+
+#include "core/budget.h"
+#include "core/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+enum { PIECE_BYTES = 1 << 20 };
+
+/* An import must not take the room that the running maps need. */
+static const uint64_t DISK_RESERVE = 32 * MEBIBYTE;
+static const uint64_t MAX_DISCARDED = 256 * MEBIBYTE;
+
+struct body_spool {
+    uv_work_t work;
+    request *req;
+    percept_budget *budget;
+    void (*done)(request *req);
+    char path[PATH_MAX];
+    FILE *file;
+    percept_error error;
+    uint64_t total, limit, discarded;
+    size_t gathered;
+    char piece[PIECE_BYTES];
+};
+
+static percept_status too_large(uint64_t limit, percept_error *error)
+{
+    return FAIL(error, PERCEPT_TOO_LARGE, "the file is over the limit of %llu MiB; raise max-import-mib",
+                (unsigned long long)(limit / MEBIBYTE));
+}
+
+percept_status spool_start(request *req, const char *content_length, body_spool **started)
+{
+    uint64_t limit = (uint64_t)req->server->config.max_import_mib * MEBIBYTE;
+    percept_budget *budget = req->server->resources.budget;
+    if (content_length && strtoull(content_length, NULL, 10) > limit)
+        return too_large(limit, &req->job->error);
+    TRY(budget_reserve(budget, PIECE_BYTES, budget_capacity(budget) / 2, &req->job->error));
+    body_spool *spool = *started = calloc(1, sizeof *spool);
+    if (!spool) {
+        budget_return(budget, PIECE_BYTES);
+        return JOB_FAIL(req->job, PERCEPT_NO_MEMORY, "out of memory for the upload");
+    }
+    spool->work.data = spool;
+    spool->req = req;
+    spool->budget = budget;
+    spool->limit = limit;
+    shelf_scratch_path(req->server->maps, spool->path);
+    return PERCEPT_OK;
+}
+
+size_t spool_append(body_spool *spool, const char *bytes, size_t size)
+{
+    if (spool->error.status == PERCEPT_OK && size > spool->limit - spool->total)
+        too_large(spool->limit, &spool->error);
+    if (spool->error.status != PERCEPT_OK) {
+        spool->discarded += size;
+        return size;
+    }
+    size = MIN(size, PIECE_BYTES - spool->gathered);
+    memcpy(spool->piece + spool->gathered, bytes, size);
+    spool->gathered += size;
+    spool->total += size;
+    return size;
+}
+
+bool spool_is_hopeless(const body_spool *spool)
+{
+    return spool->discarded > MAX_DISCARDED;
+}
+
+static void write_piece(uv_work_t *work)
+{
+    body_spool *spool = work->data;
+    struct statvfs disk;
+    if (spool->error.status != PERCEPT_OK)
+        return;
+    if ((!spool->file && !(spool->file = fopen(spool->path, "wbxe"))) ||
+        fwrite(spool->piece, 1, spool->gathered, spool->file) != spool->gathered || fflush(spool->file) != 0)
+        file_unwritable("the upload", &spool->error);
+    else if (fstatvfs(fileno(spool->file), &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < DISK_RESERVE)
+        error_set(&spool->error, PERCEPT_DISK_FULL, "the disk has no room for the file; free some space and try again");
+    if (spool->error.status != PERCEPT_OK)
+        shelf_discard(spool->path);
+    spool->gathered = 0;
+}
+
+static void piece_written(uv_work_t *work, int status)
+{
+    body_spool *spool = work->data;
+    spool->done(spool->req);
+}
+
+void spool_write_behind(body_spool *spool, uv_loop_t *loop, void (*done)(request *req))
+{
+    spool->done = done;
+    uv_queue_work(loop, &spool->work, write_piece, piece_written);
+}
+
+percept_status spool_finish(body_spool *spool, const char **path)
+{
+    write_piece(&spool->work);
+    spool->req->job->error = spool->error;
+    *path = spool->path;
+    return spool->error.status;
+}
+
+static void remove_file(uv_work_t *work)
+{
+    body_spool *spool = work->data;
+    shelf_discard(spool->path);
+    if (spool->file)
+        fclose(spool->file);
+}
+
+static void free_spool(uv_work_t *work, int status)
+{
+    body_spool *spool = work->data;
+    budget_return(spool->budget, PIECE_BYTES);
+    free(spool);
+}
+
+void spool_discard(body_spool *spool, uv_loop_t *loop)
+{
+    if (spool)
+        uv_queue_work(loop, &spool->work, remove_file, free_spool);
+}

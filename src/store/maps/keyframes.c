@@ -1,0 +1,221 @@
+#include "store/database.h"
+#include "store/maps/map.h"
+#include "tasks/place/index.h"
+
+#include <string.h>
+#include <sys/statvfs.h>
+
+/* Inserts stop this far short of a full disk, because deleting needs room too. */
+static const uint64_t DISK_RESERVE = 8 * MEBIBYTE;
+
+static percept_status check_writable(const place_map *map, uint64_t free_bytes, percept_error *error)
+{
+    if (!map->writer || sqlite3_db_readonly(map->writer, "main"))
+        return FAIL(error, PERCEPT_CONFLICT, "the map's file is read-only");
+    struct statvfs disk;
+    if (statvfs(sqlite3_db_filename(map->writer, "main"), &disk) == 0 &&
+        (uint64_t)disk.f_bavail * disk.f_frsize < free_bytes)
+        return FAIL(error, PERCEPT_DISK_FULL, "the disk is full and nothing was stored; free some space and try again");
+    return PERCEPT_OK;
+}
+
+static percept_status last_id(sqlite3 *database, int64_t *id, percept_error *error)
+{
+    return database_integer(database, "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'keyframes'",
+                            NULL, id, error);
+}
+
+/* Gives the id that the key got before, negated if that was for another request, or 0. */
+static percept_status find_retry(place_map *map, const keyframe *facts, int64_t *id, percept_error *error)
+{
+    *id = 0;
+    if (!facts->idempotency_key)
+        return PERCEPT_OK;
+    return database_integer(
+        map->writer,
+        "SELECT coalesce(max(iif(request_digest IS ?2, id, -id)), 0) FROM keyframes WHERE idempotency_key = ?1",
+        (const char *[]){facts->idempotency_key, facts->request_digest, NULL}, id, error);
+}
+
+static percept_status insert_rows(place_map *map, new_keyframe *added, percept_error *error)
+{
+    keyframe *facts = &added->facts;
+    sqlite3_stmt *insert;
+    TRY(database_prepare(map->writer,
+                         "INSERT INTO keyframes VALUES (nullif(?7, 0), coalesce(?1, strftime('%Y-%m-%dT%H:%M:%fZ')), "
+                         "?2, ?3, ?4, ?8, ?5, ?6)",
+                         NULL, &insert, error));
+    const char *texts[] = {facts->created_at, facts->captured_at,     facts->label,
+                           facts->metadata,   facts->idempotency_key, facts->request_digest};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        sqlite3_bind_text(insert, (int)i + 1, texts[i], -1, SQLITE_STATIC);
+    sqlite3_bind_int64(insert, 7, facts->id);
+    sqlite3_bind_blob(insert, 8, facts->has_pose ? &facts->pose : NULL, sizeof facts->pose, SQLITE_STATIC);
+    TRY(database_finish(insert, error));
+    facts->id = sqlite3_last_insert_rowid(map->writer);
+
+    TRY(database_prepare(map->writer, "INSERT INTO appearances VALUES (?, ?, ?, ?)", NULL, &insert, error));
+    sqlite3_bind_int64(insert, 1, facts->id);
+    sqlite3_bind_blob64(insert, 2, added->view.words.words, added->view.words.count * sizeof(percept_word),
+                        SQLITE_STATIC);
+    sqlite3_bind_blob64(insert, 3, added->view.descriptors, percept_vocabulary_descriptor_bytes(map->vocabulary),
+                        SQLITE_STATIC);
+    sqlite3_bind_blob64(insert, 4, added->thumbnail.bytes, added->thumbnail.size, SQLITE_STATIC);
+    return database_finish(insert, error);
+}
+
+static percept_status insert_batch(place_map *map, new_keyframe *const *batch, int count, int64_t *before,
+                                   percept_error *error)
+{
+    TRY(check_writable(map, DISK_RESERVE, error));
+    TRY(database_execute(map->writer, "BEGIN IMMEDIATE", error));
+    TRY(last_id(map->writer, before, error));
+    int64_t newest = *before;
+    for (int i = 0; i < count; i++) {
+        int64_t earlier;
+        TRY(find_retry(map, &batch[i]->facts, &earlier, error));
+        batch[i]->outcome->status = PERCEPT_OK;
+        if (earlier < 0)
+            error_set(batch[i]->outcome, PERCEPT_CONFLICT,
+                      "Idempotency-Key: keyframe %lld was stored with this key and other "
+                      "content; use a new key for each keyframe",
+                      (long long)-earlier);
+        if (earlier != 0) {
+            batch[i]->facts.id = earlier;
+            continue;
+        }
+        /* Once it is stored, nothing may keep it out of the index. */
+        TRY(index_reserve(map->index, batch[i]->view.words, i + 1, error));
+        TRY(insert_rows(map, batch[i], error));
+        if (batch[i]->facts.id / INDEX_SEGMENT_IDS > newest / INDEX_SEGMENT_IDS)
+            TRY(map_write_segment(map, newest / INDEX_SEGMENT_IDS, error));
+        newest = batch[i]->facts.id;
+    }
+    return database_execute(map->writer, "COMMIT", error);
+}
+
+void map_insert(place_map *map, new_keyframe *const *batch, int count)
+{
+    percept_error error;
+    int64_t indexed = 0;
+    if (insert_batch(map, batch, count, &indexed, &error) != PERCEPT_OK) {
+        /* A full disk has rolled back already. */
+        if (map->writer && !sqlite3_get_autocommit(map->writer))
+            sqlite3_exec(map->writer, "ROLLBACK", NULL, NULL, NULL);
+        for (int i = 0; i < count; i++)
+            *batch[i]->outcome = error;
+        return;
+    }
+    for (int i = 0; i < count; i++) {
+        const keyframe *facts = &batch[i]->facts;
+        if (facts->id <= indexed)
+            continue; /* a retry */
+        indexed = facts->id;
+        percept_place_index_add(map->index, facts->id, facts->has_pose ? &facts->pose.position : NULL, facts->label,
+                                batch[i]->view.words, batch[i]->outcome);
+    }
+}
+
+static percept_status missing(int64_t id, percept_error *error)
+{
+    return FAIL(error, PERCEPT_NOT_FOUND, "the map has no keyframe \"%lld\"", (long long)id);
+}
+
+percept_status map_delete_keyframe(place_map *map, int64_t id, percept_error *error)
+{
+    sqlite3_stmt *removal;
+    TRY(check_writable(map, 0, error));
+    TRY(database_prepare(map->writer, "DELETE FROM keyframes WHERE id = ?", NULL, &removal, error));
+    sqlite3_bind_int64(removal, 1, id);
+    TRY(database_finish(removal, error));
+    percept_place_index_remove(map->index, id);
+    return sqlite3_changes(map->writer) > 0 ? PERCEPT_OK : missing(id, error);
+}
+
+percept_status map_continue_ids(place_map *to, place_map *from, percept_error *error)
+{
+    int64_t id;
+    sqlite3_stmt *update;
+    TRY(last_id(from->reader, &id, error));
+    TRY(database_execute(to->writer, "DELETE FROM sqlite_sequence", error));
+    TRY(database_prepare(to->writer, "INSERT INTO sqlite_sequence VALUES ('keyframes', ?)", NULL, &update, error));
+    sqlite3_bind_int64(update, 1, id);
+    return database_finish(update, error);
+}
+
+static percept_status read_keyframe(percept_job *job, sqlite3_stmt *row, keyframe *found)
+{
+    *found = (keyframe){.id = sqlite3_column_int64(row, 0)};
+    found->has_pose = database_column_copy(row, 1, &found->pose, sizeof found->pose);
+    const char **texts[] = {&found->created_at, &found->captured_at,     &found->label,
+                            &found->metadata,   &found->idempotency_key, &found->request_digest};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        TRY(database_column_text(row, 2 + (int)i, &job->arena, texts[i], &job->error));
+    return PERCEPT_OK;
+}
+
+percept_status map_list(place_map *map, percept_job *job, int64_t first, keyframe *keyframes, int *count)
+{
+    sqlite3_stmt *rows = NULL;
+    int found = 0;
+    pthread_mutex_lock(&map->reading);
+    percept_status status =
+        database_prepare(map->reader,
+                         "SELECT id, pose, created_at, captured_at, label, metadata, idempotency_key, "
+                         "request_digest FROM keyframes WHERE id >= ? ORDER BY id",
+                         NULL, &rows, &job->error);
+    sqlite3_bind_int64(rows, 1, first);
+    for (int step; status == PERCEPT_OK && found < *count && (step = sqlite3_step(rows)) != SQLITE_DONE; found++)
+        status = step == SQLITE_ROW ? read_keyframe(job, rows, &keyframes[found])
+                                    : database_failure(map->reader, &job->error);
+    sqlite3_finalize(rows);
+    pthread_mutex_unlock(&map->reading);
+    *count = found;
+    return status;
+}
+
+percept_status map_keyframe(place_map *map, percept_job *job, int64_t id, keyframe *found)
+{
+    int count = 1;
+    TRY(map_list(map, job, id, found, &count));
+    return count == 1 && found->id == id ? PERCEPT_OK : missing(id, &job->error);
+}
+
+static percept_status step_to(sqlite3_stmt *query, int64_t id, percept_error *error)
+{
+    sqlite3_bind_int64(query, 1, id);
+    int step = sqlite3_step(query);
+    return step == SQLITE_ROW    ? PERCEPT_OK
+           : step == SQLITE_DONE ? missing(id, error)
+                                 : database_failure(sqlite3_db_handle(query), error);
+}
+
+percept_status map_thumbnail(place_map *map, percept_job *job, int64_t id, percept_file *jpeg)
+{
+    sqlite3_stmt *row = NULL;
+    pthread_mutex_lock(&map->reading);
+    percept_status status =
+        database_prepare(map->reader, "SELECT thumbnail FROM appearances WHERE id = ?", NULL, &row, &job->error);
+    if (status == PERCEPT_OK && (status = step_to(row, id, &job->error)) == PERCEPT_OK) {
+        const void *bytes = sqlite3_column_blob(row, 0);
+        *jpeg = (percept_file){.size = bytes ? sqlite3_column_bytes(row, 0) : 0};
+        if (!(jpeg->bytes = arena_copy(&job->arena, bytes, jpeg->size, &job->error)))
+            status = job_failure(job);
+    }
+    sqlite3_finalize(row);
+    pthread_mutex_unlock(&map->reading);
+    return status;
+}
+
+percept_status map_descriptors(void *context, int64_t id, uint8_t *descriptors, percept_error *error)
+{
+    place_map *map = context;
+    pthread_mutex_lock(&map->reading);
+    percept_status status = step_to(map->descriptor_query, id, error);
+    if (status == PERCEPT_OK && !database_column_copy(map->descriptor_query, 0, descriptors,
+                                                      percept_vocabulary_descriptor_bytes(map->vocabulary)))
+        status = FAIL(error, PERCEPT_STORAGE, "the map's keyframe %lld is damaged; delete it", (long long)id);
+    sqlite3_reset(map->descriptor_query);
+    pthread_mutex_unlock(&map->reading);
+    return status;
+}

@@ -1,0 +1,2 @@
+libstore_la_SOURCES += \
+	%D%/keyframes.c %D%/map.c %D%/map.h %D%/postings.c %D%/registry.c %D%/registry.h %D%/thumbnail.c

@@ -1,0 +1,81 @@
+/* One place map: an SQLite file, and its index in memory. docs/places.md gives the file's format.
+ * Any thread may read and search. Only one may write, and a write that returns is on disk. */
+#ifndef STORE_MAPS_MAP_H
+#define STORE_MAPS_MAP_H
+
+#include "core/digest.h"
+#include "core/job.h"
+#include "core/text.h"
+
+#include <percept/place.h>
+#include <pthread.h>
+#include <sqlite3.h>
+
+typedef struct {
+    char model[NAME_SIZE]; /* its name when the map was made; the hash is what counts */
+    percept_vocabulary *vocabulary;
+    char vocabulary_hash[DIGEST_SIZE];
+    percept_place_index *index;
+    sqlite3 *writer, *reader;
+    sqlite3_stmt *descriptor_query;
+    pthread_mutex_t reading;
+} place_map;
+
+/* Texts are NULL where absent. */
+typedef struct {
+    int64_t id;
+    const char *created_at, *captured_at, *label, *metadata;
+    bool has_pose;
+    percept_pose pose;
+    const char *idempotency_key, *request_digest;
+} keyframe;
+
+typedef struct {
+    keyframe facts; /* an id of 0 asks for the next, and a NULL created_at for now */
+    percept_view view;
+    percept_file thumbnail;
+    percept_error *outcome;
+} new_keyframe;
+
+/* map.c. Writes an empty map to a path that must not exist. */
+percept_status map_create(const char *path, const char *model, const percept_vocabulary *vocabulary,
+                          percept_error *error);
+
+typedef enum {
+    MAP_WRITABLE, /* or read-only, if the file is protected */
+    MAP_READ_ONLY,
+    MAP_VERIFIED, /* read-only, after reading the whole file: for one that comes from elsewhere */
+} map_access;
+
+percept_status map_open(const char *path, map_access access, place_map **map, percept_error *error);
+void map_close(place_map *map);
+const char *map_model_hash(const place_map *map);
+
+/* Folds the log into the file, so that the file alone can be moved once the map is closed. */
+percept_status map_checkpoint(place_map *map, percept_error *error);
+
+/* Writes a compact copy, as of now, to a path that does not exist or is empty. */
+percept_status map_export(const place_map *map, const char *path, percept_error *error);
+
+/* keyframes.c. Stores the batch in one transaction, and sets each one's id and outcome. A repeated
+ * idempotency key gives the id that it got before. */
+void map_insert(place_map *map, new_keyframe *const *batch, int count);
+percept_status map_delete_keyframe(place_map *map, int64_t id, percept_error *error);
+
+/* Up to `*count` keyframes with ids from `first` on; `*count` becomes the number found. They belong to the job. */
+percept_status map_list(place_map *map, percept_job *job, int64_t first, keyframe *keyframes, int *count);
+percept_status map_keyframe(place_map *map, percept_job *job, int64_t id, keyframe *found);
+percept_status map_thumbnail(place_map *map, percept_job *job, int64_t id, percept_file *jpeg);
+percept_descriptor_source map_descriptors;
+
+/* Makes `to` give out only ids that `from` has not used. */
+percept_status map_continue_ids(place_map *to, place_map *from, percept_error *error);
+
+/* postings.c */
+percept_status map_load_index(place_map *map, percept_error *error);
+percept_status map_write_segment(place_map *map, int64_t segment, percept_error *error);
+
+/* thumbnail.c: a JPEG small enough to keep, and large enough to index again under another model. */
+percept_status map_make_thumbnail(percept_job *job, const percept_image *image, percept_file *jpeg);
+
+#endif
