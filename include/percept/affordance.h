@@ -41,7 +41,7 @@ typedef struct {
     percept_part *parts; /* largest first */
     int count;
     bool has_support; /* false if no table was found, and so nothing was looked for */
-    const struct percept_chances *chances;
+    const struct percept_probability_maps *probabilities;
 } percept_affordances;
 
 /* The frame needs depth. Its image is used if there is one, and if the model takes colour. */

@@ -5,7 +5,7 @@
 
 static const double SAME_FACING = 0.8; /* the cosine of 37 degrees */
 
-percept_status cloud_thin(percept_job *job, const point_cloud *cloud, double spacing, point_cloud *thinned)
+percept_status cloud_downsample(percept_job *job, const point_cloud *cloud, double spacing, point_cloud *thinned)
 {
     /* A cube's surfels are a list, linked by places in the result counted from 1. */
     int *newest = job_zeroed(job, cloud->count + 1, sizeof *newest),

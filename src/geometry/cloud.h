@@ -31,7 +31,7 @@ static inline uint64_t voxel_beside(uint64_t key, int way)
 }
 
 /* Keeps about one surfel for each cube of this side, and another wherever the surface there faces another way. */
-percept_status cloud_thin(percept_job *job, const point_cloud *cloud, double spacing, point_cloud *thinned);
+percept_status cloud_downsample(percept_job *job, const point_cloud *cloud, double spacing, point_cloud *thinned);
 
 /* At the centroid, with x along the greatest spread and z along the least. `variances` are along those. */
 rigid cloud_principal_axes(const point_cloud *cloud, double variances[3]);

@@ -93,8 +93,8 @@ static bool solve_points(const pair_sums *sums, rigid *move)
     vec3 from = vec3_scale(sums->from, 1.0 / sums->pairs), to = vec3_scale(sums->to, 1.0 / sums->pairs);
     vec3 x = vec3_step(sums->products[0], -from.x, sums->to), y = vec3_step(sums->products[1], -from.y, sums->to),
          z = vec3_step(sums->products[2], -from.z, sums->to);
-    bool is_determined = rigid_best_turn((vec3[]){x, y, z}, move);
-    move->origin = vec3_subtract(vec3_step(to, 1, sums->pivot), rigid_turn(move, vec3_step(from, 1, sums->pivot)));
+    bool is_determined = rigid_best_rotation((vec3[]){x, y, z}, move);
+    move->origin = vec3_subtract(vec3_step(to, 1, sums->pivot), rigid_rotate(move, vec3_step(from, 1, sums->pivot)));
     return is_determined;
 }
 
@@ -115,7 +115,7 @@ bool icp_align(const kd_tree *model, const point_cloud *points, const icp_settin
             if (partners[i] < 0 && round % RETRY_ROUNDS)
                 continue;
             vec3 point = rigid_apply(&to_model, points->surfels[i].point),
-                 normal = rigid_turn(&to_model, points->surfels[i].normal);
+                 normal = rigid_rotate(&to_model, points->surfels[i].normal);
             partners[i] = kd_tree_nearest(model, point, settings->to_plane ? &normal : NULL, reach + settings->spacing,
                                           round > 0 ? partners[i] : last);
             if ((last = partners[i]) < 0)

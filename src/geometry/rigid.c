@@ -5,7 +5,7 @@
 
 rigid rigid_compose(const rigid *b_in_a, const rigid *c_in_b)
 {
-    return (rigid){rigid_turn(b_in_a, c_in_b->x), rigid_turn(b_in_a, c_in_b->y), rigid_turn(b_in_a, c_in_b->z),
+    return (rigid){rigid_rotate(b_in_a, c_in_b->x), rigid_rotate(b_in_a, c_in_b->y), rigid_rotate(b_in_a, c_in_b->z),
                    rigid_apply(b_in_a, c_in_b->origin)};
 }
 
@@ -14,7 +14,7 @@ rigid rigid_inverse(const rigid *move)
     return (rigid){{move->x.x, move->y.x, move->z.x},
                    {move->x.y, move->y.y, move->z.y},
                    {move->x.z, move->y.z, move->z.z},
-                   vec3_scale(rigid_turn_back(move, move->origin), -1)};
+                   vec3_scale(rigid_rotate_back(move, move->origin), -1)};
 }
 
 rigid rigid_rotation(vec3 turn, vec3 pivot)
@@ -22,7 +22,7 @@ rigid rigid_rotation(vec3 turn, vec3 pivot)
     double angle = vec3_length(turn);
     vec3 axis = vec3_scale(turn, angle > 0 ? sin(angle / 2) / angle : 0);
     rigid move = rigid_from_pose(&(percept_pose){.orientation = {axis.x, axis.y, axis.z, cos(angle / 2)}});
-    move.origin = vec3_subtract(pivot, rigid_turn(&move, pivot));
+    move.origin = vec3_subtract(pivot, rigid_rotate(&move, pivot));
     return move;
 }
 
@@ -33,7 +33,7 @@ rigid rigid_along(vec3 x, vec3 origin)
 }
 
 /* Horn's closed form: the quaternion is the first eigenvector of a 4x4 matrix. */
-bool rigid_best_turn(const vec3 products[3], rigid *move)
+bool rigid_best_rotation(const vec3 products[3], rigid *move)
 {
     vec3 x = products[0], y = products[1], z = products[2];
     double matrix[EIGEN_MAX][EIGEN_MAX] = {

@@ -11,17 +11,17 @@ typedef struct {
 
 #define RIGID_IDENTITY ((rigid){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 0}})
 
-static inline vec3 rigid_turn(const rigid *move, vec3 direction)
+static inline vec3 rigid_rotate(const rigid *move, vec3 direction)
 {
     return vec3_step(vec3_step(vec3_scale(move->x, direction.x), direction.y, move->y), direction.z, move->z);
 }
 
 static inline vec3 rigid_apply(const rigid *move, vec3 point)
 {
-    return vec3_step(rigid_turn(move, point), 1, move->origin);
+    return vec3_step(rigid_rotate(move, point), 1, move->origin);
 }
 
-static inline vec3 rigid_turn_back(const rigid *move, vec3 direction)
+static inline vec3 rigid_rotate_back(const rigid *move, vec3 direction)
 {
     return (vec3){vec3_dot(move->x, direction), vec3_dot(move->y, direction), vec3_dot(move->z, direction)};
 }
@@ -37,7 +37,7 @@ rigid rigid_along(vec3 x, vec3 origin);
 
 /* The turn that best takes vectors to their partners, from the sums of the partners weighted by each vector's x, y and
  * z. False if more than one does. */
-bool rigid_best_turn(const vec3 products[3], rigid *move);
+bool rigid_best_rotation(const vec3 products[3], rigid *move);
 
 rigid rigid_from_pose(const percept_pose *pose);
 percept_pose rigid_to_pose(const rigid *move);

@@ -2,7 +2,7 @@
 #ifndef IMAGE_OVERLAY_H
 #define IMAGE_OVERLAY_H
 
-#include "image/chances.h"
+#include "image/probability_maps.h"
 
 enum { OVERLAY_MAX_SIDE = 1280 };
 
@@ -18,8 +18,8 @@ typedef struct {
     double scale;               /* backdrop pixels per frame pixel */
     overlay_stroke *strokes;
     int stroke_count;
-    label_runs labels;     /* tinted under the strokes; all zero if the answer has none */
-    class_chances chances; /* not drawn, but kept with the rest; likewise */
+    label_runs labels;              /* tinted under the strokes; all zero if the answer has none */
+    probability_maps probabilities; /* not drawn, but kept with the rest; likewise */
 } overlay;
 
 /* Takes the frame's image, or else its depth in grey, and makes room for strokes. Borrows from the frame. */

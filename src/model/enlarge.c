@@ -2,7 +2,7 @@
 #include "model/scores.h"
 
 #include "core/job.h"
-#include "image/chances.h"
+#include "image/probability_maps.h"
 #include "model/crf.h"
 
 #include <math.h>

@@ -31,10 +31,11 @@ percept_status answer_encode_labels(percept_job *job, const label_runs *labels, 
     return label_png_encode(job, &picture, png);
 }
 
-percept_status answer_encode_chances(percept_job *job, const class_chances *chances, int index, percept_file *png)
+percept_status answer_encode_probabilities(percept_job *job, const probability_maps *probabilities, int index,
+                                           percept_file *png)
 {
     label_picture picture;
-    TRY(chances_paint(job, chances, index, &picture));
+    TRY(probability_map_paint(job, probabilities, index, &picture));
     TRY(label_png_encode(job, &picture, png));
     job_release(job, picture.labels);
     return PERCEPT_OK;
@@ -50,7 +51,7 @@ static percept_status add_picture(percept_job *job, cJSON *parent, const char *k
 
 static percept_status make_pictures(percept_job *job, const task_answer *answer, cJSON *pictures)
 {
-    const class_chances *chances = &answer->drawing.chances;
+    const probability_maps *probabilities = &answer->drawing.probabilities;
     percept_file file;
     if (answer->include & INCLUDE_OVERLAY) {
         TRY(overlay_render(job, &answer->drawing, &file));
@@ -62,9 +63,9 @@ static percept_status make_pictures(percept_job *job, const task_answer *answer,
     }
     cJSON *each =
         answer->include & INCLUDE_PROBABILITIES ? cJSON_AddObjectToObject(pictures, "probabilities_png") : NULL;
-    for (int i = 0; each && i < chances->count; i++) {
-        TRY(answer_encode_chances(job, chances, i, &file));
-        TRY(add_picture(job, each, chances->names[i], &file));
+    for (int i = 0; each && i < probabilities->count; i++) {
+        TRY(answer_encode_probabilities(job, probabilities, i, &file));
+        TRY(add_picture(job, each, probabilities->names[i], &file));
     }
     return job_end_stage(job, "pictures");
 }
@@ -113,10 +114,10 @@ static void add_links(const char *id, const task_answer *answer, cJSON *json)
     snprintf(path, sizeof path, "/v1/results/%s/labels", id);
     if (answer->drawing.labels.runs)
         cJSON_AddStringToObject(links, "labels", path);
-    for (int i = 0; i < answer->drawing.chances.count; i++) {
+    for (int i = 0; i < answer->drawing.probabilities.count; i++) {
         char key[32];
-        snprintf(key, sizeof key, "probability_%s", answer->drawing.chances.names[i]);
-        snprintf(path, sizeof path, "/v1/results/%s/probabilities/%s", id, answer->drawing.chances.names[i]);
+        snprintf(key, sizeof key, "probability_%s", answer->drawing.probabilities.names[i]);
+        snprintf(path, sizeof path, "/v1/results/%s/probabilities/%s", id, answer->drawing.probabilities.names[i]);
         cJSON_AddStringToObject(links, key, path);
     }
 }

@@ -39,7 +39,8 @@ void answer_add_classes(cJSON *json, const percept_segment_model *model);
 void answer_add_segment(cJSON *item, const percept_segment *segment);
 
 percept_status answer_encode_labels(percept_job *job, const label_runs *labels, percept_file *png);
-percept_status answer_encode_chances(percept_job *job, const class_chances *chances, int index, percept_file *png);
+percept_status answer_encode_probabilities(percept_job *job, const probability_maps *probabilities, int index,
+                                           percept_file *png);
 
 /* For an answer with an id and links of its own. */
 void answer_add_heading(const request *req, const task_answer *answer, cJSON *json);

@@ -117,7 +117,7 @@ static bool copy_text(memory_arena *arena, const kept_result *from, kept_result 
 
 static bool copy_pictures(memory_arena *arena, const overlay *from, overlay *to, percept_error *error)
 {
-    const class_chances *chances = &from->chances;
+    const probability_maps *probabilities = &from->probabilities;
     *to = *from;
     if (!from->strokes)
         return true;
@@ -129,11 +129,12 @@ static bool copy_pictures(memory_arena *arena, const overlay *from, overlay *to,
         to->backdrop_file.bytes = arena_copy(arena, from->backdrop_file.bytes, from->backdrop_file.size, error);
     if (from->labels.runs)
         to->labels.runs = arena_copy(arena, from->labels.runs, from->labels.count * sizeof(label_run), error);
-    if (chances->values)
-        to->chances.values =
-            arena_copy(arena, chances->values, (size_t)chances->count * chances->columns * chances->rows, error);
+    if (probabilities->values)
+        to->probabilities.values =
+            arena_copy(arena, probabilities->values,
+                       (size_t)probabilities->count * probabilities->columns * probabilities->rows, error);
     return to->strokes && (to->backdrop.rgb || to->backdrop_file.bytes) && !to->labels.runs == !from->labels.runs &&
-           !to->chances.values == !chances->values;
+           !to->probabilities.values == !probabilities->values;
 }
 
 static entry *entry_create(const char *id, const kept_result *result, percept_error *error)

@@ -93,7 +93,7 @@ static percept_status start_and_serve(server *self, percept_error *error)
     const server_config *config = &self->config;
     tune_process();
     TRY(state_open(config->state_dir, &self->state, error));
-    TRY(shelf_open(config->state_dir, &self->maps, error));
+    TRY(registry_open(config->state_dir, &self->maps, error));
     self->resources = (percept_resources){percept_pool_create(config->threads),
                                           percept_budget_create(config->memory_budget_mib * MEBIBYTE),
                                           (size_t)(config->max_megapixels * 1e6)};
@@ -145,7 +145,7 @@ int main(int argc, char **argv)
     history_destroy(self.history);
     percept_budget_destroy(self.resources.budget);
     percept_pool_destroy(self.resources.pool);
-    shelf_close(self.maps);
+    registry_close(self.maps);
     state_close(self.state);
     catalogue_release(self.catalogue);
     config_clear(&self.config);

@@ -33,7 +33,7 @@ typedef struct {
     model_catalogue *catalogue; /* for the loop thread; a request has its own reference */
     state_store *state;
     object_cache *objects;
-    map_shelf *maps;
+    map_registry *maps;
     result_history *history;
     viewer_set viewers;
     struct server_metrics *metrics;

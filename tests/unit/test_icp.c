@@ -61,7 +61,7 @@ static void a_planted_pose_comes_back_however_far_the_origin(void **state)
         rigid truth = rigid_rotation((vec3){0.03, -0.04, 0.02}, centre), pose = RIGID_IDENTITY;
         truth.origin.x += 0.001;
         for (int i = 0; i < COUNT; i++)
-            measured[i] = (surfel){rigid_apply(&truth, model[i].point), rigid_turn(&truth, model[i].normal)};
+            measured[i] = (surfel){rigid_apply(&truth, model[i].point), rigid_rotate(&truth, model[i].normal)};
         memory_arena arena = {0};
         kd_tree tree;
         icp_settings settings = settings_for(trial % 2);

@@ -164,7 +164,7 @@ bool hand_eye_solve(const target_view *views, int count, hand_eye *answer)
     vec3 products[3] = {0};
     sum_turns(views, count, true, products);
     *answer = (hand_eye){.scale = 1};
-    if (!rigid_best_turn(products, &answer->camera))
+    if (!rigid_best_rotation(products, &answer->camera))
         return false;
     rigid back = rigid_inverse(&views->link), target = rigid_compose(&answer->camera, &views->seen);
     answer->target = rigid_compose(&back, &target);

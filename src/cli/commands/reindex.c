@@ -69,7 +69,7 @@ static percept_status reindex(const cli_call *call)
     if (access(output, F_OK) == 0)
         return JOB_FAIL(job, PERCEPT_CONFLICT, "%s exists already; name a new file", output);
     TRY(scratch ? cli_model_folder(job, ((const reindex_options *)call->options)->model, &folder) : job_failure(job));
-    shelf_discard(scratch);
+    registry_discard(scratch);
     reindexing work = {0};
     percept_status status = copy_all(call, &work, folder, scratch);
     map_close(work.to);
@@ -77,7 +77,7 @@ static percept_status reindex(const cli_call *call)
     percept_place_model_destroy(work.model);
     if (status == PERCEPT_OK)
         status = file_move(scratch, output, &job->error);
-    shelf_discard(scratch);
+    registry_discard(scratch);
     return status;
 }
 

@@ -48,7 +48,7 @@ percept_status spool_start(request *req, const char *content_length, body_spool 
     spool->req = req;
     spool->budget = budget;
     spool->limit = limit;
-    shelf_scratch_path(req->server->maps, spool->path);
+    registry_scratch_path(req->server->maps, spool->path);
     return PERCEPT_OK;
 }
 
@@ -84,7 +84,7 @@ static void write_piece(uv_work_t *work)
     else if (fstatvfs(fileno(spool->file), &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < DISK_RESERVE)
         error_set(&spool->error, PERCEPT_DISK_FULL, "the disk has no room for the file; free some space and try again");
     if (spool->error.status != PERCEPT_OK)
-        shelf_discard(spool->path);
+        registry_discard(spool->path);
     spool->gathered = 0;
 }
 
@@ -111,7 +111,7 @@ percept_status spool_finish(body_spool *spool, const char **path)
 static void remove_file(uv_work_t *work)
 {
     body_spool *spool = work->data;
-    shelf_discard(spool->path);
+    registry_discard(spool->path);
     if (spool->file)
         fclose(spool->file);
 }

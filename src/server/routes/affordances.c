@@ -1,4 +1,4 @@
-#include "image/chances.h"
+#include "image/probability_maps.h"
 #include "server/answer.h"
 #include "server/http/reply.h"
 #include "server/posted_frame.h"
@@ -61,7 +61,7 @@ static percept_status draw(percept_job *job, const percept_frame *frame, const p
     for (int i = 0; i < found->count; i++)
         outlined.segments[i] = found->parts[i].segment;
     TRY(segment_draw(job, frame, &outlined, 0, drawing));
-    drawing->chances = *found->chances;
+    drawing->probabilities = *found->probabilities;
     return PERCEPT_OK;
 }
 

@@ -150,9 +150,9 @@ static percept_status acknowledge(request *req)
 
 static void commit_inserts(request *const *batch, int count)
 {
-    map_shelf *shelf = batch[0]->server->maps;
+    map_registry *registry = batch[0]->server->maps;
     shelved_map *entry;
-    bool borrowed = shelf_borrow(shelf, batch[0]->names[0], &entry, &(percept_error){0}) == PERCEPT_OK;
+    bool borrowed = registry_borrow(registry, batch[0]->names[0], &entry, &(percept_error){0}) == PERCEPT_OK;
     new_keyframe *accepted[REQUEST_MAX_BATCH];
     int accepted_count = 0;
     for (int i = 0; i < count; i++) {
@@ -166,7 +166,7 @@ static void commit_inserts(request *const *batch, int count)
     if (accepted_count > 0)
         map_insert(entry->map, accepted, accepted_count);
     if (borrowed)
-        shelf_give_back(shelf, entry);
+        registry_give_back(registry, entry);
     for (int i = 0; i < count; i++)
         request_conclude(batch[i], acknowledge(batch[i]));
 }

@@ -36,11 +36,11 @@ static const route_options import_table = {
 static percept_status with_entry(request *req, map_handler *handle, bool even_if_damaged)
 {
     shelved_map *entry;
-    TRY(shelf_borrow(req->server->maps, req->names[0], &entry, &req->job->error));
+    TRY(registry_borrow(req->server->maps, req->names[0], &entry, &req->job->error));
     percept_status status = entry->map || even_if_damaged
                                 ? handle(req, entry)
                                 : JOB_FAIL(req->job, PERCEPT_BAD_MAP, "%s", entry->problem.detail);
-    shelf_give_back(req->server->maps, entry);
+    registry_give_back(req->server->maps, entry);
     return status;
 }
 
@@ -97,12 +97,12 @@ static percept_status list_maps(request *req)
     char last[NAME_SIZE];
     snprintf(last, sizeof last, "%s", page->after ? page->after : "");
     int seen = 0;
-    for (shelved_map *entry; seen <= page->limit && (entry = shelf_borrow_next(req->server->maps, last)); seen++) {
+    for (shelved_map *entry; seen <= page->limit && (entry = registry_borrow_next(req->server->maps, last)); seen++) {
         if (seen < page->limit) {
             json_add(list, NULL, describe(entry));
             memcpy(last, entry->name, sizeof last);
         }
-        shelf_give_back(req->server->maps, entry);
+        registry_give_back(req->server->maps, entry);
     }
     paging_add_next(json, "/v1/maps", page, seen > page->limit ? last : NULL);
     return reply_json(req, 200, json);
@@ -136,7 +136,7 @@ static percept_status confirm_existing(request *req, shelved_map *entry)
 
 static percept_status install(request *req, const char *path, unsigned success)
 {
-    TRY(shelf_install(req->server->maps, req->names[0], path, &req->job->error));
+    TRY(registry_install(req->server->maps, req->names[0], path, &req->job->error));
     TRY(get_map(req));
     req->reply.status = success;
     return PERCEPT_OK;
@@ -152,17 +152,17 @@ static percept_status put_map(request *req)
     const create_options *options = request_options(req, &create_table);
     TRY(catalogue_find(req->catalogue, "place", options->model, &model, &req->job->error));
     char path[PATH_MAX];
-    shelf_scratch_path(req->server->maps, path);
+    registry_scratch_path(req->server->maps, path);
     if ((status = map_create(path, model->name, percept_place_model_vocabulary(model->model), &req->job->error)) ==
         PERCEPT_OK)
         status = install(req, path, 201);
-    shelf_discard(path);
+    registry_discard(path);
     return status;
 }
 
 static percept_status delete_map(request *req)
 {
-    TRY(shelf_remove(req->server->maps, req->names[0], &req->job->error));
+    TRY(registry_remove(req->server->maps, req->names[0], &req->job->error));
     return reply_empty(req);
 }
 
@@ -170,7 +170,7 @@ static percept_status send_copy(request *req, shelved_map *entry)
 {
     int descriptor = 0;
     size_t size = 0;
-    TRY(shelf_export(req->server->maps, entry, &descriptor, &size, &req->job->error));
+    TRY(registry_export(req->server->maps, entry, &descriptor, &size, &req->job->error));
     req->reply = (reply){200, "application/vnd.sqlite3", .size = size, .file = descriptor};
     return PERCEPT_OK;
 }

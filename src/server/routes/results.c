@@ -125,9 +125,9 @@ static percept_status get_probability(request *req)
     kept_result result;
     percept_file png;
     TRY(history_fetch(req->server->history, req->names[0], true, req->job, &result));
-    for (int i = 0; i < result.drawing.chances.count; i++) {
-        if (strcmp(result.drawing.chances.names[i], req->names[1]) == 0) {
-            TRY(answer_encode_chances(req->job, &result.drawing.chances, i, &png));
+    for (int i = 0; i < result.drawing.probabilities.count; i++) {
+        if (strcmp(result.drawing.probabilities.names[i], req->names[1]) == 0) {
+            TRY(answer_encode_probabilities(req->job, &result.drawing.probabilities, i, &png));
             return reply_bytes(req, "image/png", png.bytes, png.size);
         }
     }

@@ -1,6 +1,6 @@
 /* From either model's scores to labels, probabilities and parts. */
 #include "core/job.h"
-#include "image/chances.h"
+#include "image/probability_maps.h"
 #include "tasks/affordance/model.h"
 
 enum { POSITION_SAMPLES = 400 };
@@ -9,15 +9,16 @@ static const float FAINTEST_LOG = -6.3F;  /* what rounds to 0 of 255 */
 
 const percept_affordance_options percept_affordance_defaults = {PERCEPT_AFFORDANCE_DEFAULT_MIN_SCORE};
 
-static percept_status keep_chances(percept_job *job, const score_grid *grid, percept_affordances *found)
+static percept_status keep_probabilities(percept_job *job, const score_grid *grid, percept_affordances *found)
 {
     size_t cells = (size_t)grid->columns * grid->rows;
-    class_chances *chances = job_alloc(job, 1, sizeof *chances);
+    probability_maps *probabilities = job_alloc(job, 1, sizeof *probabilities);
     uint8_t *values = job_zeroed(job, cells, PERCEPT_AFFORDANCES);
-    if (!chances || !values)
+    if (!probabilities || !values)
         return job_failure(job);
-    *chances = (class_chances){found->width, found->height,       grid->input.source,   grid->scale_u, grid->columns,
-                               grid->rows,   PERCEPT_AFFORDANCES, affordance_names + 1, values};
+    *probabilities =
+        (probability_maps){found->width, found->height,       grid->input.source,   grid->scale_u, grid->columns,
+                           grid->rows,   PERCEPT_AFFORDANCES, affordance_names + 1, values};
     for (int k = 0; k < grid->count; k++) {
         for (size_t cell = 0; cell < cells && grid->labels[k] > 0; cell++) {
             float value = grid->values[cell * grid->stride + k];
@@ -25,7 +26,7 @@ static percept_status keep_chances(percept_job *job, const score_grid *grid, per
                 values[(grid->labels[k] - 1) * cells + cell] = (uint8_t)MIN(255 * expf(value) + 0.5F, 255);
         }
     }
-    found->chances = chances;
+    found->probabilities = probabilities;
     return PERCEPT_OK;
 }
 
@@ -96,11 +97,11 @@ percept_status percept_find_affordances(percept_job *job, const percept_affordan
     *found = (percept_affordances){whole.width, whole.height, labels, .has_support = surface.has_support};
     score_grid grid = {surface.how, .columns = 1, .rows = 1};
     if (!labels || !surface.has_support)
-        return labels ? keep_chances(job, &grid, found) : job_failure(job);
+        return labels ? keep_probabilities(job, &grid, found) : job_failure(job);
     TRY(model->is_sparse ? sparse_crf_score(job, &model->sparse, &surface, &grid)
                          : network_score(job, &model->network, &frame->image, &surface, &grid));
     TRY(scores_to_labels(job, &grid, surface.how.source, whole.width, labels));
-    TRY(keep_chances(job, &grid, found));
+    TRY(keep_probabilities(job, &grid, found));
     return list_parts(job, frame, &grid, surface.range / frame->camera.fx, options->min_score, found);
 }
 
@@ -110,7 +111,7 @@ percept_status percept_affordance_probability(percept_job *job, const percept_af
     if (label < 1 || label > PERCEPT_AFFORDANCES)
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "label: expected 1 to %d", PERCEPT_AFFORDANCES);
     label_picture picture;
-    TRY(chances_paint(job, found->chances, label - 1, &picture));
+    TRY(probability_map_paint(job, found->probabilities, label - 1, &picture));
     *probability = picture.labels;
     return PERCEPT_OK;
 }

@@ -116,7 +116,7 @@ static void describe(const table_surface *surface, const rigid *table, int colum
     /* The index of a flat surface is only its noise. */
     out[SHAPE_INDEX] = (float)M_2_PI * atan2f(mean, spread) * squash(curvedness, FLAT_SCALE);
     out[CURVEDNESS] = squash(curvedness, CURVATURE_SCALE);
-    vec3 normal = rigid_turn_back(table, shape->normal);
+    vec3 normal = rigid_rotate_back(table, shape->normal);
     out[NORMAL] = (float)normal.x;
     out[NORMAL + 1] = (float)normal.y;
     out[NORMAL + 2] = (float)normal.z;

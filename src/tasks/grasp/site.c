@@ -124,11 +124,11 @@ static percept_box find_window(const grasp_site *site)
 static void gather_run(grasp_site *site, int v, int from, int to, int step)
 {
     const percept_frame *frame = site->frame;
-    vec3 first, last, eye = vec3_scale(rigid_turn_back(&site->axes, site->axes.origin), -1);
+    vec3 first, last, eye = vec3_scale(rigid_rotate_back(&site->axes, site->axes.origin), -1);
     if (!percept_camera_ray(&frame->camera, from, v, &first) || !percept_camera_ray(&frame->camera, to, v, &last))
         return;
-    vec3 start = rigid_turn_back(&site->axes, first),
-         slope = rigid_turn_back(&site->axes, vec3_scale(vec3_subtract(last, first), 1.0 / (to - from)));
+    vec3 start = rigid_rotate_back(&site->axes, first),
+         slope = rigid_rotate_back(&site->axes, vec3_scale(vec3_subtract(last, first), 1.0 / (to - from)));
     size_t row = (size_t)v * frame->depth.width;
     for (int u = from; u < to; u += step) {
         float z = frame->depth.metres[row + u];

@@ -23,19 +23,19 @@ typedef struct {
     percept_picks *found;
 } pick_rules;
 
-static percept_status sum_chances(percept_job *job, const percept_affordances *parts, unsigned set, uint8_t **sum)
+static percept_status sum_probabilities(percept_job *job, const percept_affordances *parts, unsigned set, uint8_t **sum)
 {
     size_t pixels = (size_t)parts->width * parts->height;
     if (set && !(*sum = job_zeroed(job, pixels, 1)))
         return job_failure(job);
     for (int label = 1; label <= PERCEPT_AFFORDANCES; label++) {
-        const uint8_t *chances;
+        const uint8_t *probabilities;
         if (!(set & PERCEPT_AFFORDANCE_BIT(label)))
             continue;
-        TRY(percept_affordance_probability(job, parts, label, &chances));
+        TRY(percept_affordance_probability(job, parts, label, &probabilities));
         for (size_t i = 0; i < pixels; i++)
-            (*sum)[i] = (uint8_t)MIN((*sum)[i] + chances[i], UINT8_MAX);
-        job_release(job, chances);
+            (*sum)[i] = (uint8_t)MIN((*sum)[i] + probabilities[i], UINT8_MAX);
+        job_release(job, probabilities);
     }
     return PERCEPT_OK;
 }
@@ -138,8 +138,8 @@ percept_status percept_find_picks(percept_job *job, const percept_grasp_model *g
     found->reason = parts->has_support ? PERCEPT_PICK_NO_PART : PERCEPT_PICK_NO_SUPPORT;
     if (!parts->has_support || !allow(parts, &frame->mask, options->hold, rules.allowed))
         return PERCEPT_OK;
-    TRY(sum_chances(job, parts, options->hold, &rules.hold));
-    TRY(sum_chances(job, parts, options->avoid, &rules.avoid));
+    TRY(sum_probabilities(job, parts, options->hold, &rules.hold));
+    TRY(sum_probabilities(job, parts, options->avoid, &rules.avoid));
     percept_frame masked = *frame;
     masked.mask = (percept_mask){parts->width, parts->height, rules.allowed};
     TRY(grasp_find(job, grasp_model, &masked, &options->grasp, &(grasp_judge){judge_fit, count_rejection, &rules},

@@ -44,8 +44,8 @@ static percept_status add_outline(percept_job *job, const percept_object *object
         TRY(label_outline(job, &picture, regions.regions[region].first, 1, &corners, &count));
         for (int i = 0; i < count && room-- > 0; i++) {
             percept_pixel from = corners[i], to = corners[(i + 1) % count];
-            add_line(drawing, camera, rigid_turn(&turned, pinhole_ray(&canvas->camera, from.u, from.v)),
-                     rigid_turn(&turned, pinhole_ray(&canvas->camera, to.u, to.v)), 1.3, colour);
+            add_line(drawing, camera, rigid_rotate(&turned, pinhole_ray(&canvas->camera, from.u, from.v)),
+                     rigid_rotate(&turned, pinhole_ray(&canvas->camera, to.u, to.v)), 1.3, colour);
         }
     }
     return PERCEPT_OK;

@@ -18,7 +18,7 @@ static point_cloud gather(const trial_bench *bench, const rigid *pose, double ma
         vec3 gap = vec3_subtract(item->point, pose->origin);
         if (vec3_dot(gap, gap) > reach)
             continue;
-        gap = rigid_turn_back(pose, gap);
+        gap = rigid_rotate_back(pose, gap);
         if (fabs(gap.x) > half.x || fabs(gap.y) > half.y || fabs(gap.z) > half.z || (inside++ & (step - 1)))
             continue;
         bench->nearby[count++] = *item;

@@ -38,7 +38,7 @@ footing footing_of(const trial_bench *bench, const rigid *pose)
     const point_cloud *sparse = &bench->object->sparse;
     footing ground = {bench->scene->planes[number], .lowest = INFINITY};
     double centre = height_above(&ground.plane, pose->origin), tolerance = agreement_tolerance(bench, pose->origin.z);
-    vec3 up = rigid_turn_back(pose, ground.plane.up);
+    vec3 up = rigid_rotate_back(pose, ground.plane.up);
     for (const surfel *item = sparse->surfels; item < sparse->surfels + sparse->count; item++) {
         double height = centre + vec3_dot(up, item->point);
         ground.lowest = MIN(ground.lowest, height);

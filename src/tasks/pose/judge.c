@@ -62,7 +62,7 @@ static double glimpse(const trial_bench *bench, vec3 point, double tolerance)
 double trial_glance(const trial_bench *bench, const rigid *pose)
 {
     const point_cloud *sparse = &bench->object->sparse;
-    vec3 towards = vec3_unit(rigid_turn_back(pose, pose->origin));
+    vec3 towards = vec3_unit(rigid_rotate_back(pose, pose->origin));
     double diameter = bench->object->diameter, tolerance = 0.04 * diameter + agreement_tolerance(bench, pose->origin.z);
     double merit = 0, facing = 1, continued = 0, rim = 1;
     for (const surfel *item = sparse->surfels; item < sparse->surfels + sparse->count; item++) {
@@ -132,7 +132,7 @@ static bool is_at_edge(const window *view, int at, float jump)
 static double incidence_at(const trial_bench *bench, const rigid *pose, const depth_canvas *canvas, int at, vec3 ray)
 {
     vec3 normal = mesh_normal(&bench->object->shape, canvas->triangle[at]);
-    return fabs(vec3_dot(normal, rigid_turn_back(pose, ray))) / MAX(vec3_length(normal), 1e-30);
+    return fabs(vec3_dot(normal, rigid_rotate_back(pose, ray))) / MAX(vec3_length(normal), 1e-30);
 }
 
 /* Leaves the agreeing pixels in the queue. The canvas's rim stays closed, so that any other pixel has neighbours. */
@@ -187,7 +187,7 @@ static vec3 measured_point(const trial_bench *bench, const depth_canvas *canvas,
 static bool is_past_crease(const trial_bench *bench, const rigid *pose, const depth_canvas *canvas, int seed, int at)
 {
     vec3 from = measured_point(bench, canvas, seed), way = vec3_subtract(measured_point(bench, canvas, at), from);
-    vec3 normal = rigid_turn(pose, mesh_normal(&bench->object->shape, canvas->triangle[seed]));
+    vec3 normal = rigid_rotate(pose, mesh_normal(&bench->object->shape, canvas->triangle[seed]));
     double rise = vec3_dot(normal, way) * (vec3_dot(normal, from) > 0 ? -1 : 1);
     return rise > CREASE_SINE * vec3_length(normal) * vec3_length(way);
 }

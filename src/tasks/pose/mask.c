@@ -23,7 +23,7 @@ percept_status percept_instances_mask(percept_job *job, const percept_object *ob
                 if (fabs(frame->depth.metres[at] - centre.z) > object->radius + reach ||
                     !frame_point(frame, u, v, &point))
                     continue;
-                point = rigid_turn_back(&pose, vec3_subtract(point, centre));
+                point = rigid_rotate_back(&pose, vec3_subtract(point, centre));
                 if (vec3_length(point) < object->radius + reach)
                     selected[at] |= (hint = kd_tree_nearest(&object->fine, point, NULL, reach, hint)) >= 0;
             }

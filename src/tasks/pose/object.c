@@ -87,7 +87,7 @@ static percept_status keep_surfels(percept_job *job, const percept_mesh *mesh, p
     if (fine.count < MIN_SURFELS)
         return JOB_FAIL(job, PERCEPT_BAD_FILE,
                         "the mesh has next to no surface for its size; is a stray face far from the rest?");
-    TRY(cloud_thin(job, &fine, COARSE_SPACING * object->diameter, &coarse));
+    TRY(cloud_downsample(job, &fine, COARSE_SPACING * object->diameter, &coarse));
     TRY(kd_tree_build(&object->arena, &fine, &object->fine, &job->error));
     TRY(kd_tree_build(&object->arena, &coarse, &object->coarse, &job->error));
     object->principal = cloud_principal_axes(&fine, object->variances);

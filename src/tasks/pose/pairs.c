@@ -82,9 +82,9 @@ percept_status pair_table_build(percept_job *job, const point_cloud *surface, do
 {
     *table = (pair_table){.spacing = SPACING * diameter, .diameter = diameter};
     point_cloud cloud;
-    TRY(cloud_thin(job, surface, table->spacing, &cloud));
+    TRY(cloud_downsample(job, surface, table->spacing, &cloud));
     while (cloud.count > MAX_SURFELS)
-        TRY(cloud_thin(job, surface, table->spacing *= 1.1, &cloud));
+        TRY(cloud_downsample(job, surface, table->spacing *= 1.1, &cloud));
     table->cloud =
         (point_cloud){arena_copy(arena, cloud.surfels, cloud.count * sizeof(surfel), &job->error), cloud.count};
     table->starts = arena_zeroed(arena, FEATURES + 1, sizeof *table->starts, &job->error);

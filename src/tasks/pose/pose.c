@@ -71,7 +71,8 @@ static void record(pose_task *task, const pose_finding *finding)
     instance->weak_count = trial_weak_moves(object, best, weak);
     for (int i = 0; i < instance->weak_count; i++) {
         bool turns = twist_turns(weak[i]);
-        instance->weak[i] = (percept_freedom){turns, rigid_turn(&own, vec3_unit(turns ? weak[i].turn : weak[i].shift))};
+        instance->weak[i] =
+            (percept_freedom){turns, rigid_rotate(&own, vec3_unit(turns ? weak[i].turn : weak[i].shift))};
     }
     for (int i = 0; i < object->free_axis_count; i++)
         instance->free_axes[i] = percept_pose_apply(&(percept_pose){.orientation = instance->pose.orientation},
@@ -127,7 +128,7 @@ static percept_status search_pairs(pose_task *task)
     point_cloud voters;
     pose_guess *guesses;
     int count;
-    TRY(cloud_thin(search->job, &search->cloud, search->object->pairs.spacing, &voters));
+    TRY(cloud_downsample(search->job, &search->cloud, search->object->pairs.spacing, &voters));
     TRY(pairs_vote(search->job, &search->object->pairs, &voters,
                    CLAMP(voters.count / SURFELS_PER_ANCHOR, MIN_ANCHORS, MAX_ANCHORS), &guesses, &count));
     for (int i = 0; i < count; i++)

@@ -23,7 +23,7 @@ static void add_seen(const percept_mesh *mesh, const rigid *camera, const depth_
         for (int u = 0; u < canvas->width; u++, at++) {
             if (canvas->nearness[at] == 0)
                 continue;
-            vec3 ray = rigid_turn(camera, pinhole_ray(&canvas->camera, u, v));
+            vec3 ray = rigid_rotate(camera, pinhole_ray(&canvas->camera, u, v));
             vec3 normal = vec3_unit(mesh_normal(mesh, canvas->triangle[at]));
             double incidence = vec3_dot(normal, ray);
             if (fabs(incidence) > MIN_INCIDENCE)
@@ -54,7 +54,7 @@ percept_status surface_sample(percept_job *job, const percept_mesh *mesh, double
         add_seen(mesh, &camera, &canvas, &seen);
         TRY(job_check(job));
     }
-    TRY(cloud_thin(job, &seen, spacing, cloud));
+    TRY(cloud_downsample(job, &seen, spacing, cloud));
     job_release(job, seen.surfels);
     job_release(job, canvas.projected);
     return PERCEPT_OK;

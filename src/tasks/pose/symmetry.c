@@ -77,7 +77,7 @@ static rigid spin_towards(const percept_object *object, const rigid *pose, const
         return (rigid){reference->x, reference->y, reference->z, pose->origin};
     const percept_axis *axis = object->free_axes;
     rigid around = rigid_along(axis->direction, axis->through);
-    vec3 wanted = rigid_turn_back(pose, rigid_turn(reference, around.y));
+    vec3 wanted = rigid_rotate_back(pose, rigid_rotate(reference, around.y));
     rigid spin = rigid_rotation(vec3_scale(around.x, atan2(vec3_dot(wanted, around.z), vec3_dot(wanted, around.y))),
                                 axis->through);
     return rigid_compose(pose, &spin);
