@@ -3,35 +3,35 @@
 #include "core/job.h"
 #include "geometry/eigen.h"
 
-static const double SAME_FACING = 0.8; /* the cosine of 37 degrees */
+static const double SAME_NORMAL_COSINE = 0.8; /* the cosine of 37 degrees */
 
-percept_status cloud_downsample(percept_job *job, const point_cloud *cloud, double spacing, point_cloud *thinned)
+percept_status cloud_downsample(percept_job *job, const point_cloud *cloud, double spacing, point_cloud *downsampled)
 {
-    /* A cube's surfels are a list, linked by places in the result counted from 1. */
+    /* The surfels kept in a voxel form a linked list, of indices into the result counted from 1. */
     int *newest = job_zeroed(job, cloud->count + 1, sizeof *newest),
         *older = job_alloc(job, cloud->count + 1, sizeof *older);
     surfel *kept = job_alloc(job, cloud->count, sizeof *kept);
-    key_table cubes = {&job->arena, .error = &job->error};
+    key_table voxels = {&job->arena, .error = &job->error};
     int count = 0;
     if (!newest || !older || !kept)
         return job_failure(job);
     for (const surfel *next = cloud->surfels; next < cloud->surfels + cloud->count; next++) {
-        TRY(key_table_reserve(&cubes, 1));
-        int *list = &newest[key_table_number(&cubes, voxel_key(next->point, 1 / spacing))], like = *list;
-        while (like && vec3_dot(kept[like - 1].normal, next->normal) < SAME_FACING)
-            like = older[like];
-        if (like)
+        TRY(key_table_reserve(&voxels, 1));
+        int *list = &newest[key_table_number(&voxels, voxel_key(next->point, 1 / spacing))], similar = *list;
+        while (similar && vec3_dot(kept[similar - 1].normal, next->normal) < SAME_NORMAL_COSINE)
+            similar = older[similar];
+        if (similar)
             continue;
         kept[count++] = *next;
         older[count] = *list;
         *list = count;
     }
-    *thinned = (point_cloud){arena_copy(&job->arena, kept, count * sizeof *kept, &job->error), count};
-    key_table_release(&cubes);
+    *downsampled = (point_cloud){arena_copy(&job->arena, kept, count * sizeof *kept, &job->error), count};
+    key_table_release(&voxels);
     job_release(job, kept);
     job_release(job, older);
     job_release(job, newest);
-    return thinned->surfels ? PERCEPT_OK : job_failure(job);
+    return downsampled->surfels ? PERCEPT_OK : job_failure(job);
 }
 
 rigid cloud_principal_axes(const point_cloud *cloud, double variances[3])

@@ -14,7 +14,7 @@ typedef struct {
     int count;
 } point_cloud;
 
-/* Names the cube of a grid that holds a point. Those more than 2^19 cubes apart may share a name. */
+/* The key of the voxel that holds a point. Voxels more than 2^19 apart may share a key. */
 static inline uint64_t voxel_key(vec3 point, double per_metre)
 {
     const double cells[] = {point.x * per_metre, point.y * per_metre, point.z * per_metre};
@@ -24,14 +24,14 @@ static inline uint64_t voxel_key(vec3 point, double per_metre)
     return key;
 }
 
-/* One of the 27 cubes of the block around a cube. */
-static inline uint64_t voxel_beside(uint64_t key, int way)
+/* One of the 27 voxels of the 3x3x3 block around a voxel. */
+static inline uint64_t voxel_neighbour(uint64_t key, int index)
 {
-    return key + ((uint64_t)(way % 3 - 1) << 40) + ((uint64_t)(way / 3 % 3 - 1) << 20) + (uint64_t)(way / 9 - 1);
+    return key + ((uint64_t)(index % 3 - 1) << 40) + ((uint64_t)(index / 3 % 3 - 1) << 20) + (uint64_t)(index / 9 - 1);
 }
 
-/* Keeps about one surfel for each cube of this side, and another wherever the surface there faces another way. */
-percept_status cloud_downsample(percept_job *job, const point_cloud *cloud, double spacing, point_cloud *thinned);
+/* Voxel-grid downsampling: keeps one surfel in each voxel of this side, and another for each distinct normal there. */
+percept_status cloud_downsample(percept_job *job, const point_cloud *cloud, double spacing, point_cloud *downsampled);
 
 /* At the centroid, with x along the greatest spread and z along the least. `variances` are along those. */
 rigid cloud_principal_axes(const point_cloud *cloud, double variances[3]);

@@ -17,7 +17,7 @@ static void rotate_pair(double *a, double *b, double cosine, double sine)
 static bool sweep(int size, double matrix[EIGEN_MAX][EIGEN_MAX], double vectors[EIGEN_MAX][EIGEN_MAX],
                   double negligible)
 {
-    bool turned = false;
+    bool rotated = false;
     for (int p = 0; p < size; p++) {
         for (int q = p + 1; q < size; q++) {
             if (!(fabs(matrix[p][q]) > negligible))
@@ -31,10 +31,10 @@ static bool sweep(int size, double matrix[EIGEN_MAX][EIGEN_MAX], double vectors[
                 rotate_pair(&matrix[p][k], &matrix[q][k], cosine, sine);
                 rotate_pair(&vectors[p][k], &vectors[q][k], cosine, sine);
             }
-            turned = true;
+            rotated = true;
         }
     }
-    return turned;
+    return rotated;
 }
 
 eigen_system eigen_solve(int size, double matrix[EIGEN_MAX][EIGEN_MAX])
@@ -49,11 +49,11 @@ eigen_system eigen_solve(int size, double matrix[EIGEN_MAX][EIGEN_MAX])
         round++;
     eigen_system system = {0};
     for (int i = 0; i < size; i++) {
-        int place = 0;
+        int rank = 0;
         for (int j = 0; j < size; j++)
-            place += matrix[j][j] > matrix[i][i] || (matrix[j][j] == matrix[i][i] && j < i);
-        system.values[place] = matrix[i][i];
-        memcpy(system.vectors[place], vectors[i], sizeof vectors[i]);
+            rank += matrix[j][j] > matrix[i][i] || (matrix[j][j] == matrix[i][i] && j < i);
+        system.values[rank] = matrix[i][i];
+        memcpy(system.vectors[rank], vectors[i], sizeof vectors[i]);
     }
     return system;
 }

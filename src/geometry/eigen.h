@@ -9,7 +9,7 @@ typedef struct {
     double vectors[EIGEN_MAX][EIGEN_MAX]; /* a row for each, of unit length */
 } eigen_system;
 
-/* Reads the upper triangle of the top left size x size, and uses the matrix up. */
+/* Reads the upper triangle of the top left size x size block, and overwrites the matrix. */
 eigen_system eigen_solve(int size, double matrix[EIGEN_MAX][EIGEN_MAX]);
 
 #endif

@@ -5,7 +5,7 @@
 #include "core/quad.h"
 
 enum { LEAF_QUADS = 4, LEAF_SIZE = 4 * LEAF_QUADS, MAX_DEPTH = 31 };
-static const float MIN_FACING = 0.5F, NOWHERE = 1e15F;
+static const float MIN_NORMAL_COSINE = 0.5F, FAR_AWAY = 1e15F;
 
 struct kd_box {
     quad low, high;
@@ -21,21 +21,21 @@ static int first_of(const kd_tree *tree, int level, int64_t index)
     return (int)(index * tree->cloud.count >> level);
 }
 
-static double along(const surfel *item, int axis)
+static double coordinate(const surfel *item, int axis)
 {
     return axis == 0 ? item->point.x : axis == 1 ? item->point.y : item->point.z;
 }
 
-/* Hoare's selection: afterwards none before `middle` lies past any from it on. */
-static void select_middle(surfel *surfels, int count, int middle, int axis)
+/* Hoare's quickselect: partitions the surfels about the one that ranks `middle` along the axis. */
+static void quickselect(surfel *surfels, int count, int middle, int axis)
 {
     for (int low = 0, high = count - 1; low < high;) {
-        double pivot = along(&surfels[middle], axis);
+        double pivot = coordinate(&surfels[middle], axis);
         int i = low, j = high;
         while (i <= j) {
-            while (along(&surfels[i], axis) < pivot)
+            while (coordinate(&surfels[i], axis) < pivot)
                 i++;
-            while (along(&surfels[j], axis) > pivot)
+            while (coordinate(&surfels[j], axis) > pivot)
                 j--;
             if (i <= j) {
                 surfel swapped = surfels[i];
@@ -58,7 +58,7 @@ static void split(surfel *surfels, int count, int middle)
     }
     vec3 spread = vec3_step(squares, -1.0 / count, (vec3){sum.x * sum.x, sum.y * sum.y, sum.z * sum.z});
     int widest = spread.x >= MAX(spread.y, spread.z) ? 0 : spread.y >= spread.z ? 1 : 2;
-    select_middle(surfels, count, middle, widest);
+    quickselect(surfels, count, middle, widest);
 }
 
 static quad as_quad(vec3 value)
@@ -76,7 +76,7 @@ static void fill_leaf(kd_tree *tree, int index)
         quad point = as_quad(vec3_subtract(item->point, tree->centre)), normal = as_quad(item->normal);
         *box = (struct kd_box){i ? quad_min(box->low, point) : point, i ? quad_max(box->high, point) : point};
         for (int axis = 0; axis < 3; axis++) {
-            leaf->position[axis][i / 4][i % 4] = i < count ? point[axis] : NOWHERE;
+            leaf->position[axis][i / 4][i % 4] = i < count ? point[axis] : FAR_AWAY;
             leaf->normal[axis][i / 4][i % 4] = normal[axis];
         }
     }
@@ -112,7 +112,7 @@ percept_status kd_tree_build(memory_arena *arena, const point_cloud *cloud, kd_t
 
 typedef struct {
     quad point, facing;
-    float min_facing, best; /* the squared distance to beat */
+    float min_cosine, best; /* the squared distance to beat */
     int found;
 } kd_search;
 
@@ -127,44 +127,44 @@ static inline void search_leaf(const kd_tree *tree, int index, kd_search *search
 {
     const struct kd_leaf *leaf = &tree->leaves[index];
     quad best = search->best - (quad){0};
-    quad_bits places = {0};
+    quad_bits indices = {0};
     for (int q = 0; q < LEAF_QUADS; q++) {
-        quad distance = {0}, agreement = {0};
+        quad distance = {0}, cosine = {0};
         for (int axis = 0; axis < 3; axis++) {
             quad gap = leaf->position[axis][q] - search->point[axis];
             distance += gap * gap;
-            agreement += leaf->normal[axis][q] * search->facing[axis];
+            cosine += leaf->normal[axis][q] * search->facing[axis];
         }
-        quad_bits better = (distance < best) & (agreement >= search->min_facing);
+        quad_bits better = (distance < best) & (cosine >= search->min_cosine);
         best = (quad)((better & (quad_bits)distance) | (~better & (quad_bits)best));
-        places = (better & ((quad_bits){0, 1, 2, 3} + 4 * q)) | (~better & places);
+        indices = (better & ((quad_bits){0, 1, 2, 3} + 4 * q)) | (~better & indices);
     }
     int first = first_of(tree, tree->depth, index);
     for (int lane = 0; lane < 4; lane++) {
-        search->found = best[lane] < search->best ? first + places[lane] : search->found;
+        search->found = best[lane] < search->best ? first + indices[lane] : search->found;
         search->best = MIN(best[lane], search->best);
     }
 }
 
-static inline void search_under(const kd_tree *tree, unsigned top, kd_search *search)
+static inline void search_subtree(const kd_tree *tree, unsigned top, kd_search *search)
 {
     struct {
         unsigned node;
         float distance;
-    } waiting[MAX_DEPTH + 1];
+    } stack[MAX_DEPTH + 1];
     unsigned first_leaf = 1U << tree->depth;
-    waiting[0].node = top;
-    waiting[0].distance = box_distance(&tree->boxes[top], search->point);
+    stack[0].node = top;
+    stack[0].distance = box_distance(&tree->boxes[top], search->point);
     for (int count = 1; count > 0;) {
-        unsigned node = waiting[--count].node;
-        float distance = waiting[count].distance;
+        unsigned node = stack[--count].node;
+        float distance = stack[count].distance;
         while (distance < search->best && node < first_leaf) {
             float left = box_distance(&tree->boxes[2 * node], search->point);
             float right = box_distance(&tree->boxes[2 * node + 1], search->point);
             node = 2 * node + (right < left);
             distance = MIN(left, right);
-            waiting[count].node = node ^ 1;
-            waiting[count].distance = MAX(left, right);
+            stack[count].node = node ^ 1;
+            stack[count].distance = MAX(left, right);
             count += MAX(left, right) < search->best;
         }
         if (distance < search->best)
@@ -172,20 +172,20 @@ static inline void search_under(const kd_tree *tree, unsigned top, kd_search *se
     }
 }
 
-int kd_tree_nearest(const kd_tree *tree, vec3 point, const vec3 *facing, double reach, int hint)
+int kd_tree_nearest(const kd_tree *tree, vec3 point, const vec3 *facing, double max_distance, int hint)
 {
     kd_search search = {as_quad(vec3_subtract(point, tree->centre)), facing ? as_quad(*facing) : (quad){0},
-                        facing ? MIN_FACING : 0, (float)MIN(reach * reach, NOWHERE), -1};
+                        facing ? MIN_NORMAL_COSINE : 0, (float)MIN(max_distance * max_distance, FAR_AWAY), -1};
     if (hint < 0) {
-        search_under(tree, 1, &search);
+        search_subtree(tree, 1, &search);
         return search.found;
     }
-    /* The hint's own leaf usually holds the answer, which then rules out each sibling on the way up at a glance. */
+    /* The hint's own leaf usually holds the answer, and then one box test rules out each sibling on the way up. */
     unsigned leaf = (unsigned)(((((int64_t)hint + 1) << tree->depth) - 1) / tree->cloud.count);
     search_leaf(tree, (int)leaf, &search);
     for (unsigned node = (1U << tree->depth) + leaf; node > 1; node /= 2) {
         if (box_distance(&tree->boxes[node ^ 1], search.point) < search.best)
-            search_under(tree, node ^ 1, &search);
+            search_subtree(tree, node ^ 1, &search);
     }
     return search.found;
 }

@@ -6,10 +6,10 @@
 
 static const float MIN_Z = 1e-6F, EDGE_SLACK = -1e-5F;
 
-/* Each corner is u, v and 1 / z, which is linear across the picture. */
-static inline void fill_triangle(const depth_canvas *canvas, quad a, quad b, quad c, uint32_t triangle)
+/* Each corner is u, v and 1 / z, which is linear across the image. */
+static inline void fill_triangle(const depth_buffer *buffer, quad a, quad b, quad c, uint32_t triangle)
 {
-    quad low = quad_min(a, quad_min(b, c)), limit = {(float)canvas->width, (float)canvas->height};
+    quad low = quad_min(a, quad_min(b, c)), limit = {(float)buffer->width, (float)buffer->height};
     if (low[2] <= 0)
         return;
     quad_bits first = __builtin_convertvector(quad_min(quad_max(low + 0.999F, (quad){0}), limit), quad_bits);
@@ -25,12 +25,12 @@ static inline void fill_triangle(const depth_canvas *canvas, quad a, quad b, qua
         for (int u = first[0]; u < end[0]; u++) {
             float x = (float)u - a[0], y = (float)v - a[1];
             float to_b = (x * c[1] - y * c[0]) * per_area, to_c = (y * b[0] - x * b[1]) * per_area;
-            float nearness = a[2] + to_b * b[2] + to_c * c[2];
-            size_t at = (size_t)v * canvas->width + u;
-            bool shows = (to_b >= EDGE_SLACK) & (to_c >= EDGE_SLACK) & (1 - to_b - to_c >= EDGE_SLACK) &
-                         (nearness > canvas->nearness[at]);
-            canvas->nearness[at] = shows ? nearness : canvas->nearness[at];
-            canvas->triangle[at] = shows ? triangle : canvas->triangle[at];
+            float inverse_depth = a[2] + to_b * b[2] + to_c * c[2];
+            size_t at = (size_t)v * buffer->width + u;
+            bool is_nearest = (to_b >= EDGE_SLACK) & (to_c >= EDGE_SLACK) & (1 - to_b - to_c >= EDGE_SLACK) &
+                              (inverse_depth > buffer->inverse_depth[at]);
+            buffer->inverse_depth[at] = is_nearest ? inverse_depth : buffer->inverse_depth[at];
+            buffer->triangle[at] = is_nearest ? triangle : buffer->triangle[at];
         }
     }
 }
@@ -41,10 +41,10 @@ static quad column(const percept_camera *camera, vec3 axis)
                   (float)(camera->fy * axis.y + camera->cy * axis.z), (float)axis.z};
 }
 
-void render_depth(const percept_mesh *mesh, const rigid *pose, const depth_canvas *canvas)
+void render_depth(const percept_mesh *mesh, const rigid *pose, const depth_buffer *buffer)
 {
-    const depth_canvas own = *canvas; /* which the stores cannot alias */
-    memset(own.nearness, 0, (size_t)own.width * own.height * sizeof *own.nearness);
+    const depth_buffer own = *buffer; /* which the stores cannot alias */
+    memset(own.inverse_depth, 0, (size_t)own.width * own.height * sizeof *own.inverse_depth);
     quad x = column(&own.camera, pose->x), y = column(&own.camera, pose->y), z = column(&own.camera, pose->z),
          origin = column(&own.camera, pose->origin);
     for (uint32_t i = 0; i < mesh->vertex_count; i++) {

@@ -15,9 +15,9 @@ static void make_surfels(vec3 centre, surfel surfels[COUNT])
 {
     uint64_t seed = 1;
     for (int i = 0; i < COUNT; i++) {
-        vec3 way = vec3_unit((vec3){uniform(&seed), uniform(&seed), uniform(&seed)});
-        surfels[i] = (surfel){vec3_step(centre, 1, (vec3){0.05 * way.x, 0.035 * way.y, 0.02 * way.z}),
-                              vec3_unit((vec3){way.x / 0.05, way.y / 0.035, way.z / 0.02})};
+        vec3 direction = vec3_unit((vec3){uniform(&seed), uniform(&seed), uniform(&seed)});
+        surfels[i] = (surfel){vec3_step(centre, 1, (vec3){0.05 * direction.x, 0.035 * direction.y, 0.02 * direction.z}),
+                              vec3_unit((vec3){direction.x / 0.05, direction.y / 0.035, direction.z / 0.02})};
     }
 }
 
@@ -33,15 +33,15 @@ static void the_tree_finds_what_a_full_search_does(void **state)
         for (int trial = 0; trial < 400; trial++) {
             vec3 point = {0.06 * uniform(&seed), 0.06 * uniform(&seed), 0.06 * uniform(&seed)},
                  facing = surfels[trial].normal;
-            double reach = trial % 3 ? 1 : 0.02, least = reach;
+            double max_distance = trial % 3 ? 1 : 0.02, least = max_distance;
             for (int i = 0; i < count; i++) {
                 if (trial % 2 || vec3_dot(facing, surfels[i].normal) >= 0.5)
                     least = MIN(least, vec3_length(vec3_subtract(point, surfels[i].point)));
             }
-            int found = kd_tree_nearest(&tree, point, trial % 2 ? NULL : &facing, reach,
+            int found = kd_tree_nearest(&tree, point, trial % 2 ? NULL : &facing, max_distance,
                                         (int)(random_next(&seed) % (count + 1)) - 1);
-            assert_near(found < 0 ? reach : vec3_length(vec3_subtract(point, tree.cloud.surfels[found].point)), least,
-                        1e-7);
+            assert_near(found < 0 ? max_distance : vec3_length(vec3_subtract(point, tree.cloud.surfels[found].point)),
+                        least, 1e-7);
         }
         arena_clear(&arena);
     }
@@ -65,17 +65,17 @@ static void a_planted_pose_comes_back_however_far_the_origin(void **state)
         memory_arena arena = {0};
         kd_tree tree;
         icp_settings settings = settings_for(trial % 2);
-        icp_outcome outcome;
+        icp_result result;
         assert_int_equal(kd_tree_build(&arena, &(point_cloud){model, COUNT}, &tree, &(percept_error){0}), PERCEPT_OK);
-        assert_true(icp_align(&tree, &(point_cloud){measured, COUNT / 2}, &settings, &pose, &outcome));
-        assert_true(outcome.converged);
+        assert_true(icp_align(&tree, &(point_cloud){measured, COUNT / 2}, &settings, &pose, &result));
+        assert_true(result.converged);
         for (int i = 0; i < COUNT; i++)
             assert_near(vec3_length(vec3_subtract(rigid_apply(&pose, model[i].point), measured[i].point)), 0, 1e-6);
         arena_clear(&arena);
     }
 }
 
-static void too_few_pairs_or_a_line_of_them_is_a_failure(void **state)
+static void too_few_correspondences_or_a_line_of_them_is_a_failure(void **state)
 {
     surfel model[COUNT], line[20];
     make_surfels((vec3){0}, model);
@@ -89,9 +89,10 @@ static void too_few_pairs_or_a_line_of_them_is_a_failure(void **state)
     for (int to_plane = 0; to_plane < 2; to_plane++) {
         icp_settings settings = settings_for(to_plane);
         rigid pose = RIGID_IDENTITY, far = rigid_along((vec3){1, 0, 0}, (vec3){1, 0, 0});
-        assert_false(icp_align(&round, &(point_cloud){model, ICP_MIN_PAIRS - 1}, &settings, &pose, &(icp_outcome){0}));
-        assert_false(icp_align(&round, &(point_cloud){model, COUNT}, &settings, &far, &(icp_outcome){0}));
-        assert_false(icp_align(&straight, &(point_cloud){line, COUNT_OF(line)}, &settings, &pose, &(icp_outcome){0}));
+        assert_false(
+            icp_align(&round, &(point_cloud){model, ICP_MIN_CORRESPONDENCES - 1}, &settings, &pose, &(icp_result){0}));
+        assert_false(icp_align(&round, &(point_cloud){model, COUNT}, &settings, &far, &(icp_result){0}));
+        assert_false(icp_align(&straight, &(point_cloud){line, COUNT_OF(line)}, &settings, &pose, &(icp_result){0}));
     }
     arena_clear(&arena);
 }
@@ -101,7 +102,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tree_finds_what_a_full_search_does),
         cmocka_unit_test(a_planted_pose_comes_back_however_far_the_origin),
-        cmocka_unit_test(too_few_pairs_or_a_line_of_them_is_a_failure),
+        cmocka_unit_test(too_few_correspondences_or_a_line_of_them_is_a_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,15 +11,16 @@ static percept_status read_matrix(const cJSON *list, double unit, percept_pose *
 {
     double m[16];
     TRY(json_array_numbers(list, 16, m, error));
-    rigid move = {
+    rigid transform = {
         {m[0], m[4], m[8]}, {m[1], m[5], m[9]}, {m[2], m[6], m[10]}, vec3_scale((vec3){m[3], m[7], m[11]}, unit)};
-    double fault = fabs(vec3_length(move.x) - 1) + fabs(vec3_length(move.y) - 1) + fabs(vec3_dot(move.x, move.y)) +
-                   vec3_length(vec3_subtract(vec3_cross(move.x, move.y), move.z)) + vec3_length(vec3_from(m + 12)) +
-                   fabs(m[15] - 1);
-    if (!(fault < ROTATION_TOLERANCE))
+    double deviation = fabs(vec3_length(transform.x) - 1) + fabs(vec3_length(transform.y) - 1) +
+                       fabs(vec3_dot(transform.x, transform.y)) +
+                       vec3_length(vec3_subtract(vec3_cross(transform.x, transform.y), transform.z)) +
+                       vec3_length(vec3_from(m + 12)) + fabs(m[15] - 1);
+    if (!(deviation < ROTATION_TOLERANCE))
         return FAIL(error, PERCEPT_BAD_OPTION,
                     "expected a 4x4 matrix, row by row, that turns and shifts but does not mirror");
-    *pose = rigid_to_pose(&move);
+    *pose = rigid_to_pose(&transform);
     return PERCEPT_OK;
 }
 

@@ -3,8 +3,6 @@
 #include "core/job.h"
 #include "geometry/camera.h"
 
-static const double NEAR = 0.02, NOISE = 0.004; /* in diameters, and in metres */
-
 percept_status percept_instances_mask(percept_job *job, const percept_object *object, const percept_frame *frame,
                                       const percept_instances *found, percept_mask *mask)
 {
@@ -13,19 +11,19 @@ percept_status percept_instances_mask(percept_job *job, const percept_object *ob
     if (!selected)
         return job_failure(job);
     *mask = (percept_mask){width, height, selected};
-    double reach = MAX(NEAR * object->diameter, NOISE);
+    double max_distance = MAX(MASK_DISTANCE * object->diameter, MIN_MASK_DISTANCE);
     for (int i = 0; i < found->count; i++) {
         rigid pose = rigid_from_pose(&found->instances[i].in_camera);
         vec3 centre = rigid_apply(&pose, object->centre), point;
         for (int v = 0; v < height; v++) {
             for (int u = 0; u < width; u++) {
                 size_t at = (size_t)v * width + u;
-                if (fabs(frame->depth.metres[at] - centre.z) > object->radius + reach ||
+                if (fabs(frame->depth.metres[at] - centre.z) > object->radius + max_distance ||
                     !frame_point(frame, u, v, &point))
                     continue;
                 point = rigid_rotate_back(&pose, vec3_subtract(point, centre));
-                if (vec3_length(point) < object->radius + reach)
-                    selected[at] |= (hint = kd_tree_nearest(&object->fine, point, NULL, reach, hint)) >= 0;
+                if (vec3_length(point) < object->radius + max_distance)
+                    selected[at] |= (hint = kd_tree_nearest(&object->fine, point, NULL, max_distance, hint)) >= 0;
             }
         }
         TRY(job_check(job));

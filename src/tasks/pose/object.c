@@ -98,7 +98,7 @@ static percept_status keep_surfels(percept_job *job, const percept_mesh *mesh, p
         return job_failure(job);
     for (int i = 0; i < count; i++)
         object->sparse.surfels[i] = object->fine.cloud.surfels[(int64_t)i * fine.count / count];
-    return pair_table_build(job, &fine, object->diameter, &object->arena, &object->pairs);
+    return ppf_table_build(job, &fine, object->diameter, &object->arena, &object->ppf);
 }
 
 static percept_status prepare(percept_job *job, const percept_mesh *mesh, double unit,
@@ -112,7 +112,7 @@ static percept_status prepare(percept_job *job, const percept_mesh *mesh, double
     object->diameter = find_diameter(&centred, object->radius);
     TRY(keep_shape(job, &centred, object));
     TRY(keep_surfels(job, &centred, object));
-    object->is_plain = shape_is_plain(object);
+    object->is_self_similar = shape_is_self_similar(object);
     job_release(job, centred.vertices);
     TRY(error_within("symmetries", symmetries_adopt(job, symmetries ? symmetries : &(percept_symmetries){0}, object),
                      &job->error));

@@ -1,14 +1,12 @@
-/* An object as the search uses it. Its own frame has the mesh's axes, in metres, from the middle of the mesh's box. */
+/* An object's model, prepared for the search. Its frame has the mesh's axes, in metres, with the origin at the centre
+ * of the mesh's bounding box. */
 #ifndef TASKS_POSE_OBJECT_H
 #define TASKS_POSE_OBJECT_H
 
 #include "geometry/kd_tree.h"
 #include "geometry/render.h"
-#include "tasks/pose/pairs.h"
-
-/* Spacings of surfels, in diameters. */
-#define FINE_SPACING (1 / 100.0)
-#define COARSE_SPACING (1 / 32.0)
+#include "tasks/pose/ppf.h"
+#include "tasks/pose/tuning.h"
 
 struct percept_object {
     memory_arena arena;
@@ -17,11 +15,11 @@ struct percept_object {
     double diameter, radius;
     percept_mesh shape; /* few enough triangles to render often */
     kd_tree fine, coarse;
-    point_cloud sparse; /* a few hundred, for a first look at a pose */
-    pair_table pairs;
+    point_cloud sparse; /* a few hundred surfels, for the coarse score */
+    ppf_table ppf;
     rigid principal; /* its surface's centroid and axes */
     double variances[3];
-    bool is_plain;
+    bool is_self_similar;
 
     rigid symmetries[PERCEPT_MAX_SYMMETRIES + 1]; /* the identity first */
     int symmetry_count;
@@ -33,17 +31,17 @@ struct percept_object {
 percept_status surface_sample(percept_job *job, const percept_mesh *mesh, double radius, double spacing,
                               point_cloud *cloud);
 
-/* Merges the vertices in each cube of this side. The result is in the arena. */
+/* Vertex clustering: merges the vertices in each voxel of this side. The result is in the arena. */
 percept_status surface_simplify(percept_job *job, const percept_mesh *mesh, double side, memory_arena *arena,
                                 percept_mesh *simple);
 
-/* symmetry.c. Takes over the symmetries, and refuses one that does not map the surface onto itself. */
+/* symmetry.c. Copies the symmetries into the object, and refuses one that does not map the surface onto itself. */
 percept_status symmetries_adopt(percept_job *job, const percept_symmetries *declared, percept_object *object);
 
-/* Whether it fits itself when turned over, as boxes, tins and most other clutter do. */
-bool shape_is_plain(const percept_object *object);
+/* Whether a half turn about a principal axis maps it onto itself, as with boxes, cans and most other clutter. */
+bool shape_is_self_similar(const percept_object *object);
 
-/* Of the poses that look the same as `pose`, the one turned most like `reference`. */
+/* Of the poses that are equivalent to `pose` by symmetry, the one whose rotation is nearest to that of `reference`. */
 rigid symmetries_nearest(const percept_object *object, const rigid *pose, const rigid *reference);
 
 /* The root mean square distance between the surface at one pose and at the nearest equivalent of the other. */

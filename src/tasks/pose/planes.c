@@ -1,6 +1,6 @@
 /* A flat patch that is wider than the object cannot be part of it. A real desk has many: boards, books, walls and the
  * floor, none of which need be the largest thing in view. Each is grown from a seed over a grid of cells. */
-#include "tasks/pose/scene.h"
+#include "tasks/pose/search_frame.h"
 
 #include "core/job.h"
 
@@ -11,7 +11,7 @@ static const double MIN_EXTENT = 1.15, MIN_AREA = 0.3;            /* diameters, 
 static const double MIN_INLIERS = 0.9;                            /* around a seed */
 
 typedef struct {
-    pose_scene *scene;
+    search_frame *frame;
     double diameter;
     int step, columns, rows;
     int *owners; /* for each cell, the last patch that took it; from 1 */
@@ -19,35 +19,35 @@ typedef struct {
     int count, patch;
     plane_sums sums;
     vec3 away; /* the plane is where away . point = 1 */
-} grower;
+} region_growing;
 
-static size_t pixel_of(const grower *grow, int cell)
+static size_t pixel_of(const region_growing *grow, int cell)
 {
-    return (size_t)(cell / grow->columns) * grow->step * grow->scene->width +
+    return (size_t)(cell / grow->columns) * grow->step * grow->frame->width +
            (size_t)(cell % grow->columns) * grow->step;
 }
 
-static vec3 point_of(const grower *grow, int cell)
+static vec3 point_of(const region_growing *grow, int cell)
 {
-    return scene_point(grow->scene, cell % grow->columns * grow->step, cell / grow->columns * grow->step);
+    return search_frame_point(grow->frame, cell % grow->columns * grow->step, cell / grow->columns * grow->step);
 }
 
-static bool lies_on(const grower *grow, vec3 point)
+static bool lies_on(const region_growing *grow, vec3 point)
 {
-    double tolerance = MAX(NOISE_DEVIATIONS * grow->scene->noise * point.z * point.z, MIN_TOLERANCE * grow->diameter);
+    double tolerance = MAX(NOISE_DEVIATIONS * grow->frame->noise * point.z * point.z, MIN_TOLERANCE * grow->diameter);
     double off = vec3_dot(grow->away, point) - 1;
     return off * off < tolerance * tolerance * vec3_dot(grow->away, grow->away);
 }
 
-static void take(grower *grow, int cell)
+static void add_cell(region_growing *grow, int cell)
 {
     vec3 point = point_of(grow, cell);
     grow->owners[grow->queue[grow->count++] = cell] = grow->patch;
     plane_sums_add(&grow->sums, point.x / point.z, point.y / point.z, 1 / point.z);
 }
 
-/* Takes the block of cells around a seed, and tells whether they are flat. */
-static bool sow(grower *grow, int seed)
+/* Starts a region with the block of cells around a seed, and tells whether they are planar. */
+static bool seed_region(region_growing *grow, int seed)
 {
     grow->sums = (plane_sums){0};
     grow->count = 0;
@@ -55,8 +55,8 @@ static bool sow(grower *grow, int seed)
     for (int row = -SEED_CELLS / 2; row <= SEED_CELLS / 2; row++) {
         for (int column = -SEED_CELLS / 2; column <= SEED_CELLS / 2; column++) {
             int cell = seed + row * grow->columns + column;
-            if (grow->scene->roles[pixel_of(grow, cell)] == ROLE_CANDIDATE)
-                take(grow, cell);
+            if (grow->frame->roles[pixel_of(grow, cell)] == ROLE_CANDIDATE)
+                add_cell(grow, cell);
         }
     }
     int inliers = 0;
@@ -67,7 +67,7 @@ static bool sow(grower *grow, int seed)
     return inliers >= MIN_INLIERS * grow->count;
 }
 
-static void spread(grower *grow)
+static void grow_region(region_growing *grow)
 {
     for (int done = 0, fitted = grow->count; done < grow->count; done++) {
         int cell = grow->queue[done], column = cell % grow->columns, row = cell / grow->columns;
@@ -76,19 +76,19 @@ static void spread(grower *grow)
                               row + 1 < grow->rows ? cell + grow->columns : cell};
         for (size_t i = 0; i < COUNT_OF(beside); i++) {
             if (grow->owners[beside[i]] != grow->patch &&
-                grow->scene->roles[pixel_of(grow, beside[i])] == ROLE_CANDIDATE &&
+                grow->frame->roles[pixel_of(grow, beside[i])] == ROLE_CANDIDATE &&
                 lies_on(grow, point_of(grow, beside[i])))
-                take(grow, beside[i]);
+                add_cell(grow, beside[i]);
         }
         if (2 * grow->count >= 3 * fitted && plane_sums_solve(&grow->sums, &grow->away, &(double){0}))
             fitted = grow->count;
     }
 }
 
-static bool is_large(const grower *grow)
+static bool is_large(const region_growing *grow)
 {
     vec3 last = point_of(grow, grow->queue[grow->count - 1]);
-    double extent = 0, area = 0, pixel = grow->step / grow->scene->camera.fx;
+    double extent = 0, area = 0, pixel = grow->step / grow->frame->camera.fx;
     for (int i = 0; i < grow->count; i++) {
         vec3 point = point_of(grow, grow->queue[i]);
         extent = MAX(extent, vec3_length(vec3_subtract(point, last)));
@@ -97,31 +97,31 @@ static bool is_large(const grower *grow)
     return extent > MIN_EXTENT * grow->diameter && area > MIN_AREA * grow->diameter * grow->diameter;
 }
 
-static void dismiss(const grower *grow)
+static void remove_plane(const region_growing *grow)
 {
-    pose_scene *scene = grow->scene;
-    int number = scene->plane_count < MAX_PLANES ? ++scene->plane_count : 0;
-    scene->planes[number] =
+    search_frame *frame = grow->frame;
+    int number = frame->plane_count < MAX_PLANES ? ++frame->plane_count : 0;
+    frame->planes[number] =
         (support_plane){vec3_scale(vec3_unit(grow->away), -1), .offset = 1 / vec3_length(grow->away)};
     for (int i = 0; i < grow->count; i++) {
         int u0 = grow->queue[i] % grow->columns * grow->step, v0 = grow->queue[i] / grow->columns * grow->step;
-        for (int v = MAX(v0 - grow->step + 1, 0); v < MIN(v0 + grow->step, scene->height); v++) {
-            for (int u = MAX(u0 - grow->step + 1, 0); u < MIN(u0 + grow->step, scene->width); u++) {
-                size_t at = (size_t)v * scene->width + u;
-                if (scene->roles[at] == ROLE_CANDIDATE && lies_on(grow, scene_point(scene, u, v))) {
-                    scene->roles[at] = ROLE_OTHER;
-                    scene->plane_of[at] = (uint8_t)number;
+        for (int v = MAX(v0 - grow->step + 1, 0); v < MIN(v0 + grow->step, frame->height); v++) {
+            for (int u = MAX(u0 - grow->step + 1, 0); u < MIN(u0 + grow->step, frame->width); u++) {
+                size_t at = (size_t)v * frame->width + u;
+                if (frame->roles[at] == ROLE_CANDIDATE && lies_on(grow, search_frame_point(frame, u, v))) {
+                    frame->roles[at] = ROLE_OTHER;
+                    frame->plane_of[at] = (uint8_t)number;
                 }
             }
         }
     }
 }
 
-percept_status scene_dismiss_planes(percept_job *job, pose_scene *scene, double diameter)
+percept_status search_frame_remove_planes(percept_job *job, search_frame *frame, double diameter)
 {
-    int step = (int)(MAX(scene->width, scene->height) / CELLS_ACROSS) + 1;
-    grower grow = {scene, diameter, step, (int)divide_up(scene->width, step),
-                   .rows = (int)divide_up(scene->height, step)};
+    int step = (int)(MAX(frame->width, frame->height) / CELLS_ACROSS) + 1;
+    region_growing grow = {frame, diameter, step, (int)divide_up(frame->width, step),
+                           .rows = (int)divide_up(frame->height, step)};
     size_t cells = (size_t)grow.columns * grow.rows;
     bool *grown = job_zeroed(job, cells, sizeof *grown);
     grow.owners = job_zeroed(job, cells, sizeof *grow.owners);
@@ -130,13 +130,13 @@ percept_status scene_dismiss_planes(percept_job *job, pose_scene *scene, double 
         return job_failure(job);
     for (int row = SEED_CELLS; row < grow.rows - SEED_CELLS; row += SEED_CELLS) {
         for (int column = SEED_CELLS; column < grow.columns - SEED_CELLS; column += SEED_CELLS) {
-            if (grown[row * grow.columns + column] || !sow(&grow, row * grow.columns + column))
+            if (grown[row * grow.columns + column] || !seed_region(&grow, row * grow.columns + column))
                 continue;
-            spread(&grow);
+            grow_region(&grow);
             for (int i = 0; i < grow.count; i++)
                 grown[grow.queue[i]] = true;
             if (is_large(&grow))
-                dismiss(&grow);
+                remove_plane(&grow);
         }
         TRY(job_check(job));
     }

@@ -1,4 +1,5 @@
-/* From a frame to instances: track the prior, or else guess, fit and choose, round by round. */
+/* The pose pipeline, after Drost et al.: Hough voting with point pair features, pose clustering, ICP, and verification
+ * against the depth. A good prior is tracked instead. */
 #include "tasks/pose/search.h"
 
 #include "core/job.h"
@@ -6,23 +7,11 @@
 
 #include <stdlib.h>
 
-enum { MIN_SURFELS = 20, MAX_REFUSALS = 4 };
-enum {
-    MIN_ANCHORS = 60,
-    SURFELS_PER_ANCHOR = 6,
-    MAX_ANCHORS = 5000,
-    MIN_ROUND = 24,
-    GUESSES_PER_TRIAL = 16,
-    MAX_ROUND = 120
-};
-static const double SAME_GUESS = 0.1; /* diameters */
-static const double MAX_DIAMETER_OVER_EXTENT = 5, MIN_OBJECT_PIXELS = 14;
-static const double TRACKED_SCORE = 0.6;
-static const double SPECIMEN_LENIENCY = 2, LOOK_ALIKE_GAP = 0.05;
+enum { MIN_SURFELS = 20 };
 
-/* With no prior, a symmetric object is reported in the equivalent pose nearest this turn. It is askew, so that a part
- * that stands square to the axes is not balanced between two. */
-static const vec3 REFERENCE_TURN = {0.21, -0.33, 0.27};
+/* With no prior, a symmetric object is reported in the equivalent pose nearest this rotation vector. It is oblique, so
+ * that a part aligned with the axes is not equally near to two. */
+static const vec3 REFERENCE_ROTATION = {0.21, -0.33, 0.27};
 
 const percept_pose_options percept_pose_defaults = {.count = PERCEPT_POSE_DEFAULT_COUNT};
 
@@ -32,188 +21,190 @@ typedef struct {
     rigid camera;    /* in the answer's frame */
     rigid reference; /* in the camera's */
     percept_instances *found;
-    double seen_scores[PERCEPT_POSE_MAX_COUNT];
+    double visible_scores[PERCEPT_POSE_MAX_COUNT];
 } pose_task;
 
 /* From the object's own frame to the mesh's, which is what users know. */
-static rigid of_mesh(const pose_task *task, const rigid *pose)
+static rigid mesh_pose(const pose_task *task, const rigid *pose)
 {
-    rigid steady = symmetries_nearest(task->search.object, pose, &task->reference);
-    steady.origin = rigid_apply(&steady, vec3_scale(task->search.object->centre, -1));
-    return steady;
+    rigid canonical = symmetries_nearest(task->search.object, pose, &task->reference);
+    canonical.origin = rigid_apply(&canonical, vec3_scale(task->search.object->centre, -1));
+    return canonical;
 }
 
 static percept_pose in_answer(const pose_task *task, const rigid *pose)
 {
-    rigid in_camera = of_mesh(task, pose), answer = rigid_compose(&task->camera, &in_camera);
+    rigid in_camera = mesh_pose(task, pose), answer = rigid_compose(&task->camera, &in_camera);
     return rigid_to_pose(&answer);
 }
 
-static void record(pose_task *task, const pose_finding *finding)
+static void add_instance(pose_task *task, const pose_detection *detection)
 {
     const percept_object *object = task->search.object;
-    const pose_trial *best = &finding->best;
-    rigid in_camera = of_mesh(task, &best->pose), own = rigid_compose(&task->camera, &best->pose);
-    task->seen_scores[task->found->count] = best->seen_score;
+    const pose_hypothesis *best = &detection->best;
+    rigid in_camera = mesh_pose(task, &best->pose), own = rigid_compose(&task->camera, &best->pose);
+    task->visible_scores[task->found->count] = best->visible_score;
     percept_instance *instance = &task->found->instances[task->found->count++];
     *instance = (percept_instance){in_answer(task, &best->pose),
                                    rigid_to_pose(&in_camera),
                                    best->score,
-                                   sqrt(best->counts.squares / best->counts.agreeing),
-                                   (double)best->counts.agreeing / best->counts.rendered,
-                                   best->fitting.converged,
-                                   .alternative_count = finding->rival_count,
+                                   sqrt(best->counts.squares / best->counts.inliers),
+                                   (double)best->counts.inliers / best->counts.rendered,
+                                   best->icp.converged,
+                                   .alternative_count = detection->alternative_count,
                                    .free_axis_count = object->free_axis_count};
-    for (int i = 0; i < finding->rival_count; i++)
+    for (int i = 0; i < detection->alternative_count; i++)
         instance->alternatives[i] =
-            (percept_scored_pose){in_answer(task, &finding->rivals[i].pose), finding->rivals[i].score};
+            (percept_scored_pose){in_answer(task, &detection->alternatives[i].pose), detection->alternatives[i].score};
     twist weak[EIGEN_MAX];
-    instance->weak_count = trial_weak_moves(object, best, weak);
+    instance->weak_count = hypothesis_weak_directions(object, best, weak);
     for (int i = 0; i < instance->weak_count; i++) {
-        bool turns = twist_turns(weak[i]);
+        bool rotates = twist_rotates(weak[i]);
         instance->weak[i] =
-            (percept_freedom){turns, rigid_rotate(&own, vec3_unit(turns ? weak[i].turn : weak[i].shift))};
+            (percept_freedom){rotates, rigid_rotate(&own, vec3_unit(rotates ? weak[i].rotation : weak[i].translation))};
     }
     for (int i = 0; i < object->free_axis_count; i++)
         instance->free_axes[i] = percept_pose_apply(&(percept_pose){.orientation = instance->pose.orientation},
                                                     object->free_axes[i].direction);
-    trial_claim(task->search.benches, best);
+    hypothesis_remove_inliers(task->search.workspaces, best);
 }
 
-/* Gives the number of instances that the present trials yield. */
-static int harvest(pose_task *task)
+/* Gives the number of instances that the present hypotheses yield. */
+static int accept_detections(pose_task *task)
 {
     int before = task->found->count;
-    pose_finding finding;
-    for (int refused = 0; refused < MAX_REFUSALS && task->found->count < task->options->count &&
-                          !task->search.job->cancelled &&
-                          search_examine(&task->search, task->options->method == PERCEPT_POSE_PAIRS, &finding);) {
-        if (finding_is_acceptable(&task->search, &finding, task->search.scene.masked))
-            record(task, &finding);
+    pose_detection detection;
+    for (int rejected = 0;
+         rejected < MAX_REJECTIONS && task->found->count < task->options->count && !task->search.job->cancelled &&
+         search_next_detection(&task->search, task->options->method == PERCEPT_POSE_PAIRS, &detection);) {
+        if (detection_is_acceptable(&task->search, &detection, task->search.frame.masked))
+            add_instance(task, &detection);
         else
-            refused++;
+            rejected++;
     }
     return task->found->count - before;
 }
 
-static int by_merit(const void *a, const void *b)
+static int by_peak_score(const void *a, const void *b)
 {
-    double first = ((const pose_guess *)a)->merit, second = ((const pose_guess *)b)->merit;
+    double first = ((const vote_peak *)a)->score, second = ((const vote_peak *)b)->score;
     return (first < second) - (first > second);
 }
 
-/* Adds the best guesses that are left, none close to another, and marks those used or overtaken. */
-static void add_guesses(pose_search *search, pose_guess *guesses, int count, int wanted)
+/* Greedy pose clustering: the best peak left in each cluster becomes a hypothesis. Zeroes the score of each peak that
+ * it consumes. */
+static void cluster_peaks(pose_search *search, vote_peak *peaks, int count, int wanted)
 {
-    double limit = SAME_GUESS * search->object->diameter;
-    int first = search->trial_count;
-    for (pose_guess *guess = guesses; guess < guesses + count && search->trial_count - first < wanted; guess++) {
-        ptrdiff_t at = scene_pixel(&search->scene, guess->anchor);
-        bool fresh = guess->merit > 0 && at >= 0 && search->scene.roles[at] == ROLE_CANDIDATE;
-        for (int i = first; fresh && i < search->trial_count; i++) {
-            const rigid *other = &search->trials[i].pose;
-            fresh = vec3_length(vec3_subtract(other->origin, guess->pose.origin)) > 3 * limit ||
-                    pose_distance(search->object, other, &guess->pose) > limit;
+    double limit = POSE_CLUSTER_RADIUS * search->object->diameter;
+    int first = search->hypothesis_count;
+    for (vote_peak *peak = peaks; peak < peaks + count && search->hypothesis_count - first < wanted; peak++) {
+        ptrdiff_t at = search_frame_pixel(&search->frame, peak->reference_point);
+        bool fresh = peak->score > 0 && at >= 0 && search->frame.roles[at] == ROLE_CANDIDATE;
+        for (int i = first; fresh && i < search->hypothesis_count; i++) {
+            const rigid *other = &search->hypotheses[i].pose;
+            fresh = vec3_length(vec3_subtract(other->origin, peak->pose.origin)) > 3 * limit ||
+                    pose_distance(search->object, other, &peak->pose) > limit;
         }
         if (fresh)
-            search_add(search, &guess->pose);
-        guess->merit = 0;
+            search_add(search, &peak->pose);
+        peak->score = 0;
     }
-    search_settle(search, first);
+    search_coarse_icp(search, first);
 }
 
-static percept_status search_pairs(pose_task *task)
+static percept_status search_ppf(pose_task *task)
 {
     pose_search *search = &task->search;
-    point_cloud voters;
-    pose_guess *guesses;
+    point_cloud downsampled;
+    vote_peak *peaks;
     int count;
-    TRY(cloud_downsample(search->job, &search->cloud, search->object->pairs.spacing, &voters));
-    TRY(pairs_vote(search->job, &search->object->pairs, &voters,
-                   CLAMP(voters.count / SURFELS_PER_ANCHOR, MIN_ANCHORS, MAX_ANCHORS), &guesses, &count));
+    TRY(cloud_downsample(search->job, &search->cloud, search->object->ppf.spacing, &downsampled));
+    TRY(ppf_vote(search->job, &search->object->ppf, &downsampled,
+                 CLAMP(downsampled.count / SURFELS_PER_REFERENCE, MIN_REFERENCES, MAX_REFERENCES), &peaks, &count));
     for (int i = 0; i < count; i++)
-        guesses[i].merit = sqrt(guesses[i].merit) * trial_glance(search->benches, &guesses[i].pose);
-    qsort(guesses, count, sizeof *guesses, by_merit);
+        peaks[i].score = sqrt(peaks[i].score) * pose_coarse_score(search->workspaces, &peaks[i].pose);
+    qsort(peaks, count, sizeof *peaks, by_peak_score);
     TRY(job_end_stage(search->job, "guess"));
     do {
-        add_guesses(search, guesses, count, CLAMP(count / GUESSES_PER_TRIAL, MIN_ROUND, MAX_ROUND));
+        cluster_peaks(search, peaks, count, CLAMP(count / PEAKS_PER_HYPOTHESIS, MIN_BATCH, MAX_BATCH));
         TRY(job_end_stage(search->job, "fit"));
-    } while (harvest(task) > 0 && job_end_stage(search->job, "choose") == PERCEPT_OK &&
+    } while (accept_detections(task) > 0 && job_end_stage(search->job, "choose") == PERCEPT_OK &&
              task->found->count < task->options->count);
     return job_end_stage(search->job, "choose");
 }
 
-static percept_status sample(pose_search *search, percept_box box, bool located)
+static percept_status sample_points(pose_search *search, percept_box box, bool located)
 {
-    search->scene.noise = scene_measure_noise(&search->scene, box);
+    search->frame.noise = search_frame_noise(&search->frame, box);
     if (!located)
-        TRY(scene_dismiss_planes(search->job, &search->scene, search->object->diameter));
-    TRY(scene_sample(search->job, &search->scene, box, search->object->diameter, &search->cloud));
+        TRY(search_frame_remove_planes(search->job, &search->frame, search->object->diameter));
+    TRY(search_frame_sample(search->job, &search->frame, box, search->object->diameter, &search->cloud));
     return job_end_stage(search->job, "points");
 }
 
-/* ICP comes to rest from any start, so only a good score says that the prior was near. */
+/* ICP converges from any start, so only a good score says that the prior was near. */
 static percept_status track(pose_task *task)
 {
     pose_search *search = &task->search;
     rigid start = task->reference;
     start.origin = rigid_apply(&start, search->object->centre);
-    TRY(sample(search, scene_box_around(&search->scene, start.origin, 1.3 * search->object->radius), true));
+    TRY(sample_points(search, search_frame_box_around(&search->frame, start.origin, 1.3 * search->object->radius),
+                      true));
     search_add(search, &start);
-    search_settle(search, 0);
-    pose_finding finding;
-    if (search_examine(search, true, &finding) && finding_is_acceptable(search, &finding, true) &&
-        finding.best.score >= TRACKED_SCORE) {
-        search_prefer(search, &start, &finding);
-        record(task, &finding);
+    search_coarse_icp(search, 0);
+    pose_detection detection;
+    if (search_next_detection(search, true, &detection) && detection_is_acceptable(search, &detection, true) &&
+        detection.best.score >= TRACKED_SCORE) {
+        detection_prefer_prior(search, &start, &detection);
+        add_instance(task, &detection);
         task->found->tracked = true;
     }
-    search->trial_count = 0;
+    search->hypothesis_count = 0;
     return job_end_stage(search->job, "track");
 }
 
 static bool is_out_of_scale(const pose_search *search)
 {
     double diameter = search->object->diameter;
-    return diameter > MAX_DIAMETER_OVER_EXTENT * search->scene.extent ||
-           diameter * search->scene.camera.fx <
-               MIN_OBJECT_PIXELS * search->scene.range / (search->scene.masked ? 1 : 4);
+    return diameter > MAX_DIAMETER_OVER_EXTENT * search->frame.extent ||
+           diameter * search->frame.camera.fx <
+               MIN_DIAMETER_PIXELS * search->frame.range / (search->frame.masked ? 1 : 4);
 }
 
 static percept_status run_method(pose_task *task)
 {
     if (task->options->method == PERCEPT_POSE_PAIRS)
-        return search_pairs(task);
+        return search_ppf(task);
     TRY(search_principal_axes(&task->search));
     TRY(job_end_stage(task->search.job, "fit"));
-    harvest(task);
+    accept_detections(task);
     return job_end_stage(task->search.job, "choose");
 }
 
-static percept_status look(pose_task *task)
+static percept_status find_instances(pose_task *task)
 {
     pose_search *search = &task->search;
     percept_job *job = search->job;
-    task->found->reason = search->scene.range > 0 ? PERCEPT_POSE_SCALE_MISMATCH : PERCEPT_POSE_TOO_FEW_POINTS;
-    if (search->scene.range == 0 || is_out_of_scale(search))
+    task->found->reason = search->frame.range > 0 ? PERCEPT_POSE_SCALE_MISMATCH : PERCEPT_POSE_TOO_FEW_POINTS;
+    if (search->frame.range == 0 || is_out_of_scale(search))
         return job_end_stage(job, "points");
-    search->bench_count = MIN(pool_threads(job->resources.pool), MAX_BENCHES);
-    for (int i = 0; i < search->bench_count; i++)
-        TRY(bench_create(job, search->object, &search->scene, &search->cloud, &search->benches[i]));
+    search->workspace_count = MIN(pool_threads(job->resources.pool), MAX_WORKSPACES);
+    for (int i = 0; i < search->workspace_count; i++)
+        TRY(pose_workspace_create(job, search->object, &search->frame, &search->cloud, &search->workspaces[i]));
     if (task->options->prior && task->options->count == 1 && task->options->method == PERCEPT_POSE_PAIRS)
         TRY(track(task));
     if (task->found->tracked)
         return PERCEPT_OK;
-    TRY(sample(search, search->scene.candidates, search->scene.masked));
+    TRY(sample_points(search, search->frame.candidates, search->frame.masked));
     task->found->reason = search->cloud.count < MIN_SURFELS ? PERCEPT_POSE_TOO_FEW_POINTS : PERCEPT_POSE_NO_MATCH;
     if (search->cloud.count < MIN_SURFELS)
         return PERCEPT_OK;
     TRY(run_method(task));
-    if (task->found->count > 0 || !search->scene.masked)
+    if (task->found->count > 0 || !search->frame.masked)
         return PERCEPT_OK;
-    /* The mask says that it is there, so it may be a specimen that differs from its mesh. */
-    search->scene.leniency = SPECIMEN_LENIENCY;
-    search->trial_count = 0;
+    /* The mask says that the object is there, so try again in case it differs from its mesh. */
+    search->frame.tolerance_factor = MASKED_RETRY_TOLERANCE;
+    search->hypothesis_count = 0;
     return run_method(task);
 }
 
@@ -224,9 +215,9 @@ static void drop_look_alikes(const pose_task *task)
     double best = 0;
     int kept = 0;
     for (int i = 0; i < found->count; i++)
-        best = MAX(best, task->seen_scores[i]);
+        best = MAX(best, task->visible_scores[i]);
     for (int i = 0; i < found->count; i++) {
-        if (task->seen_scores[i] >= best - LOOK_ALIKE_GAP)
+        if (task->visible_scores[i] >= best - LOOK_ALIKE_GAP)
             found->instances[kept++] = found->instances[i];
     }
     found->count = kept;
@@ -247,17 +238,18 @@ percept_status percept_find_poses(percept_job *job, const percept_object *object
         return JOB_FAIL(job, PERCEPT_BAD_FRAME, "depth: a pose needs it");
     TRY(percept_frame_check(job, frame, &(percept_box){0}));
     *found = (percept_instances){.instances = job_alloc(job, options->count, sizeof *found->instances)};
-    pose_task task = {{job, object, options->min_score, .trials = job_alloc(job, MAX_TRIALS, sizeof(pose_trial))},
-                      options,
-                      frame->camera_pose ? rigid_from_pose(frame->camera_pose) : RIGID_IDENTITY,
-                      .found = found};
-    if (!found->instances || !task.search.trials)
+    pose_task task = {
+        {job, object, options->min_score, .hypotheses = job_alloc(job, MAX_HYPOTHESES, sizeof(pose_hypothesis))},
+        options,
+        frame->camera_pose ? rigid_from_pose(frame->camera_pose) : RIGID_IDENTITY,
+        .found = found};
+    if (!found->instances || !task.search.hypotheses)
         return job_failure(job);
-    rigid reference = options->prior ? rigid_from_pose(options->prior) : rigid_rotation(REFERENCE_TURN, (vec3){0});
+    rigid reference = options->prior ? rigid_from_pose(options->prior) : rigid_rotation(REFERENCE_ROTATION, (vec3){0});
     rigid to_camera = rigid_inverse(&task.camera);
     task.reference = rigid_compose(&to_camera, &reference);
-    TRY(scene_prepare(job, frame, object->diameter, &task.search.scene));
-    TRY(look(&task));
+    TRY(search_frame_prepare(job, frame, object->diameter, &task.search.frame));
+    TRY(find_instances(&task));
     if (!frame->mask.selected && options->min_score == 0)
         drop_look_alikes(&task);
     qsort(found->instances, found->count, sizeof *found->instances, by_score);

@@ -17,17 +17,17 @@ static rigid view_of(int index, double distance)
     return (rigid){axes.y, axes.z, axes.x, vec3_scale(axes.x, -distance)};
 }
 
-static void add_seen(const percept_mesh *mesh, const rigid *camera, const depth_canvas *canvas, point_cloud *seen)
+static void add_seen(const percept_mesh *mesh, const rigid *camera, const depth_buffer *buffer, point_cloud *seen)
 {
-    for (int v = 0, at = 0; v < canvas->height; v++) {
-        for (int u = 0; u < canvas->width; u++, at++) {
-            if (canvas->nearness[at] == 0)
+    for (int v = 0, at = 0; v < buffer->height; v++) {
+        for (int u = 0; u < buffer->width; u++, at++) {
+            if (buffer->inverse_depth[at] == 0)
                 continue;
-            vec3 ray = rigid_rotate(camera, pinhole_ray(&canvas->camera, u, v));
-            vec3 normal = vec3_unit(mesh_normal(mesh, canvas->triangle[at]));
+            vec3 ray = rigid_rotate(camera, pinhole_ray(&buffer->camera, u, v));
+            vec3 normal = vec3_unit(mesh_normal(mesh, buffer->triangle[at]));
             double incidence = vec3_dot(normal, ray);
             if (fabs(incidence) > MIN_INCIDENCE)
-                seen->surfels[seen->count++] = (surfel){vec3_step(camera->origin, 1 / canvas->nearness[at], ray),
+                seen->surfels[seen->count++] = (surfel){vec3_step(camera->origin, 1 / buffer->inverse_depth[at], ray),
                                                         vec3_scale(normal, incidence > 0 ? -1 : 1)};
         }
     }
@@ -39,37 +39,37 @@ percept_status surface_sample(percept_job *job, const percept_mesh *mesh, double
     int side = (int)(2.1 * radius / spacing) + 2;
     double distance = VIEW_RADII * radius;
     size_t pixels = (size_t)side * side;
-    depth_canvas canvas = {{distance / spacing, distance / spacing, side / 2.0, .cy = side / 2.0},
+    depth_buffer buffer = {{distance / spacing, distance / spacing, side / 2.0, .cy = side / 2.0},
                            side,
                            side,
                            job_alloc(job, pixels, sizeof(float)),
                            job_zeroed(job, pixels, sizeof(uint32_t)),
                            job_alloc(job, mesh->vertex_count, sizeof(quad))};
     point_cloud seen = {job_alloc(job, VIEWS * pixels, sizeof(surfel)), 0};
-    if (!canvas.nearness || !canvas.triangle || !canvas.projected || !seen.surfels)
+    if (!buffer.inverse_depth || !buffer.triangle || !buffer.projected || !seen.surfels)
         return job_failure(job);
     for (int index = 0; index < VIEWS; index++) {
         rigid camera = view_of(index, distance), pose = rigid_inverse(&camera);
-        render_depth(mesh, &pose, &canvas);
-        add_seen(mesh, &camera, &canvas, &seen);
+        render_depth(mesh, &pose, &buffer);
+        add_seen(mesh, &camera, &buffer, &seen);
         TRY(job_check(job));
     }
     TRY(cloud_downsample(job, &seen, spacing, cloud));
     job_release(job, seen.surfels);
-    job_release(job, canvas.projected);
+    job_release(job, buffer.projected);
     return PERCEPT_OK;
 }
 
 static percept_status merge_vertices(percept_job *job, const percept_mesh *mesh, double side, memory_arena *arena,
                                      uint32_t *merged_into, percept_mesh *simple)
 {
-    key_table cubes = {&job->arena, .error = &job->error};
+    key_table voxels = {&job->arena, .error = &job->error};
     for (uint32_t i = 0; i < mesh->vertex_count; i++) {
-        TRY(key_table_reserve(&cubes, 1));
-        merged_into[i] = key_table_number(&cubes, voxel_key(mesh_vertex(mesh, i), 1 / side)) - 1;
+        TRY(key_table_reserve(&voxels, 1));
+        merged_into[i] = key_table_number(&voxels, voxel_key(mesh_vertex(mesh, i), 1 / side)) - 1;
     }
-    float(*vertices)[3] = arena_zeroed(arena, cubes.count, sizeof *vertices, &job->error);
-    uint32_t *members = job_zeroed(job, cubes.count, sizeof *members);
+    float(*vertices)[3] = arena_zeroed(arena, voxels.count, sizeof *vertices, &job->error);
+    uint32_t *members = job_zeroed(job, voxels.count, sizeof *members);
     if (!vertices || !members)
         return job_failure(job);
     for (uint32_t i = 0; i < mesh->vertex_count; i++) {
@@ -77,8 +77,8 @@ static percept_status merge_vertices(percept_job *job, const percept_mesh *mesh,
         for (int axis = 0; axis < 3; axis++)
             mean[axis] += share * (mesh->vertices[i][axis] - mean[axis]);
     }
-    *simple = (percept_mesh){vertices, .vertex_count = cubes.count};
-    key_table_release(&cubes);
+    *simple = (percept_mesh){vertices, .vertex_count = voxels.count};
+    key_table_release(&voxels);
     return PERCEPT_OK;
 }
 

@@ -2,17 +2,15 @@
 
 #include "core/job.h"
 
-/* In diameters. BOP lists scans as symmetric that are only nearly so. */
-static const double MAX_MEAN_ASYMMETRY = 0.035, PLAIN_ASYMMETRY = 0.012;
 /* An angle that is no simple fraction of a turn, which only a round surface survives. */
 static const double ODD_ANGLE = 2.4;
 
-/* How far a move takes the surface off itself, on average. */
-static double asymmetry(const percept_object *object, const rigid *move)
+/* How far a transform takes the surface off itself, on average, in metres. */
+static double asymmetry(const percept_object *object, const rigid *transform)
 {
     double mean = 0;
     for (int i = 0; i < object->sparse.count; i++) {
-        vec3 point = rigid_apply(move, object->sparse.surfels[i].point);
+        vec3 point = rigid_apply(transform, object->sparse.surfels[i].point);
         int nearest = kd_tree_nearest(&object->fine, point, NULL, object->diameter, -1);
         double distance = nearest < 0 ? object->diameter
                                       : vec3_length(vec3_subtract(point, object->fine.cloud.surfels[nearest].point));
@@ -21,21 +19,21 @@ static double asymmetry(const percept_object *object, const rigid *move)
     return mean;
 }
 
-bool shape_is_plain(const percept_object *object)
+bool shape_is_self_similar(const percept_object *object)
 {
     const vec3 axes[] = {object->principal.x, object->principal.y, object->principal.z};
-    bool is_plain = false;
+    bool is_self_similar = false;
     for (int i = 0; i < 3; i++) {
-        rigid half_turn = rigid_rotation(vec3_scale(axes[i], M_PI), object->principal.origin);
-        is_plain |= asymmetry(object, &half_turn) < PLAIN_ASYMMETRY * object->diameter;
+        rigid half_rotation = rigid_rotation(vec3_scale(axes[i], M_PI), object->principal.origin);
+        is_self_similar |= asymmetry(object, &half_rotation) < SELF_SIMILAR_ASYMMETRY * object->diameter;
     }
-    return is_plain;
+    return is_self_similar;
 }
 
-static percept_status check_fit(percept_job *job, const percept_object *object, const rigid *move, const char *kind,
-                                int number)
+static percept_status check_fit(percept_job *job, const percept_object *object, const rigid *transform,
+                                const char *kind, int number)
 {
-    double mean = asymmetry(object, move);
+    double mean = asymmetry(object, transform);
     if (!(mean <= MAX_MEAN_ASYMMETRY * object->diameter))
         return JOB_FAIL(job, PERCEPT_BAD_OPTION,
                         "%s number %d moves the surface %.3g m off itself on average; check its axis, and that its "
@@ -51,10 +49,10 @@ percept_status symmetries_adopt(percept_job *job, const percept_symmetries *decl
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "there are too many");
     object->symmetries[object->symmetry_count++] = RIGID_IDENTITY;
     for (int i = 0; i < declared->discrete_count; i++) {
-        rigid *move = &object->symmetries[object->symmetry_count++];
-        *move = rigid_from_pose(&declared->discrete[i]);
-        move->origin = vec3_subtract(rigid_apply(move, object->centre), object->centre);
-        TRY(check_fit(job, object, move, "discrete", i + 1));
+        rigid *transform = &object->symmetries[object->symmetry_count++];
+        *transform = rigid_from_pose(&declared->discrete[i]);
+        transform->origin = vec3_subtract(rigid_apply(transform, object->centre), object->centre);
+        TRY(check_fit(job, object, transform, "discrete", i + 1));
     }
     for (int i = 0; i < declared->continuous_count; i++) {
         percept_axis *axis = &object->free_axes[object->free_axis_count++];
@@ -62,14 +60,14 @@ percept_status symmetries_adopt(percept_job *job, const percept_symmetries *decl
             return JOB_FAIL(job, PERCEPT_BAD_OPTION, "continuous number %d has no direction", i + 1);
         *axis = (percept_axis){vec3_unit(declared->continuous[i].direction),
                                vec3_subtract(declared->continuous[i].through, object->centre)};
-        rigid move = rigid_rotation(vec3_scale(axis->direction, ODD_ANGLE), axis->through);
-        TRY(check_fit(job, object, &move, "continuous", i + 1));
+        rigid transform = rigid_rotation(vec3_scale(axis->direction, ODD_ANGLE), axis->through);
+        TRY(check_fit(job, object, &transform, "continuous", i + 1));
     }
     return PERCEPT_OK;
 }
 
-/* Spins the object until a mark on its side points as nearly as it can where the reference has it. */
-static rigid spin_towards(const percept_object *object, const rigid *pose, const rigid *reference)
+/* Rotates the pose about its axis of continuous symmetry until it is nearest to the reference. */
+static rigid rotate_about_free_axis(const percept_object *object, const rigid *pose, const rigid *reference)
 {
     if (object->free_axis_count == 0)
         return *pose;
@@ -78,9 +76,9 @@ static rigid spin_towards(const percept_object *object, const rigid *pose, const
     const percept_axis *axis = object->free_axes;
     rigid around = rigid_along(axis->direction, axis->through);
     vec3 wanted = rigid_rotate_back(pose, rigid_rotate(reference, around.y));
-    rigid spin = rigid_rotation(vec3_scale(around.x, atan2(vec3_dot(wanted, around.z), vec3_dot(wanted, around.y))),
-                                axis->through);
-    return rigid_compose(pose, &spin);
+    rigid rotation = rigid_rotation(vec3_scale(around.x, atan2(vec3_dot(wanted, around.z), vec3_dot(wanted, around.y))),
+                                    axis->through);
+    return rigid_compose(pose, &rotation);
 }
 
 rigid symmetries_nearest(const percept_object *object, const rigid *pose, const rigid *reference)
@@ -88,24 +86,24 @@ rigid symmetries_nearest(const percept_object *object, const rigid *pose, const 
     rigid best = *pose;
     double most = -INFINITY;
     for (int i = 0; i < object->symmetry_count; i++) {
-        rigid twin = rigid_compose(pose, &object->symmetries[i]);
-        twin = spin_towards(object, &twin, reference);
-        double likeness =
-            vec3_dot(twin.x, reference->x) + vec3_dot(twin.y, reference->y) + vec3_dot(twin.z, reference->z);
-        best = likeness > most ? twin : best;
-        most = MAX(most, likeness);
+        rigid equivalent = rigid_compose(pose, &object->symmetries[i]);
+        equivalent = rotate_about_free_axis(object, &equivalent, reference);
+        double trace = vec3_dot(equivalent.x, reference->x) + vec3_dot(equivalent.y, reference->y) +
+                       vec3_dot(equivalent.z, reference->z);
+        best = trace > most ? equivalent : best;
+        most = MAX(most, trace);
     }
     return best;
 }
 
 double pose_distance(const percept_object *object, const rigid *a, const rigid *b)
 {
-    rigid twin = symmetries_nearest(object, b, a);
-    rigid here = rigid_compose(a, &object->principal), there = rigid_compose(&twin, &object->principal);
+    rigid equivalent = symmetries_nearest(object, b, a);
+    rigid here = rigid_compose(a, &object->principal), there = rigid_compose(&equivalent, &object->principal);
     const vec3 gaps[] = {vec3_subtract(here.x, there.x), vec3_subtract(here.y, there.y),
                          vec3_subtract(here.z, there.z)};
-    vec3 shift = vec3_subtract(here.origin, there.origin);
-    double squares = vec3_dot(shift, shift);
+    vec3 translation = vec3_subtract(here.origin, there.origin);
+    double squares = vec3_dot(translation, translation);
     for (int axis = 0; axis < 3; axis++)
         squares += object->variances[axis] * vec3_dot(gaps[axis], gaps[axis]);
     return sqrt(squares);
