@@ -1,5 +1,5 @@
 percept_SOURCES += \
-	%D%/cli.c %D%/cli.h %D%/main.c
+	%D%/cli.c %D%/cli.h %D%/client.c %D%/client.h %D%/main.c
 
 include %D%/calibration/local.mk
 include %D%/commands/local.mk
