@@ -1,10 +1,10 @@
-/* Mean field with Potts compatibility. Each round sets, for every pixel at once,
+/* Mean field with Potts compatibility. Each iteration sets, for every pixel at once,
  *
  *     Q = softmax(log p + sum over both kernels of weight * n * K(n * Q)),   n = 1 / sqrt(K(1)),
  *
  * where K filters with a Gaussian over position and colour (appearance) or over position alone (smoothness).
  *
- * The picture is cut into bands, by its size alone. Each band sums into slots of its own, which are then added to
+ * The image is cut into bands, by its size alone. Each band sums into slots of its own, which are then added to
  * the lattices in order, so threads never share a sum and their number never changes a result. */
 #include "model/crf.h"
 
@@ -34,34 +34,34 @@ typedef struct {
     percept_job *job;
     const nn_kernels *kernels;
     const percept_crf *crf;
-    const crf_picture *picture;
+    const crf_image *image;
     field_taps *taps;
     band bands[MAX_BANDS];
-    int band_count, round;
+    int band_count, iteration;
     lattice lattices[KERNEL_COUNT];
-} field;
+} mean_field;
 
 percept_status crf_check(const percept_crf *crf, percept_error *error)
 {
     const double widths[] = {crf->theta_alpha, crf->theta_beta, crf->theta_gamma};
     const double weights[] = {crf->appearance, crf->smoothness};
-    bool sound = crf->iterations >= 1 && crf->iterations <= PERCEPT_CRF_MAX_ITERATIONS;
+    bool is_valid = crf->iterations >= 1 && crf->iterations <= PERCEPT_CRF_MAX_ITERATIONS;
     for (size_t i = 0; i < COUNT_OF(widths); i++)
-        sound &= widths[i] >= PERCEPT_CRF_MIN_WIDTH && widths[i] <= PERCEPT_CRF_MAX_WIDTH;
+        is_valid &= widths[i] >= PERCEPT_CRF_MIN_WIDTH && widths[i] <= PERCEPT_CRF_MAX_WIDTH;
     for (size_t i = 0; i < COUNT_OF(weights); i++)
-        sound &= weights[i] >= 0 && weights[i] <= PERCEPT_CRF_MAX_WEIGHT;
-    if (!sound)
+        is_valid &= weights[i] >= 0 && weights[i] <= PERCEPT_CRF_MAX_WEIGHT;
+    if (!is_valid)
         return FAIL(error, PERCEPT_BAD_OPTION,
                     "expected widths from %d to %d, weights from 0 to %d, and 1 to %d iterations",
                     PERCEPT_CRF_MIN_WIDTH, PERCEPT_CRF_MAX_WIDTH, PERCEPT_CRF_MAX_WEIGHT, PERCEPT_CRF_MAX_ITERATIONS);
     return PERCEPT_OK;
 }
 
-static void read_features(const field *f, int kernel, size_t first, int count, float features[][BLOCK_PIXELS])
+static void read_features(const mean_field *f, int kernel, size_t first, int count, float features[][BLOCK_PIXELS])
 {
     float per_pixel = (float)(1 / (kernel == APPEARANCE ? f->crf->theta_alpha : f->crf->theta_gamma));
     float per_level = (float)(1 / f->crf->theta_beta);
-    int width = f->picture->width, u = (int)(first % width), v = (int)(first / width);
+    int width = f->image->width, u = (int)(first % width), v = (int)(first / width);
     for (int i = 0; i < count; i++) {
         features[0][i] = (float)u * per_pixel;
         features[1][i] = (float)v * per_pixel;
@@ -70,14 +70,14 @@ static void read_features(const field *f, int kernel, size_t first, int count, f
             v++;
         }
     }
-    const float *rgb = f->picture->rgb + 3 * first;
+    const float *rgb = f->image->rgb + 3 * first;
     for (int i = 0; kernel == APPEARANCE && i < count; i++) {
         for (int c = 0; c < 3; c++)
             features[2 + c][i] = rgb[3 * i + c] * per_level;
     }
 }
 
-static percept_status place_pixels(const field *f, band *part, int kernel)
+static percept_status locate_pixels(const mean_field *f, band *part, int kernel)
 {
     enum { CORNERS = (LATTICE_MAX_DIMENSIONS + 1) * BLOCK_PIXELS };
     float features[LATTICE_MAX_DIMENSIONS][BLOCK_PIXELS], weights[CORNERS];
@@ -108,11 +108,11 @@ static percept_status place_pixels(const field *f, band *part, int kernel)
 }
 
 /* Leaves K(1)'s sums in the slots. */
-static percept_status build_band(const field *f, band *part)
+static percept_status build_band(const mean_field *f, band *part)
 {
-    TRY(place_pixels(f, part, APPEARANCE));
-    TRY(place_pixels(f, part, SMOOTHNESS));
-    size_t slots = part->first_slot[KERNEL_COUNT], slot_bytes = f->picture->stride * sizeof(float);
+    TRY(locate_pixels(f, part, APPEARANCE));
+    TRY(locate_pixels(f, part, SMOOTHNESS));
+    size_t slots = part->first_slot[KERNEL_COUNT], slot_bytes = f->image->stride * sizeof(float);
     if (!(part->vertices = arena_alloc(&part->arena, slots, sizeof *part->vertices, &part->error)) ||
         !(part->messages = arena_alloc(&part->arena, slots, slot_bytes, &part->error)) ||
         !(part->sums = arena_zeroed(&part->arena, slots, slot_bytes, &part->error)) ||
@@ -128,12 +128,12 @@ static percept_status build_band(const field *f, band *part)
 
 static void build_bands(void *context, pool_part part)
 {
-    field *f = context;
+    mean_field *f = context;
     for (int64_t i = part_begin(part, f->band_count); i < part_end(part, f->band_count); i++)
         build_band(f, &f->bands[i]);
 }
 
-static percept_status join_bands(field *f, int kernel)
+static percept_status join_bands(mean_field *f, int kernel)
 {
     key_table table = {&f->job->arena, .error = &f->job->error};
     size_t most = 0;
@@ -149,12 +149,12 @@ static percept_status join_bands(field *f, int kernel)
         }
         arena_release(&part->arena, part->keys[kernel]);
     }
-    TRY(lattice_create(f->job, &table, DIMENSIONS[kernel], f->picture->stride, &f->lattices[kernel]));
+    TRY(lattice_create(f->job, &table, DIMENSIONS[kernel], f->image->stride, &f->lattices[kernel]));
     key_table_release(&table);
     return job_check(f->job);
 }
 
-static void blur_sums(field *f, int stride)
+static void blur_sums(mean_field *f, int stride)
 {
     size_t quads = stride / 4;
     for (int kernel = 0; kernel < KERNEL_COUNT; kernel++) {
@@ -170,7 +170,7 @@ static void blur_sums(field *f, int stride)
     }
 }
 
-static void fetch_messages(const field *f, band *part, const double weights[KERNEL_COUNT])
+static void fetch_messages(const mean_field *f, band *part, const double weights[KERNEL_COUNT])
 {
     for (int kernel = 0; kernel < KERNEL_COUNT; kernel++) {
         const quad *values = (const quad *)f->lattices[kernel].values;
@@ -198,16 +198,16 @@ static void normalise_taps(const band *part, field_taps *taps, int64_t count)
     }
 }
 
-/* Round 0 starts from the scores alone, and the last one writes over them. */
-static void update_band(const field *f, band *part)
+/* Iteration 0 starts from the scores alone, and the last one writes over them. */
+static void update_band(const mean_field *f, band *part)
 {
-    bool first = f->round == 0, last = f->round == f->crf->iterations;
-    int stride = f->picture->stride;
+    bool first = f->iteration == 0, last = f->iteration == f->crf->iterations;
+    int stride = f->image->stride;
     fetch_messages(f, part, (double[]){first ? 1 : f->crf->appearance, first ? 1 : f->crf->smoothness});
     memset(part->sums, 0, (size_t)part->first_slot[KERNEL_COUNT] * stride * sizeof(float));
     for (size_t at = part->first_pixel, end = at + part->pixel_count; at < end; at += BLOCK_PIXELS) {
         int64_t count = (int64_t)MIN(end - at, BLOCK_PIXELS);
-        float *scores = f->picture->scores + at * stride;
+        float *scores = f->image->scores + at * stride;
         if (first)
             normalise_taps(part, f->taps + at, count);
         f->kernels->field_update(&(field_pixels){f->taps + at, count, stride, scores, first ? NULL : part->messages,
@@ -217,12 +217,12 @@ static void update_band(const field *f, band *part)
 
 static void update_bands(void *context, pool_part part)
 {
-    field *f = context;
+    mean_field *f = context;
     for (int64_t i = part_begin(part, f->band_count); i < part_end(part, f->band_count); i++)
         update_band(f, &f->bands[i]);
 }
 
-static percept_status infer(field *f)
+static percept_status infer(mean_field *f)
 {
     percept_job *job = f->job;
     pool_run(job->resources.pool, f->band_count, build_bands, f);
@@ -234,25 +234,24 @@ static percept_status infer(field *f)
     }
     TRY(join_bands(f, APPEARANCE));
     TRY(join_bands(f, SMOOTHNESS));
-    for (f->round = 0; f->round <= f->crf->iterations; f->round++) {
-        blur_sums(f, f->round == 0 ? PLAIN_STRIDE : f->picture->stride);
+    for (f->iteration = 0; f->iteration <= f->crf->iterations; f->iteration++) {
+        blur_sums(f, f->iteration == 0 ? PLAIN_STRIDE : f->image->stride);
         pool_run(job->resources.pool, f->band_count, update_bands, f);
         TRY(job_check(job));
     }
     return PERCEPT_OK;
 }
 
-percept_status crf_refine(percept_job *job, const nn_kernels *kernels, const percept_crf *crf,
-                          const crf_picture *picture)
+percept_status crf_refine(percept_job *job, const nn_kernels *kernels, const percept_crf *crf, const crf_image *image)
 {
     TRY(error_within("crf", crf_check(crf, &job->error), &job->error));
-    int64_t pixels = (int64_t)picture->width * picture->height;
-    field f = {job,
-               kernels,
-               crf,
-               picture,
-               job_alloc(job, pixels, sizeof *f.taps),
-               .band_count = CLAMP(picture->height / MIN_BAND_ROWS, 1, MAX_BANDS)};
+    int64_t pixels = (int64_t)image->width * image->height;
+    mean_field f = {job,
+                    kernels,
+                    crf,
+                    image,
+                    job_alloc(job, pixels, sizeof *f.taps),
+                    .band_count = CLAMP(image->height / MIN_BAND_ROWS, 1, MAX_BANDS)};
     for (int i = 0; i < f.band_count; i++) {
         pool_part part = {i, f.band_count};
         f.bands[i] = (band){.arena.budget = job->arena.budget,

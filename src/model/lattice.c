@@ -1,6 +1,6 @@
-/* The lattice tiles d-dimensional space with simplices. Each point spreads its value over the d + 1 corners of its
- * own, the corners are blurred with their neighbours along the d + 1 axes, and the point reads them back. Only
- * corners that some point touches exist, so the cost is linear in the points and in d. */
+/* The lattice tiles d-dimensional space with simplices. Each point splats its value onto the d + 1 vertices of its
+ * simplex, the vertices are blurred with their neighbours along the d + 1 axes, and the point slices its value back.
+ * Only vertices that some point touches exist, so the cost is linear in the points and in d. */
 #include "model/lattice.h"
 
 #include "core/job.h"

@@ -1,3 +1,3 @@
 libinternal_la_SOURCES += \
-	%D%/crf.c %D%/crf.h %D%/enlarge.c %D%/lattice.c %D%/lattice.h %D%/manifest.c %D%/manifest.h %D%/network.c \
-	%D%/network.h %D%/scores.c %D%/scores.h %D%/segmenter.c %D%/segmenter.h
+	%D%/crf.c %D%/crf.h %D%/lattice.c %D%/lattice.h %D%/manifest.c %D%/manifest.h %D%/network.c %D%/network.h \
+	%D%/scores.c %D%/scores.h %D%/segmenter.c %D%/segmenter.h %D%/segments.c %D%/segments.h %D%/upsample.c

@@ -140,13 +140,13 @@ percept_status network_run(percept_job *job, const picture_network *network, con
     return network_run_input(job, network, &input, outputs);
 }
 
-percept_status network_try_out(network_trial *trial, const void *model, percept_error *error)
+percept_status network_try_out(network_trial *run, const void *model, percept_error *error)
 {
-    percept_frame speck = {.image = {1, 1, .rgb = (const uint8_t[3]){0}}, .roi = {0, 0, 1, 1}};
+    percept_frame tiny_frame = {.image = {1, 1, .rgb = (const uint8_t[3]){0}}, .roi = {0, 0, 1, 1}};
     percept_job *job = percept_job_create(NULL);
     if (!job)
         return FAIL(error, PERCEPT_NO_MEMORY, "out of memory for a job");
-    percept_status status = trial(job, model, &speck, (percept_box){0, 0, 640, 480});
+    percept_status status = run(job, model, &tiny_frame, (percept_box){0, 0, 640, 480});
     *error = job->error;
     percept_job_destroy(job);
     return status;

@@ -1,4 +1,4 @@
-/* A model folder's network, with the way from a picture to its input. */
+/* A model folder's network, and the preprocessing of an image for it. */
 #ifndef MODEL_NETWORK_H
 #define MODEL_NETWORK_H
 
@@ -28,7 +28,7 @@ double network_scale(const picture_network *network, percept_box whole, percept_
 /* For a network of fixed size. */
 resampling network_stretch(const picture_network *network, const percept_image *image);
 
-/* Scales a box of the picture by `scale` on both axes, padded to the sizes that the network takes. */
+/* Scales a box of the image by `scale` on both axes, padded to the sizes that the network takes. */
 resampling network_fit(const picture_network *network, percept_box source, double scale);
 
 /* The outputs are channels-last, and belong to the job. */
@@ -41,10 +41,10 @@ percept_status network_colours(percept_job *job, const picture_network *network,
 percept_status network_run_input(percept_job *job, const picture_network *network, const nn_array *input,
                                  nn_array outputs[NN_MAX_PORTS]);
 
-/* Runs a model once, so that one that cannot work is refused at load and not at a robot's first frame. The frame is a
- * speck of a large one, which makes the smallest input: that is quick, and tells a model of fixed size. */
-typedef percept_status network_trial(percept_job *job, const void *model, const percept_frame *speck,
+/* Runs a model once, so that one that cannot work is refused at load and not at a robot's first frame. The frame is one
+ * pixel of a large one, which makes the smallest input: that is quick, and reveals a model of fixed size. */
+typedef percept_status network_trial(percept_job *job, const void *model, const percept_frame *tiny_frame,
                                      percept_box whole);
-percept_status network_try_out(network_trial *trial, const void *model, percept_error *error);
+percept_status network_try_out(network_trial *run, const void *model, percept_error *error);
 
 #endif

@@ -10,7 +10,7 @@
 static const float MIN_PROBABILITY = 1e-5F, PROBABILITY_SLACK = 1e-3F, MAX_LOGIT = 1e4F;
 /* A class that is everywhere 200 times less likely than the best one is dropped, which spares the CRF most of a
  * large model's classes. */
-static const float HOPELESS_LOG_RATIO = -5.3F;
+static const float PRUNING_LOG_RATIO = -5.3F;
 static const float NEGLIGIBLE_LOG_RATIO = -16;
 
 static percept_status check_values(percept_job *job, score_format format, const float *values, size_t count)
@@ -44,14 +44,14 @@ static percept_status fill_grid(percept_job *job, score_format format, const nn_
     size_t cells = (size_t)grid->columns * grid->rows;
     int64_t channels = output->dims[1];
     float logits[MAX_CLASSES];
-    bool hopeful[MAX_CLASSES] = {0};
+    bool kept[MAX_CLASSES] = {0};
     for (size_t i = 0; i < cells; i++) {
         float top = read_logits(format, output->data + i * channels, channels, logits);
         for (int label = 0; label < format.class_count; label++)
-            hopeful[label] |= logits[label] - top > HOPELESS_LOG_RATIO;
+            kept[label] |= logits[label] - top > PRUNING_LOG_RATIO;
     }
     for (int label = 0; label < format.class_count; label++) {
-        if (hopeful[label])
+        if (kept[label])
             grid->labels[grid->count++] = (uint8_t)label;
     }
     grid->stride = (int)round_up(grid->count, 4);

@@ -1,4 +1,4 @@
-/* From a picture to class scores on the network's grid, and from those to a label for every pixel. */
+/* From an image to class scores on the network's grid, and from those to a label for every pixel. */
 #ifndef MODEL_SCORES_H
 #define MODEL_SCORES_H
 
@@ -8,7 +8,7 @@ typedef struct {
     resampling input;        /* from the frame to the network's pixels */
     double scale_u, scale_v; /* cells for each pixel of the frame, from the corner of input.source */
     int columns, rows;
-    int count;                   /* of the classes that have a chance somewhere */
+    int count;                   /* of the classes that are probable somewhere */
     uint8_t labels[MAX_CLASSES]; /* which those are */
     int stride;                  /* floats for each cell */
     float *values;               /* log-probabilities from the network, or probabilities from the CRF */
@@ -27,19 +27,11 @@ percept_status scores_read(percept_job *job, score_format format, const nn_array
 percept_status scores_compute(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
                               percept_box whole, score_grid *grid);
 
-/* enlarge.c. The CRF's beliefs, with a cell for each of the network's pixels. */
+/* upsample.c. The CRF's beliefs, with a cell for each of the network's pixels. */
 percept_status scores_refine(percept_job *job, const nn_kernels *kernels, const percept_crf *crf,
                              const percept_image *image, const score_grid *grid, score_grid *refined);
 
-/* Writes the best class, by bilinear interpolation, to `area` of a label picture that is `width` wide. */
+/* Writes the best class, by bilinear interpolation, to `area` of a segmentation mask that is `width` wide. */
 percept_status scores_to_labels(percept_job *job, const score_grid *grid, percept_box area, int width, uint8_t *labels);
-
-/* segment.c. All of the above: the label picture of a frame that has been checked, and the network's scores. */
-percept_status segment_label(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
-                             const percept_segment_options *options, score_grid *grid, uint8_t **labels);
-
-/* Fills in the segments of a label picture that came from this grid. */
-percept_status segments_list(percept_job *job, const score_grid *grid, int background, int min_area,
-                             percept_segments *found);
 
 #endif

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* For a model that has not been tuned: Krähenbühl and Koltun's kernels, weighted for a network's sure scores. */
+/* For a model that has not been tuned: Krähenbühl and Koltun's kernels, weighted for a network's confident scores. */
 static const percept_crf UNTUNED = {60, 10, 3, .appearance = 3, .smoothness = 3, .iterations = 5};
 
 int percept_segment_class_named(const percept_segment_model *model, const char *name)
@@ -64,9 +64,9 @@ static percept_status read_details(const cJSON *json, void *context, percept_err
     return PERCEPT_OK;
 }
 
-static percept_status try_out(percept_job *job, const void *model, const percept_frame *speck, percept_box whole)
+static percept_status try_out(percept_job *job, const void *model, const percept_frame *tiny_frame, percept_box whole)
 {
-    return scores_compute(job, model, speck, whole, &(score_grid){0});
+    return scores_compute(job, model, tiny_frame, whole, &(score_grid){0});
 }
 
 percept_status segment_model_open(const char *folder, const char *task, const char *kernels,

@@ -74,14 +74,14 @@ static void codes_meet_the_conditions_for_a_minimum(void **state)
     }
 }
 
-static grid_field make_field(percept_job *job, unsigned chosen_bits, field_space *space)
+static grid_field make_field(percept_job *job, unsigned chosen_bits, field_workspace *space)
 {
     uint8_t chosen[CELLS];
     grid_field field;
     for (int cell = 0; cell < CELLS; cell++)
         chosen[cell] = chosen_bits >> cell & 1;
     assert_int_equal(field_create(job, chosen, COLUMNS, ROWS, &field), PERCEPT_OK);
-    assert_int_equal(field_space_create(job, CELLS, space), PERCEPT_OK);
+    assert_int_equal(field_workspace_create(job, CELLS, space), PERCEPT_OK);
     return field;
 }
 
@@ -104,7 +104,7 @@ static double energy(const grid_field *field, const float *unary, const float *w
 static void the_cut_has_the_least_energy_of_all_labellings(void **state)
 {
     for (int trial = 0; trial < 150; trial++) {
-        field_space space;
+        field_workspace space;
         grid_field field = make_field(*state, trial % 2 ? ~0U : (unsigned)(random_next(&seed) | 0x66), &space);
         float unary[CELLS], weights[CELLS], smoothness = trial % 10 ? uniform(0, 1) : 0;
         bool positive[CELLS];
@@ -112,7 +112,7 @@ static void the_cut_has_the_least_energy_of_all_labellings(void **state)
             unary[node] = uniform(-1, 1);
             weights[node] = uniform(0.3F, 2);
         }
-        field_cut(&field, unary, weights, smoothness, &space, positive);
+        field_graph_cut(&field, unary, weights, smoothness, &space, positive);
         unsigned found = 0;
         double least = INFINITY;
         for (int node = 0; node < field.count; node++)
@@ -127,7 +127,7 @@ static void marginals_are_exact_on_a_tree_and_close_on_a_grid(void **state)
 {
     const unsigned comb = 0x55f;
     for (int trial = 0; trial < 40; trial++) {
-        field_space space;
+        field_workspace space;
         grid_field field = make_field(*state, trial % 2 ? ~0U : comb, &space);
         float unary[CELLS], smoothness = uniform(0, trial % 2 ? 0.7F : 3);
         double sums[CELLS] = {0}, total = 0;
@@ -164,7 +164,7 @@ static void gradients_agree_with_finite_differences(void **state)
         float features[CELLS][FEATURE_COUNT], slopes[PART_FLOATS];
         uint8_t labels[CELLS];
         part_learner learner;
-        part_example example = {{COLUMNS, ROWS, features}, labels, make_field(*state, ~0U, &(field_space){0})};
+        part_example example = {{COLUMNS, ROWS, features}, labels, make_field(*state, ~0U, &(field_workspace){0})};
         for (int cell = 0; cell < CELLS; cell++) {
             random_direction(features[cell]);
             labels[cell] = cell % COLUMNS < 2 ? 3 : 0;
@@ -198,9 +198,9 @@ static table_surface round_surface(vec3 points[SIDE * SIDE], vec3 centre, vec3 a
     for (int row = 0; row < SIDE; row++) {
         for (int column = 0; column < SIDE; column++) {
             vec3 ray = {0.2 + (column - MIDDLE) * STEP, -0.1 + (row - MIDDLE) * STEP, 1};
-            vec3 way = vec3_step(ray, -vec3_dot(ray, axis), axis),
+            vec3 direction = vec3_step(ray, -vec3_dot(ray, axis), axis),
                  to = vec3_step(centre, -vec3_dot(centre, axis), axis);
-            double a = vec3_dot(way, way), b = vec3_dot(way, to),
+            double a = vec3_dot(direction, direction), b = vec3_dot(direction, to),
                    root = sqrt(b * b - a * (vec3_dot(to, to) - RADIUS * RADIUS));
             points[row * SIDE + column] = vec3_scale(ray, (b + (hollow ? root : -root)) / a);
         }

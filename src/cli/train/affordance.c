@@ -28,8 +28,8 @@ typedef struct {
 } training;
 
 /* The map and labels go to the command's job. The map stays empty for a frame with no table. */
-static percept_status read_frame(percept_job *job, percept_job *keeper, double focal, const char *stem,
-                                 feature_map *map, const uint8_t **labels)
+static percept_status read_frame(percept_job *job, percept_job *owner, double focal, const char *stem, feature_map *map,
+                                 const uint8_t **labels)
 {
     percept_frame frame;
     label_picture truth;
@@ -41,8 +41,8 @@ static percept_status read_frame(percept_job *job, percept_job *keeper, double f
         return PERCEPT_OK;
     TRY(features_compute(job, &surface, map));
     size_t cells = (size_t)map->columns * map->rows;
-    uint8_t *reduced = arena_alloc(&keeper->arena, cells, 1, &job->error);
-    if (!(map->values = arena_copy(&keeper->arena, map->values, cells * sizeof *map->values, &job->error)) ||
+    uint8_t *reduced = arena_alloc(&owner->arena, cells, 1, &job->error);
+    if (!(map->values = arena_copy(&owner->arena, map->values, cells * sizeof *map->values, &job->error)) ||
         !(*labels = reduced))
         return job_failure(job);
     for (int row = 0; row < map->rows; row++) {
@@ -67,24 +67,25 @@ static percept_status read_folders(const cli_call *call, training *run)
     run->labels = job_zeroed(call->job, longest * folders, sizeof *run->labels);
     if (!stems || !run->maps || !run->labels)
         return job_failure(call->job);
-    for (size_t turn = 0; turn < longest * folders; turn++) {
-        const path_list *own = &stems[turn % folders];
-        if (turn / folders >= own->count) {
-            run->maps[turn] = run->maps[turn - own->count * folders];
-            run->labels[turn] = run->labels[turn - own->count * folders];
+    for (size_t index = 0; index < longest * folders; index++) {
+        const path_list *own = &stems[index % folders];
+        if (index / folders >= own->count) {
+            run->maps[index] = run->maps[index - own->count * folders];
+            run->labels[index] = run->labels[index - own->count * folders];
             continue;
         }
-        const char *stem = own->paths[turn / folders];
+        const char *stem = own->paths[index / folders];
         percept_job *job;
         TRY(cli_begin_item(call, &job));
-        TRY(cli_end_item(call, job, stem,
-                         read_frame(job, call->job, run->options->focal, stem, &run->maps[turn], &run->labels[turn])));
-        cli_progress("reading", (double)turn + 1, (double)(longest * folders));
+        TRY(cli_end_item(
+            call, job, stem,
+            read_frame(job, call->job, run->options->focal, stem, &run->maps[index], &run->labels[index])));
+        cli_progress("reading", (double)index + 1, (double)(longest * folders));
     }
-    for (size_t turn = 0; turn < longest * folders; turn++) {
-        run->maps[run->frame_count] = run->maps[turn];
-        run->labels[run->frame_count] = run->labels[turn];
-        run->frame_count += run->maps[turn].values != NULL;
+    for (size_t index = 0; index < longest * folders; index++) {
+        run->maps[run->frame_count] = run->maps[index];
+        run->labels[run->frame_count] = run->labels[index];
+        run->frame_count += run->maps[index].values != NULL;
     }
     return run->frame_count > 0 ? PERCEPT_OK
                                 : JOB_FAIL(call->job, PERCEPT_BAD_FILE, "no frame shows a table; is --focal right?");

@@ -1,4 +1,4 @@
-/* Makes a cell's model of its segmenter: learns what its pictures are like, and fits the classifier to its verdicts. */
+/* Makes a cell's model of its segmenter: learns what its images are like, and fits the classifier to its verdicts. */
 #include "cli/cli.h"
 #include "cli/datasets/verdicts.h"
 #include "core/file.h"
@@ -10,15 +10,15 @@
 #include <unistd.h>
 
 enum { MIN_OF_EACH = 10, STEPS = 1500 };
-static const double RATE = 0.02, MOMENTUM = 0.9, SQUARE_MOMENTUM = 0.999;
+static const double LEARNING_RATE = 0.02, ADAM_BETA1 = 0.9, ADAM_BETA2 = 0.999;
 static const double WEIGHT_DECAY = 0.15; /* against the sum of the losses, so that few photographs give mild answers */
 static const double OUTLYING_SHARE = 0.005;
 
-/* How far past the photographs' own range a trait may go, as factors on its lowest and highest values. */
-static const double SLACK[TRAIT_COUNT][2] = {
-    [TRAIT_BRIGHTNESS] = {0.6, 1.3}, [TRAIT_SHARPNESS] = {0.9, 2}, [TRAIT_WORKPIECE] = {0.6, 1.5},
-    [TRAIT_GRIPPER] = {0.6, 1.5},    [TRAIT_OPENING] = {0.5, 1.5}, [TRAIT_COVER] = {0, 1.5},
-    [TRAIT_DOUBT] = {0, 1.2},
+/* How far past the photographs' own range an image statistic may go, as factors on its lowest and highest values. */
+static const double RANGE_FACTORS[STATISTIC_COUNT][2] = {
+    [STATISTIC_BRIGHTNESS] = {0.6, 1.3}, [STATISTIC_SHARPNESS] = {0.9, 2}, [STATISTIC_WORKPIECE] = {0.6, 1.5},
+    [STATISTIC_GRIPPER] = {0.6, 1.5},    [STATISTIC_OPENING] = {0.5, 1.5}, [STATISTIC_OCCLUDER] = {0, 1.5},
+    [STATISTIC_UNCERTAIN] = {0, 1.2},
 };
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 } train_options;
 
 typedef struct {
-    collision_evidence evidence; /* its pictures are gone */
+    collision_evidence evidence; /* its images are gone */
     bool collides;
 } example;
 
@@ -40,18 +40,18 @@ static percept_status gather(percept_job *job, const percept_collision_model *mo
     return evidence_gather(job, model, &frame, table->rows[index].range, &made->evidence);
 }
 
-static percept_status learn_familiar(percept_job *job, const example *examples, int count,
-                                     percept_collision_model *model)
+static percept_status learn_statistic_ranges(percept_job *job, const example *examples, int count,
+                                             percept_collision_model *model)
 {
     double *values = job_alloc(job, count, sizeof *values);
     if (!values)
         return job_failure(job);
-    for (int trait = 0, outlying = (int)(OUTLYING_SHARE * count); trait < TRAIT_COUNT; trait++) {
+    for (int statistic = 0, outlying = (int)(OUTLYING_SHARE * count); statistic < STATISTIC_COUNT; statistic++) {
         for (int i = 0; i < count; i++)
-            values[i] = examples[i].evidence.traits[trait];
+            values[i] = examples[i].evidence.statistics[statistic];
         median(values, count);
-        model->familiar[trait][0] = SLACK[trait][0] * values[outlying];
-        model->familiar[trait][1] = SLACK[trait][1] * values[count - 1 - outlying];
+        model->in_distribution[statistic][0] = RANGE_FACTORS[statistic][0] * values[outlying];
+        model->in_distribution[statistic][1] = RANGE_FACTORS[statistic][1] * values[count - 1 - outlying];
     }
     return PERCEPT_OK;
 }
@@ -68,11 +68,11 @@ static void learn_classifier(const example *examples, int count, double *weights
         for (int i = 0; i < count; i++)
             classifier_run(weights, examples[i].evidence.features, examples[i].collides, gradient);
         double rate =
-            RATE * (1 - (double)step / STEPS) * sqrt(1 - pow(SQUARE_MOMENTUM, step)) / (1 - pow(MOMENTUM, step));
+            LEARNING_RATE * (1 - (double)step / STEPS) * sqrt(1 - pow(ADAM_BETA2, step)) / (1 - pow(ADAM_BETA1, step));
         for (int w = 0; w < CLASSIFIER_WEIGHTS; w++) {
-            double slope = gradient[w] + WEIGHT_DECAY * weights[w];
-            mean[w] += (1 - MOMENTUM) * (slope - mean[w]);
-            square[w] += (1 - SQUARE_MOMENTUM) * (slope * slope - square[w]);
+            double total_gradient = gradient[w] + WEIGHT_DECAY * weights[w];
+            mean[w] += (1 - ADAM_BETA1) * (total_gradient - mean[w]);
+            square[w] += (1 - ADAM_BETA2) * (total_gradient * total_gradient - square[w]);
             weights[w] -= rate * mean[w] / (sqrt(square[w]) + 1e-8);
         }
     }
@@ -95,12 +95,12 @@ static bool describe(cJSON *json, const percept_collision_model *model, int coun
     cJSON_DeleteItemFromObjectCaseSensitive(json, "description");
     bool whole = cJSON_SetValuestring(cJSON_GetObjectItemCaseSensitive(json, "task"), "collision") &&
                  cJSON_AddStringToObject(json, "description", description);
-    cJSON *cell = cJSON_AddObjectToObject(json, "cell"), *familiar = cJSON_AddObjectToObject(json, "familiar");
+    cJSON *cell = cJSON_AddObjectToObject(json, "cell"), *in_distribution = cJSON_AddObjectToObject(json, "familiar");
     if (model->has_depths)
         whole = whole && add_numbers(cell, "carried_depth", model->carried_depth, 2) &&
                 cJSON_AddNumberToObject(cell, "sensor_depth", model->sensor_depth);
-    for (int trait = 0; trait < TRAIT_COUNT; trait++)
-        whole = whole && add_numbers(familiar, trait_names[trait], model->familiar[trait], 2);
+    for (int statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        whole = whole && add_numbers(in_distribution, statistic_names[statistic], model->in_distribution[statistic], 2);
     return whole && cJSON_AddNumberToObject(cell, "margin", model->margin) &&
            add_numbers(json, "classifier", model->weights, CLASSIFIER_WEIGHTS);
 }
@@ -158,7 +158,7 @@ static percept_status train_model(const cli_call *call, const char *segmenter, p
                         "the door and the workpiece were found in %d clear and %d colliding photographs of %zu; "
                         "each kind needs %d or more",
                         count - colliding, colliding, table.count, MIN_OF_EACH);
-    TRY(learn_familiar(call->job, examples, count, model));
+    TRY(learn_statistic_ranges(call->job, examples, count, model));
     learn_classifier(examples, count, model->weights);
     TRY(write_model(call->job, segmenter, call->words[2], model, count));
     printf(

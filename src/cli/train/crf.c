@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 #include "cli/datasets/labelled.h"
 #include "cli/eval/label_tally.h"
-#include "model/scores.h"
+#include "model/segments.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@
 enum { ALPHA, BETA, GAMMA, APPEARANCE, SMOOTHNESS, AXES };
 enum { SHOWN = 5, MAX_TRIALS = 4096 };
 
-/* The best of many trials on a few pictures gains a little by luck alone, and the CRF takes longer than the network. */
+/* The best of many trials on a few images gains a little by luck alone, and the CRF takes longer than the network. */
 static const double WORTHWHILE_GAIN = 0.005;
 
 typedef struct {
@@ -57,7 +57,7 @@ static percept_status list_trials(percept_job *job, const tune_options *options,
     return PERCEPT_OK;
 }
 
-static percept_status try_picture(percept_job *job, search *grid, size_t index)
+static percept_status score_image(percept_job *job, search *grid, size_t index)
 {
     percept_frame frame = {0};
     const uint8_t *truth;
@@ -113,7 +113,7 @@ static percept_status tune_model(const cli_call *call, const char *folder, const
     for (size_t i = 0; i < grid.set.count; i++) {
         percept_job *job;
         TRY(cli_begin_item(call, &job));
-        TRY(cli_end_item(call, job, "searching", try_picture(job, &grid, i)));
+        TRY(cli_end_item(call, job, "searching", score_image(job, &grid, i)));
     }
     for (int i = 0; i < grid.count; i++)
         grid.trials[i].mean_iou = tally_mean_iou(&grid.trials[i].tally);

@@ -1,4 +1,4 @@
-/* Trains a vocabulary on a folder of pictures, and writes a whole place model around it. */
+/* Trains a vocabulary on a folder of images, and writes a whole place model around it. */
 #include "cli/cli.h"
 #include "cli/train/vocabulary_learning.h"
 #include "core/file.h"
@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Past this, each picture gives a sample of its descriptors. */
+/* Past this, each image gives a sample of its descriptors. */
 static const size_t MAX_DESCRIPTOR_BYTES = 1536 * MEBIBYTE;
 enum { MIN_IMAGES = 10, MAX_STORED_BYTES = 31400 };
 
@@ -39,24 +39,23 @@ static percept_status sample_image(percept_job *job, const percept_place_model *
 
 static percept_status gather(const cli_call *call, const percept_place_model *model, descriptor_set *set)
 {
-    path_list pictures;
-    TRY(walk_pictures(call->job, call->words[0], &pictures));
+    path_list paths;
+    TRY(walk_pictures(call->job, call->words[0], &paths));
     size_t size = model->channels * sizeof(float), cells = (size_t)model->columns * model->rows;
-    if (pictures.count < MIN_IMAGES)
+    if (paths.count < MIN_IMAGES)
         return JOB_FAIL(call->job, PERCEPT_BAD_FILE,
                         "%s has %zu pictures; a vocabulary needs %d, and hundreds to be good", call->words[0],
-                        pictures.count, MIN_IMAGES);
-    *set = (descriptor_set){.images = pictures.count,
-                            .per_image = CLAMP(MAX_DESCRIPTOR_BYTES / size / pictures.count, 1, cells)};
+                        paths.count, MIN_IMAGES);
+    *set = (descriptor_set){.images = paths.count,
+                            .per_image = CLAMP(MAX_DESCRIPTOR_BYTES / size / paths.count, 1, cells)};
     if (!(set->descriptors = job_alloc(call->job, set->images * set->per_image, size)))
         return job_failure(call->job);
-    for (size_t i = 0; i < pictures.count; i++) {
+    for (size_t i = 0; i < paths.count; i++) {
         percept_job *job;
         TRY(cli_begin_item(call, &job));
         float *sample = set->descriptors + i * set->per_image * model->channels;
-        TRY(cli_end_item(call, job, pictures.paths[i],
-                         sample_image(job, model, pictures.paths[i], set->per_image, sample)));
-        cli_progress("describing", (double)i + 1, (double)pictures.count);
+        TRY(cli_end_item(call, job, paths.paths[i], sample_image(job, model, paths.paths[i], set->per_image, sample)));
+        cli_progress("describing", (double)i + 1, (double)paths.count);
     }
     return PERCEPT_OK;
 }

@@ -73,7 +73,7 @@ static int seed_centres(clustering *k, const float *points, size_t count)
     }
 }
 
-/* One round of Lloyd's algorithm. Gives the number of points that changed sides. */
+/* One iteration of Lloyd's algorithm. Gives the number of points that changed cluster. */
 static size_t reassign(clustering *k, const float *points, size_t count, int centres, size_t sizes[BRANCHES])
 {
     float half_squares[BRANCHES];
@@ -123,8 +123,8 @@ static void split_node(clustering *k, float *points, size_t count, size_t first_
 {
     int centres = seed_centres(k, points, count);
     memset(k->nearest, BRANCHES, count);
-    for (int round = 0; round < MAX_ITERATIONS && reassign(k, points, count, centres, sizes) > count / 200;)
-        round++;
+    for (int iteration = 0; iteration < MAX_ITERATIONS && reassign(k, points, count, centres, sizes) > count / 200;)
+        iteration++;
     group_points(k, points, sizes);
     for (size_t c = 0; c < (size_t)centres; c++) {
         if (sizes[c] > 0)

@@ -1,11 +1,11 @@
 /* From either model's scores to labels, probabilities and parts. */
 #include "core/job.h"
 #include "image/probability_maps.h"
+#include "model/segments.h"
 #include "tasks/affordance/model.h"
 
 enum { POSITION_SAMPLES = 400 };
-static const double MIN_PART_AREA = 1e-4; /* square metres, at the table's range */
-static const float FAINTEST_LOG = -6.3F;  /* what rounds to 0 of 255 */
+static const float FAINTEST_LOG = -6.3F; /* what rounds to 0 of 255 */
 
 const percept_affordance_options percept_affordance_defaults = {PERCEPT_AFFORDANCE_DEFAULT_MIN_SCORE};
 

@@ -7,11 +7,7 @@
 #include "geometry/cholesky.h"
 #include "geometry/rigid.h"
 
-enum { TAPS = (2 * SHAPE_REACH + 1) * (2 * SHAPE_REACH + 1), MIN_TAPS = 8, TERMS = 6 };
-static const double MAX_SLOPE = 3; /* a steeper step between cells is a jump */
-static const double RIDGE = 0.3;   /* holds the bends to 0 where the taps cannot tell them */
-/* The values at which features are three quarters saturated: a slope, and curvatures per metre. */
-static const float SLOPE_SCALE = 0.25F, CURVATURE_SCALE = 22, FLAT_SCALE = 12;
+enum { TAPS = (2 * SHAPE_RADIUS + 1) * (2 * SHAPE_RADIUS + 1), MIN_TAPS = 8, TERMS = 6 };
 
 static double z_at(const table_surface *surface, int column, int row)
 {
@@ -24,8 +20,8 @@ static bool fit_quadric(const table_surface *surface, int column, int row, doubl
 {
     uint32_t usable = 0;
     double jump = MAX_SLOPE * z * surface->step[0];
-    for (int j = -SHAPE_REACH, tap = 0; j <= SHAPE_REACH; j++) {
-        for (int i = -SHAPE_REACH; i <= SHAPE_REACH; i++, tap++) {
+    for (int j = -SHAPE_RADIUS, tap = 0; j <= SHAPE_RADIUS; j++) {
+        for (int i = -SHAPE_RADIUS; i <= SHAPE_RADIUS; i++, tap++) {
             double other = z_at(surface, column + i, row + j);
             bool near = other > 0 && fabs(other - z) <= jump * (i % 2 || j % 2 ? 1.3 : 1.7);
             double q = near ? (double)((float)z / (float)other - 1) : 0;
@@ -47,10 +43,10 @@ static bool fit_quadric(const table_surface *surface, int column, int row, doubl
             terms[k] = whole[k];
         return true;
     }
-    double matrix[TERMS][CHOLESKY_MAX] = {[3][3] = RIDGE, [4][4] = RIDGE, [5][5] = RIDGE};
+    double matrix[TERMS][CHOLESKY_MAX] = {[3][3] = QUADRIC_RIDGE, [4][4] = QUADRIC_RIDGE, [5][5] = QUADRIC_RIDGE};
     for (uint32_t left = usable; left; left &= left - 1) {
-        int i = __builtin_ctz(left) % (2 * SHAPE_REACH + 1) - SHAPE_REACH,
-            j = __builtin_ctz(left) / (2 * SHAPE_REACH + 1) - SHAPE_REACH;
+        int i = __builtin_ctz(left) % (2 * SHAPE_RADIUS + 1) - SHAPE_RADIUS,
+            j = __builtin_ctz(left) / (2 * SHAPE_RADIUS + 1) - SHAPE_RADIUS;
         const double basis[TERMS] = {1, i, j, i * j, i * i, j * j};
         for (int k = 0; k < TERMS; k++) {
             for (int l = 0; l < TERMS; l++)
@@ -78,12 +74,12 @@ bool shape_at(const table_surface *surface, int column, int row, local_shape *sh
 }
 
 /* Like tanh, and quicker. */
-static float squash(float value, float scale)
+static float saturate(float value, float scale)
 {
     return value / sqrtf(value * value + 0.75F * scale * scale);
 }
 
-/* Of the height above the table, per metre of the picture, between the neighbours that no jump cuts off. */
+/* Of the height above the table, per metre of the image, between the neighbours that no jump cuts off. */
 static float slope_along(const table_surface *surface, int column, int row, int du, int dv)
 {
     const vec3 *middle = &surface->points[(size_t)row * surface->how.width + column], *ends[2];
@@ -103,7 +99,7 @@ static void describe(const table_surface *surface, const rigid *table, int colum
 {
     float x = slope_along(surface, column, row, 1, 0), y = slope_along(surface, column, row, 0, 1),
           squared = x * x + y * y + 1e-12F;
-    float magnitude = out[GRADIENT_MAGNITUDE] = squash(sqrtf(squared), SLOPE_SCALE);
+    float magnitude = out[GRADIENT_MAGNITUDE] = saturate(sqrtf(squared), SLOPE_SCALE);
     /* The cosine and sine of twice the direction share it among bins 45 degrees apart. */
     float cosine = (x * x - y * y) / squared, sine = 2 * x * y / squared;
     const float shares[] = {cosine, sine, -cosine, -sine};
@@ -111,11 +107,11 @@ static void describe(const table_surface *surface, const rigid *table, int colum
         out[bin] = 0.5F * magnitude * MAX(shares[bin], 0);
     float mean = (float)shape->mean, gaussian = (float)shape->gaussian, spread = sqrtf(MAX(mean * mean - gaussian, 0));
     float curvedness = sqrtf(mean * mean + spread * spread);
-    out[GAUSSIAN_CURVATURE] = squash(copysignf(sqrtf(fabsf(gaussian)), gaussian), CURVATURE_SCALE);
-    out[MEAN_CURVATURE] = squash(mean, CURVATURE_SCALE);
+    out[GAUSSIAN_CURVATURE] = saturate(copysignf(sqrtf(fabsf(gaussian)), gaussian), CURVATURE_SCALE);
+    out[MEAN_CURVATURE] = saturate(mean, CURVATURE_SCALE);
     /* The index of a flat surface is only its noise. */
-    out[SHAPE_INDEX] = (float)M_2_PI * atan2f(mean, spread) * squash(curvedness, FLAT_SCALE);
-    out[CURVEDNESS] = squash(curvedness, CURVATURE_SCALE);
+    out[SHAPE_INDEX] = (float)M_2_PI * atan2f(mean, spread) * saturate(curvedness, FLAT_SCALE);
+    out[CURVEDNESS] = saturate(curvedness, CURVATURE_SCALE);
     vec3 normal = rigid_rotate_back(table, shape->normal);
     out[NORMAL] = (float)normal.x;
     out[NORMAL + 1] = (float)normal.y;
@@ -134,7 +130,7 @@ percept_status features_compute(percept_job *job, const table_surface *surface, 
                          job_zeroed(job, (size_t)surface->how.width * surface->how.height, sizeof *map->values)};
     if (!map->values)
         return job_failure(job);
-    /* Its x is as near the picture's u as the table allows. */
+    /* Its x is as near the image's u as the table allows. */
     vec3 up = surface->support.up, y = vec3_unit(vec3_cross(up, (vec3){1, 1e-6, 0}));
     rigid table = {vec3_cross(y, up), y, .z = up};
     for (int row = 0; row < map->rows; row++) {

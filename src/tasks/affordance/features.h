@@ -2,6 +2,7 @@
 #ifndef TASKS_AFFORDANCE_FEATURES_H
 #define TASKS_AFFORDANCE_FEATURES_H
 
+#include "tasks/affordance/tuning.h"
 #include "tasks/table_surface.h"
 
 /* Four bins of the gradient's direction come first, and the three parts of the normal, in the table's frame, last. */
@@ -23,9 +24,9 @@ typedef struct {
     double mean, gaussian; /* per metre and per square metre; the mean is positive in a hollow */
 } local_shape;
 
-enum { SHAPE_REACH = 2 }; /* cells */
+enum { SHAPE_RADIUS = 2 }; /* cells */
 
-/* From a quadric through the cell's neighbours, short of any hole or jump. False if too few are left. */
+/* From a quadric through the cell's neighbours, short of any hole or depth discontinuity. False if too few are left. */
 bool shape_at(const table_surface *surface, int column, int row, local_shape *shape);
 
 typedef struct {

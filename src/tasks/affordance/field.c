@@ -33,15 +33,16 @@ percept_status field_create(percept_job *job, const uint8_t *chosen, int columns
     return PERCEPT_OK;
 }
 
-percept_status field_space_create(percept_job *job, int nodes, field_space *space)
+percept_status field_workspace_create(percept_job *job, int nodes, field_workspace *space)
 {
-    *space = (field_space){job_alloc(job, nodes, sizeof *space->edges), job_alloc(job, nodes, sizeof(float)),
-                           job_alloc(job, nodes, sizeof(int)), job_alloc(job, nodes, sizeof(int))};
+    *space = (field_workspace){job_alloc(job, nodes, sizeof *space->edges), job_alloc(job, nodes, sizeof(float)),
+                               job_alloc(job, nodes, sizeof(int)), job_alloc(job, nodes, sizeof(int))};
     return space->edges && space->excess && space->distances && space->order ? PERCEPT_OK : job_failure(job);
 }
 
-/* Lists the nodes that can still send flow to one that lacks some, nearest first. Gives their number. */
-static int find_distances(const grid_field *field, const field_space *space)
+/* Global relabelling: lists the nodes that can still send flow to one with a deficit, nearest first. Gives their
+ * number. */
+static int find_distances(const grid_field *field, const field_workspace *space)
 {
     int end = 0;
     for (int node = 0; node < field->count; node++) {
@@ -50,9 +51,9 @@ static int find_distances(const grid_field *field, const field_space *space)
             space->order[end++] = node;
     }
     for (int begin = 0; begin < end; begin++) {
-        for (int way = 0, node = space->order[begin]; way < WAYS; way++) {
-            int other = field->neighbours[node][way];
-            if (other >= 0 && space->distances[other] < 0 && space->edges[other][way ^ 1] > NO_FLOW) {
+        for (int direction = 0, node = space->order[begin]; direction < DIRECTIONS; direction++) {
+            int other = field->neighbours[node][direction];
+            if (other >= 0 && space->distances[other] < 0 && space->edges[other][direction ^ 1] > NO_FLOW) {
                 space->distances[other] = space->distances[node] + 1;
                 space->order[end++] = other;
             }
@@ -61,29 +62,31 @@ static int find_distances(const grid_field *field, const field_space *space)
     return end;
 }
 
-/* Push and relabel, in waves: all excess goes downhill as far as it can, and then the distances are found anew. When
- * none can move, the nodes that are cut off from every lack are the positive ones. */
-void field_cut(const grid_field *field, const float *unary, const float *weights, float smoothness,
-               const field_space *space, bool *positive)
+/* Push-relabel max-flow, in waves: all excess is pushed as far as it can go, and then the distances are found anew.
+ * When none can move, the nodes that are cut off from every deficit are the positive ones. */
+void field_graph_cut(const grid_field *field, const float *unary, const float *weights, float smoothness,
+                     const field_workspace *space, bool *positive)
 {
     for (int node = 0; node < field->count; node++) {
         space->excess[node] = 2 * unary[node];
-        for (int way = 0; way < WAYS; way++)
-            space->edges[node][way] = smoothness * (weights[node] + weights[MAX(field->neighbours[node][way], 0)]) / 2;
+        for (int direction = 0; direction < DIRECTIONS; direction++)
+            space->edges[node][direction] =
+                smoothness * (weights[node] + weights[MAX(field->neighbours[node][direction], 0)]) / 2;
     }
     for (bool moved = true; moved;) {
         moved = false;
         for (int place = find_distances(field, space) - 1; place >= 0; place--) {
-            for (int way = 0, node = space->order[place]; way < WAYS && space->excess[node] > NO_FLOW; way++) {
-                int other = field->neighbours[node][way];
-                float flow = MIN(space->excess[node], space->edges[node][way]);
+            for (int direction = 0, node = space->order[place]; direction < DIRECTIONS && space->excess[node] > NO_FLOW;
+                 direction++) {
+                int other = field->neighbours[node][direction];
+                float flow = MIN(space->excess[node], space->edges[node][direction]);
                 if (other < 0 || space->distances[other] < 0 || space->distances[other] >= space->distances[node] ||
                     flow <= NO_FLOW)
                     continue;
                 space->excess[node] -= flow;
                 space->excess[other] += flow;
-                space->edges[node][way] -= flow;
-                space->edges[other][way ^ 1] += flow;
+                space->edges[node][direction] -= flow;
+                space->edges[other][direction ^ 1] += flow;
                 moved = true;
             }
         }
@@ -93,26 +96,26 @@ void field_cut(const grid_field *field, const float *unary, const float *weights
 }
 
 /* Beliefs and messages are odds of +1. One that is r without the receiver's own message sends (a r + 1) / (r + a). */
-void field_marginals(const grid_field *field, float *unary, float smoothness, int sweeps, const field_space *space)
+void field_marginals(const grid_field *field, float *unary, float smoothness, int sweeps, const field_workspace *space)
 {
-    float(*received)[WAYS] = space->edges, agreement = expf(MIN(smoothness, MAX_SMOOTHNESS));
+    float(*received)[DIRECTIONS] = space->edges, coupling = expf(MIN(smoothness, MAX_SMOOTHNESS));
     for (int node = 0; node < field->count; node++) {
         unary[node] = expf(CLAMP(2 * unary[node], -MAX_LOG_ODDS, MAX_LOG_ODDS));
-        for (int way = 0; way < WAYS; way++)
-            received[node][way] = 1;
+        for (int direction = 0; direction < DIRECTIONS; direction++)
+            received[node][direction] = 1;
     }
     for (int sweep = 0; sweep < sweeps; sweep++) {
-        /* Messages go the way of the sweep: right and down, or left and up. */
-        int way = sweep % 2 == 0;
+        /* Messages follow the sweep: right and down, or left and up. */
+        int direction = sweep % 2 == 0;
         for (int step = 0; step < field->count; step++) {
-            int node = way ? step : field->count - 1 - step;
+            int node = direction ? step : field->count - 1 - step;
             const float *in = received[node];
-            const float odds[] = {unary[node] * in[way ^ 1] * in[2] * in[3],
-                                  unary[node] * in[0] * in[1] * in[2 + (way ^ 1)]};
+            const float odds[] = {unary[node] * in[direction ^ 1] * in[2] * in[3],
+                                  unary[node] * in[0] * in[1] * in[2 + (direction ^ 1)]};
             for (int axis = 0; axis < 2; axis++) {
-                int other = field->neighbours[node][2 * axis + way];
+                int other = field->neighbours[node][2 * axis + direction];
                 if (other >= 0)
-                    received[other][2 * axis + (way ^ 1)] = (agreement * odds[axis] + 1) / (odds[axis] + agreement);
+                    received[other][2 * axis + (direction ^ 1)] = (coupling * odds[axis] + 1) / (odds[axis] + coupling);
             }
         }
     }

@@ -4,12 +4,11 @@
 #include "image/regions.h"
 
 enum { STRIDE = 2, VOTES = TREES * PATCH_CELLS / (STRIDE * STRIDE) };
-enum { MIN_EDGE_VOTES = VOTES / 24, MIN_EDGE_CELLS = 12 };
 
 /* Shapes are noisy where the frame cuts their window, and repeating a cell would draw streaks that pass for edges. */
 static int mirrored(int cell, int cells)
 {
-    int first = SHAPE_REACH, last = cells - 1 - SHAPE_REACH;
+    int first = SHAPE_RADIUS, last = cells - 1 - SHAPE_RADIUS;
     return CLAMP(cell < first ? 2 * first - cell : cell > last ? 2 * last - cell : cell, 0, cells - 1);
 }
 
@@ -64,7 +63,7 @@ percept_status forest_find_boxes(percept_job *job, const edge_forest *forest, co
             vote(forest, &input, (size_t)row * input.columns + column, votes);
     }
     for (int i = 0; i < input.columns * input.rows; i++)
-        votes[i] = votes[i] >= MIN_EDGE_VOTES;
+        votes[i] = votes[i] >= VOTES / EDGE_VOTE_DIVISOR;
     label_runs runs;
     label_regions edges;
     TRY(label_runs_find(job, &(label_picture){input.columns, input.rows, votes}, 0, &runs));

@@ -35,7 +35,7 @@ percept_status forest_input_create(percept_job *job, const feature_map *map, for
 /* 1 for each cell of the map that lies in the box of some connected edges, and has features. */
 percept_status forest_find_boxes(percept_job *job, const edge_forest *forest, const feature_map *map, uint8_t **inside);
 
-/* forest_learning.c. `labels` has a picture of each map's size. The forest belongs to the job. */
+/* forest_learning.c. `labels` has an image of each map's size. The forest belongs to the job. */
 percept_status forest_learn(percept_job *job, const feature_map *maps, const uint8_t *const *labels, int count,
                             edge_forest *forest);
 

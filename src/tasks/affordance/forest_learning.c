@@ -1,6 +1,6 @@
 /* A patch's label is its segmentation, described by whether each of 64 pairs of its cells lie in the same part. At each
  * node the first principal component of those bits sorts the patches in two, and the split is the one that best keeps
- * the two apart. A leaf keeps the edges of its most typical patch. */
+ * the two apart. A leaf keeps the edges of its medoid patch. */
 #include "tasks/affordance/forest.h"
 
 #include "core/job.h"
@@ -13,7 +13,7 @@ enum {
     MAX_DEPTH = 18,
     MIN_LEAF = 12,
     TRIED_FEATURES = 32,
-    TYPICAL = 200,
+    PCA_SAMPLES = 200,
     POWER_STEPS = 6
 };
 enum { MAX_NODES = TREES * (2 * SAMPLES / MIN_LEAF + 1), LEVELS = 64, MAX_DRAWS = 60 };
@@ -56,8 +56,8 @@ static patch_sample sample_at(const feature_map *map, const uint8_t *labels, con
 /* The mean of some samples' bits, and the direction in which they vary most. */
 static void find_component(const patch_sample *samples, int count, float mean[PAIRS], float axis[PAIRS])
 {
-    int used = MIN(count, TYPICAL);
-    float bits[TYPICAL][PAIRS];
+    int used = MIN(count, PCA_SAMPLES);
+    float bits[PCA_SAMPLES][PAIRS];
     memset(mean, 0, PAIRS * sizeof *mean);
     for (int i = 0; i < used; i++) {
         for (int pair = 0; pair < PAIRS; pair++)
@@ -90,10 +90,10 @@ static float sum_of_set(uint64_t bits, const float weights[PAIRS])
 }
 
 /* Gives each sample its side, and returns the edges of the one nearest the mean. */
-static uint64_t take_sides(patch_sample *samples, int count)
+static uint64_t assign_classes(patch_sample *samples, int count)
 {
     float mean[PAIRS], axis[PAIRS], costs[PAIRS], middle = 0, least = INFINITY;
-    uint64_t typical = 0;
+    uint64_t medoid = 0;
     find_component(samples, count, mean, axis);
     for (int pair = 0; pair < PAIRS; pair++) {
         middle += axis[pair] * mean[pair];
@@ -102,10 +102,10 @@ static uint64_t take_sides(patch_sample *samples, int count)
     for (patch_sample *sample = samples; sample < samples + count; sample++) {
         float distance = sum_of_set(sample->apart, costs);
         sample->side = sum_of_set(sample->apart, axis) > middle;
-        typical = distance < least ? sample->edges : typical;
+        medoid = distance < least ? sample->edges : medoid;
         least = MIN(least, distance);
     }
-    return typical;
+    return medoid;
 }
 
 /* By Gini impurity. False if no split helps. */
@@ -139,11 +139,11 @@ static bool choose_split(const patch_sample *samples, int count, uint64_t *seed,
 
 static void grow_tree(patch_sample *samples, int root, uint64_t *seed, edge_forest *forest)
 {
-    pending_node waiting[MAX_DEPTH + 2] = {{root, 0, SAMPLES, 0}};
+    pending_node stack[MAX_DEPTH + 2] = {{root, 0, SAMPLES, 0}};
     for (int count = 1; count > 0;) {
-        pending_node next = waiting[--count];
+        pending_node next = stack[--count];
         forest_node *node = &forest->nodes[next.node];
-        *node = (forest_node){.edges = take_sides(samples + next.begin, next.end - next.begin)};
+        *node = (forest_node){.edges = assign_classes(samples + next.begin, next.end - next.begin)};
         if (next.depth == MAX_DEPTH || !choose_split(samples + next.begin, next.end - next.begin, seed, node))
             continue;
         int middle = next.begin;
@@ -155,8 +155,8 @@ static void grow_tree(patch_sample *samples, int root, uint64_t *seed, edge_fore
             }
         }
         node->children = forest->count;
-        waiting[count++] = (pending_node){(int)forest->count++, next.begin, middle, next.depth + 1};
-        waiting[count++] = (pending_node){(int)forest->count++, middle, next.end, next.depth + 1};
+        stack[count++] = (pending_node){(int)forest->count++, next.begin, middle, next.depth + 1};
+        stack[count++] = (pending_node){(int)forest->count++, middle, next.end, next.depth + 1};
     }
 }
 

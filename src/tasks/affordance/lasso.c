@@ -1,14 +1,14 @@
-/* An active-set method. With the signs of the active atoms fixed the problem is a linear system. Go towards its
- * solution, dropping any atom that would change sign on the way; then admit the atom that correlates most with what is
- * left, until none does by more than lambda. */
+/* An active-set method. With the signs of the active atoms fixed the problem is a linear system. Step towards its
+ * solution, dropping any atom that would change sign on the way; then activate the atom that correlates most with the
+ * residual, until none does by more than lambda. */
 #include "tasks/affordance/lasso.h"
 
 #include "core/common.h"
 #include "geometry/cholesky.h"
 
 enum { MAX_STEPS = 60 };
-static const float SLACK = 1e-5F;
-static const float NUDGE = 1e-12F; /* the least active value, which still has a sign */
+static const float TOLERANCE = 1e-5F;
+static const float MIN_MAGNITUDE = 1e-12F; /* the least active value, which still has a sign */
 
 static void correlate(const lasso_tables *tables, const float features[FEATURE_COUNT], quad correlations[ATOMS / 4])
 {
@@ -49,7 +49,7 @@ bool lasso_solve_active(const lasso_tables *tables, const sparse_code *code, dou
 }
 
 /* False if it stopped short of the target, and dropped an atom. */
-INLINE bool advance(sparse_code *code, int count, const double *target)
+INLINE bool line_search(sparse_code *code, int count, const double *target)
 {
     bool keeps_signs = true;
     for (int i = 0; i < count; i++)
@@ -64,7 +64,7 @@ INLINE bool advance(sparse_code *code, int count, const double *target)
     for (int i = 0; i < count; i++) {
         float sign = copysignf(1, code->values[i]),
               moved = (float)(code->values[i] + share * (target[i] - code->values[i]));
-        code->values[i] = sign * MAX(sign * moved, NUDGE);
+        code->values[i] = sign * MAX(sign * moved, MIN_MAGNITUDE);
     }
     if (keeps_signs)
         return true;
@@ -74,25 +74,25 @@ INLINE bool advance(sparse_code *code, int count, const double *target)
     return false;
 }
 
-INLINE bool admit(const lasso_tables *tables, const quad *correlations, sparse_code *code, int count)
+INLINE bool activate_atom(const lasso_tables *tables, const quad *correlations, sparse_code *code, int count)
 {
     /* Each magnitude carries its atom's number in its lowest bits, so the largest names itself. */
     enum { NUMBER_BITS = 63 };
-    quad left[ATOMS / 4], most = {0};
+    quad residual[ATOMS / 4], most = {0};
     for (int q = 0; q < ATOMS / 4; q++) {
-        left[q] = correlations[q];
+        residual[q] = correlations[q];
         for (int i = 0; i < count; i++)
-            left[q] -= code->values[i] * tables->gram[code->atoms[i]][q];
-        most = quad_max(most,
-                        (quad)(((quad_bits)left[q] & (INT32_MAX - NUMBER_BITS)) | ((quad_bits){0, 1, 2, 3} + 4 * q)));
+            residual[q] -= code->values[i] * tables->gram[code->atoms[i]][q];
+        most = quad_max(
+            most, (quad)(((quad_bits)residual[q] & (INT32_MAX - NUMBER_BITS)) | ((quad_bits){0, 1, 2, 3} + 4 * q)));
     }
     most = quad_max(most, __builtin_shufflevector(most, most, 2, 3, 0, 1));
     most = quad_max(most, __builtin_shufflevector(most, most, 1, 0, 3, 2));
-    if (most[0] <= LASSO_LAMBDA + SLACK || count == FEATURE_COUNT)
+    if (most[0] <= LASSO_LAMBDA + TOLERANCE || count == FEATURE_COUNT)
         return false;
     int atom = ((quad_bits)most)[0] & NUMBER_BITS;
     code->atoms[count] = (uint8_t)atom;
-    code->values[count] = copysignf(NUDGE, left[atom / 4][atom % 4]);
+    code->values[count] = copysignf(MIN_MAGNITUDE, residual[atom / 4][atom % 4]);
     code->count++;
     return true;
 }
@@ -107,7 +107,7 @@ INLINE bool improve(const lasso_tables *tables, const quad *correlations, sparse
         code->count--; /* the newest atom adds nothing to the others */
         return false;
     }
-    return !advance(code, count, target) || admit(tables, correlations, code, count);
+    return !line_search(code, count, target) || activate_atom(tables, correlations, code, count);
 }
 
 #define IMPROVE_WITH(count)                                                                                            \

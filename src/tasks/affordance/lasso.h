@@ -6,7 +6,6 @@
 #include "tasks/affordance/features.h"
 
 enum { ATOMS = 40 };
-#define LASSO_LAMBDA 0.15F
 
 typedef struct {
     quad by_feature[FEATURE_COUNT][ATOMS / 4], gram[ATOMS][ATOMS / 4];

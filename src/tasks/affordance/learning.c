@@ -8,14 +8,14 @@
 
 enum {
     EPOCHS = 3,
-    CLUSTERED = 8000,
-    CLUSTER_ROUNDS = 12,
+    KMEANS_SAMPLES = 8000,
+    KMEANS_ITERATIONS = 12,
     MAX_DRAWS = 2000,
     MIN_STEPS_AN_EPOCH = 300,
     MAX_VISITS_AN_EPOCH = 8
 };
-static const float ATOM_RATE = 0.004F, WEIGHT_RATE = 0.02F, SVM_RATE = 0.06F, GAMMA = 0.02F;
-static const float MOMENTUM = 0.9F, SQUARE_MOMENTUM = 0.999F, EPSILON = 1e-8F;
+static const float ATOM_RATE = 0.004F, WEIGHT_RATE = 0.02F, SVM_RATE = 0.06F, WEIGHT_DECAY = 0.02F;
+static const float ADAM_BETA1 = 0.9F, ADAM_BETA2 = 0.999F, ADAM_EPSILON = 1e-8F;
 /* A part's cells together weigh as much as all the others. */
 static const double MAX_POSITIVE_WEIGHT = 100;
 
@@ -24,25 +24,25 @@ typedef struct {
     const part_example *examples;
     int count;
     uint64_t seed;
-} schooling;
+} training_set;
 
-static void weigh_classes(const schooling *school)
+static void balance_classes(const training_set *set)
 {
     double positive = 1, all = 2;
-    for (const part_example *example = school->examples; example < school->examples + school->count; example++) {
+    for (const part_example *example = set->examples; example < set->examples + set->count; example++) {
         all += example->field.count;
         for (int node = 0; node < example->field.count; node++)
-            positive += example->labels[example->field.cells[node]] == school->learner->label;
+            positive += example->labels[example->field.cells[node]] == set->learner->label;
     }
-    school->learner->positive_weight = (float)CLAMP((all - positive) / positive, 1, MAX_POSITIVE_WEIGHT);
+    set->learner->positive_weight = (float)CLAMP((all - positive) / positive, 1, MAX_POSITIVE_WEIGHT);
 }
 
-static const float *draw_cell(schooling *school, bool positive)
+static const float *sample_cell(training_set *set, bool positive)
 {
     for (int draw = 0;; draw++) {
-        const part_example *example = &school->examples[random_next(&school->seed) % school->count];
-        int cell = example->field.cells[random_next(&school->seed) % example->field.count];
-        if (!positive || draw == MAX_DRAWS || example->labels[cell] == school->learner->label)
+        const part_example *example = &set->examples[random_next(&set->seed) % set->count];
+        int cell = example->field.cells[random_next(&set->seed) % example->field.count];
+        if (!positive || draw == MAX_DRAWS || example->labels[cell] == set->learner->label)
             return example->map.values[cell];
     }
 }
@@ -57,25 +57,25 @@ static void set_length(float atom[FEATURE_COUNT], float least)
 }
 
 /* On the sphere, and on cells of which half are the part's. */
-static void cluster(schooling *school, part_model *part)
+static void initialise_atoms(training_set *set, part_model *part)
 {
-    const float *cells[CLUSTERED];
-    for (int i = 0; i < CLUSTERED; i++)
-        cells[i] = draw_cell(school, i % 2);
+    const float *cells[KMEANS_SAMPLES];
+    for (int i = 0; i < KMEANS_SAMPLES; i++)
+        cells[i] = sample_cell(set, i % 2);
     for (int atom = 0; atom < ATOMS; atom++)
         memcpy(part->atoms[atom], cells[atom], sizeof part->atoms[atom]);
-    for (int round = 0; round < CLUSTER_ROUNDS; round++) {
+    for (int iteration = 0; iteration < KMEANS_ITERATIONS; iteration++) {
         float sums[ATOMS][FEATURE_COUNT];
         memcpy(sums, part->atoms, sizeof sums);
-        for (int i = 0; i < CLUSTERED; i++) {
+        for (int i = 0; i < KMEANS_SAMPLES; i++) {
             int nearest = 0;
             float most = -INFINITY;
             for (int atom = 0; atom < ATOMS; atom++) {
-                float likeness = 0;
+                float similarity = 0;
                 for (int k = 0; k < FEATURE_COUNT; k++)
-                    likeness += part->atoms[atom][k] * cells[i][k];
-                nearest = likeness > most ? atom : nearest;
-                most = MAX(most, likeness);
+                    similarity += part->atoms[atom][k] * cells[i][k];
+                nearest = similarity > most ? atom : nearest;
+                most = MAX(most, similarity);
             }
             for (int k = 0; k < FEATURE_COUNT; k++)
                 sums[nearest][k] += cells[i][k];
@@ -86,14 +86,14 @@ static void cluster(schooling *school, part_model *part)
     }
 }
 
-static void reconstruction_gradient(schooling *school, const part_model *part, part_model *gradient)
+static void reconstruction_gradient(training_set *set, const part_model *part, part_model *gradient)
 {
     *gradient = (part_model){0};
-    lasso_prepare(part->atoms, &school->learner->tables);
+    lasso_prepare(part->atoms, &set->learner->tables);
     for (int draw = 0; draw < ATOMS * 4; draw++) {
-        const float *features = draw_cell(school, draw % 2);
+        const float *features = sample_cell(set, draw % 2);
         sparse_code code = {0};
-        lasso_encode(&school->learner->tables, features, &code);
+        lasso_encode(&set->learner->tables, features, &code);
         for (int k = 0; k < FEATURE_COUNT; k++) {
             float residual = features[k];
             for (int i = 0; i < code.count; i++)
@@ -111,30 +111,29 @@ typedef struct {
 } phase;
 
 /* The rates fall evenly to 0. */
-static void descend(schooling *school, phase plan, part_model *part)
+static void run_adam(training_set *set, phase plan, part_model *part)
 {
     enum { FIRST_WEIGHT = ATOMS * FEATURE_COUNT };
-    float mean[PART_FLOATS] = {0}, square[PART_FLOATS] = {0}, values[PART_FLOATS], slopes[PART_FLOATS];
-    for (int step = 1,
-             steps = plan.epochs * CLAMP(MIN_STEPS_AN_EPOCH, school->count, MAX_VISITS_AN_EPOCH * school->count);
+    float mean[PART_FLOATS] = {0}, square[PART_FLOATS] = {0}, values[PART_FLOATS], derivatives[PART_FLOATS];
+    for (int step = 1, steps = plan.epochs * CLAMP(MIN_STEPS_AN_EPOCH, set->count, MAX_VISITS_AN_EPOCH * set->count);
          step <= steps; step++) {
         part_model gradient;
         if (plan.reconstructs)
-            reconstruction_gradient(school, part, &gradient);
+            reconstruction_gradient(set, part, &gradient);
         else
-            margin_loss(school->learner, part, &school->examples[step % school->count], &gradient);
-        float fading = (1 - (float)step / (float)steps) * sqrtf(1 - powf(SQUARE_MOMENTUM, (float)step)) /
-                       (1 - powf(MOMENTUM, (float)step));
+            margin_loss(set->learner, part, &set->examples[step % set->count], &gradient);
+        float rate_factor = (1 - (float)step / (float)steps) * sqrtf(1 - powf(ADAM_BETA2, (float)step)) /
+                            (1 - powf(ADAM_BETA1, (float)step));
         memcpy(values, part, sizeof values);
-        memcpy(slopes, &gradient, sizeof slopes);
+        memcpy(derivatives, &gradient, sizeof derivatives);
         for (int i = 0; i < PART_FLOATS; i++) {
             float rate = i < FIRST_WEIGHT      ? plan.atom_rate
                          : i < PART_FLOATS - 1 ? plan.weight_rate
                                                : plan.smoothness_rate;
-            float slope = slopes[i] + (i < FIRST_WEIGHT ? 0 : GAMMA * values[i]);
-            mean[i] += (1 - MOMENTUM) * (slope - mean[i]);
-            square[i] += (1 - SQUARE_MOMENTUM) * (slope * slope - square[i]);
-            values[i] -= fading * rate * mean[i] / (sqrtf(square[i]) + EPSILON);
+            float derivative = derivatives[i] + (i < FIRST_WEIGHT ? 0 : WEIGHT_DECAY * values[i]);
+            mean[i] += (1 - ADAM_BETA1) * (derivative - mean[i]);
+            square[i] += (1 - ADAM_BETA2) * (derivative * derivative - square[i]);
+            values[i] -= rate_factor * rate * mean[i] / (sqrtf(square[i]) + ADAM_EPSILON);
         }
         memcpy(part, values, sizeof values);
         part->smoothness = MAX(part->smoothness, 0);
@@ -146,16 +145,16 @@ static void descend(schooling *school, phase plan, part_model *part)
 void part_learn(part_learner *learner, const part_example *examples, int count, learning_scheme scheme,
                 part_model *part)
 {
-    schooling school = {learner, examples, count, learner->label};
+    training_set set = {learner, examples, count, learner->label};
     *part = (part_model){0};
-    weigh_classes(&school);
-    cluster(&school, part);
+    balance_classes(&set);
+    initialise_atoms(&set, part);
     if (scheme != LEARN_JOINTLY)
-        descend(&school, (phase){1, true, .atom_rate = ATOM_RATE}, part);
+        run_adam(&set, (phase){1, true, .atom_rate = ATOM_RATE}, part);
     /* With no smoothness the margin loss is the hinge loss, and so this is the SVM. */
-    descend(&school, (phase){scheme == LEARN_CODING ? 1 + EPOCHS : 1, .weight_rate = SVM_RATE}, part);
+    run_adam(&set, (phase){scheme == LEARN_CODING ? 1 + EPOCHS : 1, .weight_rate = SVM_RATE}, part);
     if (scheme == LEARN_CODING)
         return;
     part->smoothness = 1;
-    descend(&school, (phase){EPOCHS, false, scheme == LEARN_JOINTLY ? ATOM_RATE : 0, WEIGHT_RATE, WEIGHT_RATE}, part);
+    run_adam(&set, (phase){EPOCHS, false, scheme == LEARN_JOINTLY ? ATOM_RATE : 0, WEIGHT_RATE, WEIGHT_RATE}, part);
 }

@@ -15,7 +15,7 @@ typedef struct {
     int label;
     float positive_weight; /* of a cell of that label; any other weighs 1 */
     lasso_tables tables;
-    field_space space;
+    field_workspace space;
     sparse_code *codes;
     float *unary, *weights;
     bool *violating;

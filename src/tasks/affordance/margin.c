@@ -17,16 +17,16 @@ percept_status learner_create(percept_job *job, int label, int nodes, part_learn
                               job_alloc(job, nodes, sizeof(float)),
                               job_alloc(job, nodes, sizeof(bool))};
     return learner->codes && learner->unary && learner->weights && learner->violating
-               ? field_space_create(job, nodes, &learner->space)
+               ? field_workspace_create(job, nodes, &learner->space)
                : job_failure(job);
 }
 
 static void add_atom_gradient(const part_learner *learner, const part_model *part, const float *features,
-                              const sparse_code *code, float pull, part_model *gradient)
+                              const sparse_code *code, float unary_gradient, part_model *gradient)
 {
     double z[FEATURE_COUNT];
     for (int i = 0; i < code->count; i++)
-        z[i] = pull * part->weights[code->atoms[i]];
+        z[i] = unary_gradient * part->weights[code->atoms[i]];
     if (!lasso_solve_active(&learner->tables, code, z))
         return;
     for (int k = 0; k < FEATURE_COUNT; k++) {
@@ -53,13 +53,13 @@ double margin_loss(part_learner *learner, const part_model *part, const part_exa
         learner->weights[node] = positive ? learner->positive_weight : 1;
         learner->unary[node] = learner->weights[node] * (part_unary(part, &code) + (positive ? -0.5F : 0.5F));
     }
-    field_cut(field, learner->unary, learner->weights, part->smoothness, &learner->space, learner->violating);
+    field_graph_cut(field, learner->unary, learner->weights, part->smoothness, &learner->space, learner->violating);
     *gradient = (part_model){0};
     double loss = 0;
     for (int node = 0; node < field->count; node++) {
         bool positive = example->labels[field->cells[node]] == learner->label, chosen = learner->violating[node];
-        for (int way = 1; way < WAYS; way += 2) {
-            int other = field->neighbours[node][way];
+        for (int direction = 1; direction < DIRECTIONS; direction += 2) {
+            int other = field->neighbours[node][direction];
             if (other >= 0)
                 gradient->smoothness += (learner->weights[node] + learner->weights[other]) / 2 *
                                         (float)((positive != (example->labels[field->cells[other]] == learner->label)) -
@@ -68,12 +68,12 @@ double margin_loss(part_learner *learner, const part_model *part, const part_exa
         if (chosen == positive)
             continue;
         const sparse_code *own = &learner->codes[node];
-        float pull = (positive ? -2.0F : 2.0F) * learner->weights[node];
+        float unary_gradient = (positive ? -2.0F : 2.0F) * learner->weights[node];
         loss += (positive ? -2.0 : 2.0) * learner->unary[node];
-        gradient->bias += pull;
+        gradient->bias += unary_gradient;
         for (int i = 0; i < own->count; i++)
-            gradient->weights[own->atoms[i]] += pull * own->values[i];
-        add_atom_gradient(learner, part, example->map.values[field->cells[node]], own, pull, gradient);
+            gradient->weights[own->atoms[i]] += unary_gradient * own->values[i];
+        add_atom_gradient(learner, part, example->map.values[field->cells[node]], own, unary_gradient, gradient);
     }
     return loss + part->smoothness * gradient->smoothness;
 }

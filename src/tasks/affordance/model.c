@@ -12,10 +12,10 @@ const char *percept_affordance_name(int label)
     return affordance_names[label];
 }
 
-static percept_status try_out(percept_job *job, const void *network, const percept_frame *speck, percept_box whole)
+static percept_status try_out(percept_job *job, const void *network, const percept_frame *tiny_frame, percept_box whole)
 {
-    table_surface surface = {{speck->roi, 1, 1, 1, 1}, .points = &(vec3){0}};
-    return network_score(job, network, &speck->image, &surface, &(score_grid){0});
+    table_surface surface = {{tiny_frame->roi, 1, 1, 1, 1}, .points = &(vec3){0}};
+    return network_score(job, network, &tiny_frame->image, &surface, &(score_grid){0});
 }
 
 static percept_status open_model(const char *folder, const char *kernels, percept_affordance_model *model,

@@ -3,8 +3,6 @@
 #include "core/job.h"
 #include "tasks/depth_network.h"
 
-static const double CELL_METRES = 0.002; /* as in training */
-
 surface_request network_surface(const picture_network *network)
 {
     return (surface_request){CELL_METRES, .max_cells = network->manifest.input_pixels};

@@ -5,30 +5,17 @@
 
 #include <stdlib.h>
 
-enum {
-    SWEEPS = 6,
-    KEY_BITS = 4,
-    MIN_RAISED_CELLS = 3,
-    RISE_REACH = 2,
-    STEP_REACH = 2,
-    LABEL_CUT = 2,
-    CLASSES = PERCEPT_AFFORDANCES + 1
-};
-/* Max-margin learning fixes the energy's scale by the margin, which is far too mild to be a log-probability. */
-static const float SHARPNESS = 8;
-/* Learning weighs a part as much as all else together. This puts back some of how rare it really is. */
-static const float RARITY = 0.3F;
-static const double MIN_HEIGHT = 0.003, MAX_BLADE_STEP = 0.03; /* metres */
+enum { KEY_BITS = 4, LABEL_CUT = 2, CLASSES = PERCEPT_AFFORDANCES + 1 };
 static const float MIN_PROBABILITY = 1e-3F;
 
 typedef struct {
     const sparse_crf *model;
     feature_map map;
     grid_field field;
-    field_space spaces[PERCEPT_AFFORDANCES];
+    field_workspace spaces[PERCEPT_AFFORDANCES];
     uint64_t *order; /* a key above each node's number, for which FEATURE_SURFACE needs under 16 bits */
     float *beliefs;  /* for each affordance, for each node */
-} detection;
+} inference;
 
 static int by_key(const void *a, const void *b)
 {
@@ -36,7 +23,7 @@ static int by_key(const void *a, const void *b)
 }
 
 /* Each code starts from the one before, so nodes go along a Z-order curve through their features. */
-static void order_by_likeness(const detection *work)
+static void order_by_similarity(const inference *work)
 {
     for (int node = 0; node < work->field.count; node++) {
         const float *features = work->map.values[work->field.cells[node]];
@@ -52,7 +39,7 @@ static void order_by_likeness(const detection *work)
 
 static void detect_parts(void *context, pool_part share)
 {
-    const detection *work = context;
+    const inference *work = context;
     for (int64_t index = part_begin(share, PERCEPT_AFFORDANCES); index < part_end(share, PERCEPT_AFFORDANCES);
          index++) {
         const part_model *part = &work->model->parts[index];
@@ -61,9 +48,10 @@ static void detect_parts(void *context, pool_part share)
         for (int place = 0; place < work->field.count; place++) {
             int node = (uint16_t)work->order[place];
             lasso_encode(&work->model->tables[index], work->map.values[work->field.cells[node]], &code);
-            beliefs[node] = SHARPNESS * (part_unary(part, &code) - RARITY);
+            beliefs[node] = INVERSE_TEMPERATURE * (part_unary(part, &code) - PRIOR_OFFSET);
         }
-        field_marginals(&work->field, beliefs, SHARPNESS * part->smoothness, SWEEPS, &work->spaces[share.index]);
+        field_marginals(&work->field, beliefs, INVERSE_TEMPERATURE * part->smoothness, BELIEF_SWEEPS,
+                        &work->spaces[share.index]);
     }
 }
 
@@ -75,12 +63,12 @@ static percept_status drop_bare_table(percept_job *job, const table_surface *sur
     uint8_t *rising = job_zeroed(job, width, height); /* how many cells around each one */
     if (!rising)
         return job_failure(job);
-    double least = MAX(MIN_HEIGHT, 4 * surface->support.noise);
+    double least = MAX(MIN_RAISED_HEIGHT, 4 * surface->support.noise);
     for (int cell = 0; cell < width * height; cell++) {
         if (surface->points[cell].z == 0 || height_above(&surface->support, surface->points[cell]) < least)
             continue;
-        for (int v = MAX(cell / width - RISE_REACH, 0); v <= MIN(cell / width + RISE_REACH, height - 1); v++) {
-            for (int u = MAX(cell % width - RISE_REACH, 0); u <= MIN(cell % width + RISE_REACH, width - 1); u++)
+        for (int v = MAX(cell / width - RAISED_RADIUS, 0); v <= MIN(cell / width + RAISED_RADIUS, height - 1); v++) {
+            for (int u = MAX(cell % width - RAISED_RADIUS, 0); u <= MIN(cell % width + RAISED_RADIUS, width - 1); u++)
                 rising[v * width + u]++;
         }
     }
@@ -95,8 +83,8 @@ static bool is_beside_step(const table_surface *surface, int cell)
 {
     int width = surface->how.width, u = cell % width, v = cell / width;
     double lowest = INFINITY, highest = -INFINITY;
-    for (int row = MAX(v - STEP_REACH, 0); row <= MIN(v + STEP_REACH, surface->how.height - 1); row++) {
-        for (int column = MAX(u - STEP_REACH, 0); column <= MIN(u + STEP_REACH, width - 1); column++) {
+    for (int row = MAX(v - STEP_RADIUS, 0); row <= MIN(v + STEP_RADIUS, surface->how.height - 1); row++) {
+        for (int column = MAX(u - STEP_RADIUS, 0); column <= MIN(u + STEP_RADIUS, width - 1); column++) {
             vec3 point = surface->points[(size_t)row * width + column];
             lowest = point.z > 0 ? MIN(lowest, height_above(&surface->support, point)) : lowest;
             highest = point.z > 0 ? MAX(highest, height_above(&surface->support, point)) : highest;
@@ -108,7 +96,7 @@ static bool is_beside_step(const table_surface *surface, int cell)
 percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const table_surface *surface,
                                 score_grid *grid)
 {
-    detection work = {.model = model};
+    inference work = {.model = model};
     uint8_t *inside;
     TRY(features_compute(job, surface, &work.map));
     TRY(forest_find_boxes(job, &model->forest, &work.map, &inside));
@@ -117,7 +105,7 @@ percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const
     TRY(job_end_stage(job, "forest"));
     int parts = MIN(pool_threads(job->resources.pool), PERCEPT_AFFORDANCES);
     for (int i = 0; i < parts; i++)
-        TRY(field_space_create(job, work.field.count, &work.spaces[i]));
+        TRY(field_workspace_create(job, work.field.count, &work.spaces[i]));
     size_t cells = (size_t)work.map.columns * work.map.rows;
     *grid = (score_grid){surface->how,
                          surface->how.scale_u,
@@ -132,7 +120,7 @@ percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const
     work.beliefs = job_alloc(job, work.field.count, sizeof(float[PERCEPT_AFFORDANCES]));
     if (!work.order || !work.beliefs || !grid->values)
         return job_failure(job);
-    order_by_likeness(&work);
+    order_by_similarity(&work);
     pool_run(job->resources.pool, parts, detect_parts, &work);
     for (size_t i = 0; i < cells * CLASSES; i++)
         grid->values[i] = i % CLASSES ? logf(MIN_PROBABILITY) : logf(0.5F);

@@ -36,22 +36,22 @@ percept_status sparse_crf_save(percept_job *job, const sparse_crf *model, const 
     return file_write(path, head, body + sizeof(uint32_t), &job->error);
 }
 
-static bool is_sound(const sparse_crf *model)
+static bool is_valid(const sparse_crf *model)
 {
-    bool sound = model->forest.count >= TREES;
+    bool valid = model->forest.count >= TREES;
     for (uint32_t i = 0; i < model->forest.count; i++) {
         const forest_node *node = &model->forest.nodes[i];
-        sound &= node->cell < PATCH_CELLS && node->channel < FOREST_CHANNELS &&
+        valid &= node->cell < PATCH_CELLS && node->channel < FOREST_CHANNELS &&
                  (node->children == 0 || (node->children > i && node->children < model->forest.count - 1));
     }
     for (int index = 0; index < PERCEPT_AFFORDANCES; index++) {
         float values[PART_FLOATS];
         memcpy(values, &model->parts[index], sizeof values);
         for (int i = 0; i < PART_FLOATS; i++)
-            sound &= fabsf(values[i]) < MAX_VALUE;
-        sound &= model->parts[index].smoothness >= 0;
+            valid &= fabsf(values[i]) < MAX_VALUE;
+        valid &= model->parts[index].smoothness >= 0;
     }
-    return sound;
+    return valid;
 }
 
 percept_status sparse_crf_load(const char *path, memory_arena *arena, sparse_crf *model, percept_error *error)
@@ -69,7 +69,7 @@ percept_status sparse_crf_load(const char *path, memory_arena *arena, sparse_crf
     model->forest = (edge_forest){(void *)(bytes + sizeof *head), head->node_count};
     if (size != body + sizeof(uint32_t) ||
         memcmp(bytes + body, &(uint32_t){(uint32_t)crc32_z(0, (const Bytef *)bytes, body)}, sizeof(uint32_t)) != 0 ||
-        !is_sound(model))
+        !is_valid(model))
         return FAIL(error, PERCEPT_BAD_MODEL, "%s is damaged", path);
     for (int index = 0; index < PERCEPT_AFFORDANCES; index++)
         lasso_prepare(head->parts[index].atoms, &model->tables[index]);

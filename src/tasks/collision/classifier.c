@@ -23,11 +23,11 @@ double classifier_run(const double weights[CLASSIFIER_WEIGHTS], const double fea
     gradient[CLASSIFIER_WEIGHTS - 1] += error;
     for (int unit = 0; unit < HIDDEN_UNITS; unit++) {
         double *own = gradient + unit * UNIT_WEIGHTS;
-        double blame = error * weights[unit * UNIT_WEIGHTS + OUTPUT] * (1 - hidden[unit] * hidden[unit]);
+        double delta = error * weights[unit * UNIT_WEIGHTS + OUTPUT] * (1 - hidden[unit] * hidden[unit]);
         own[OUTPUT] += error * hidden[unit];
-        own[BIAS] += blame;
+        own[BIAS] += delta;
         for (int i = 0; i < FEATURES; i++)
-            own[i] += blame * features[i];
+            own[i] += delta * features[i];
     }
     return probability;
 }

@@ -1,17 +1,16 @@
 /* A carried point at depth z shows at x / z, and will cross the door, at depth d, at x / d. So its place there is its
- * place in the picture times z / d. Only the range of z is known, and every scale in that range is tried. */
-#include "tasks/collision/passage.h"
+ * place in the image times z / d. Only the range of z is known, and every scale in that range is tried. */
+#include "tasks/collision/aperture.h"
 
 #include "core/common.h"
 
 #include <math.h>
 
 enum { GROUP = 20, GROUPS = RAYS / GROUP };
-static const double SCALE_STEP = 0.025;
 
-/* The edge's corners, and a circle around each group of them that lets most be passed over. */
+/* The edge's corners, with a bounding circle for each group of them. */
 typedef struct {
-    flat_point corners[RAYS + 1], middles[GROUPS];
+    image_point corners[RAYS + 1], middles[GROUPS];
     double radii[GROUPS];
 } edge_polygon;
 
@@ -20,12 +19,12 @@ static double squared(double x, double y)
     return x * x + y * y;
 }
 
-static void lay_out(const passage *found, const double reach[RAYS], edge_polygon *edge)
+static void make_polygon(const aperture *found, const double ray_lengths[RAYS], edge_polygon *edge)
 {
     for (int ray = 0; ray <= RAYS; ray++)
-        edge->corners[ray] = passage_edge(found, reach, ray);
+        edge->corners[ray] = aperture_edge(found, ray_lengths, ray);
     for (int group = 0; group < GROUPS; group++) {
-        flat_point middle = edge->middles[group] = edge->corners[group * GROUP + GROUP / 2];
+        image_point middle = edge->middles[group] = edge->corners[group * GROUP + GROUP / 2];
         edge->radii[group] = 0;
         for (int ray = group * GROUP; ray <= (group + 1) * GROUP; ray++)
             edge->radii[group] = MAX(edge->radii[group],
@@ -33,49 +32,51 @@ static void lay_out(const passage *found, const double reach[RAYS], edge_polygon
     }
 }
 
-static void approach(const edge_polygon *edge, int ray, passage_gap *gap)
+static void update_nearest(const edge_polygon *edge, int ray, aperture_gap *gap)
 {
-    flat_point from = edge->corners[ray], to = edge->corners[ray + 1], point = gap->carried;
+    image_point from = edge->corners[ray], to = edge->corners[ray + 1], point = gap->carried;
     double dx = to.x - from.x, dy = to.y - from.y;
     double along = CLAMP(((point.x - from.x) * dx + (point.y - from.y) * dy) / MAX(squared(dx, dy), 1e-12), 0, 1);
-    flat_point nearest = {from.x + along * dx, from.y + along * dy};
+    image_point nearest = {from.x + along * dx, from.y + along * dy};
     double distance = sqrt(squared(point.x - nearest.x, point.y - nearest.y));
     if (distance < gap->distance)
-        *gap = (passage_gap){distance, point, nearest, ray};
+        *gap = (aperture_gap){distance, point, nearest, ray};
 }
 
-static passage_gap gap_at(const passage *found, const edge_polygon *edge, flat_point point)
+static aperture_gap gap_at(const aperture *found, const edge_polygon *edge, image_point point)
 {
     double turns = atan2(point.y - found->centre.y, point.x - found->centre.x) / (2 * M_PI);
     int facing = (int)((turns + 1) * RAYS) % RAYS;
-    passage_gap gap = {INFINITY, .carried = point};
-    approach(edge, facing, &gap);
+    aperture_gap gap = {INFINITY, .carried = point};
+    update_nearest(edge, facing, &gap);
     for (int group = 0; group < GROUPS; group++) {
-        double reach = edge->radii[group] + gap.distance;
-        if (squared(point.x - edge->middles[group].x, point.y - edge->middles[group].y) > reach * reach)
+        double bound = edge->radii[group] + gap.distance;
+        if (squared(point.x - edge->middles[group].x, point.y - edge->middles[group].y) > bound * bound)
             continue;
         for (int ray = group * GROUP; ray < (group + 1) * GROUP; ray++)
-            approach(edge, ray, &gap);
+            update_nearest(edge, ray, &gap);
     }
-    flat_point from = edge->corners[facing], to = edge->corners[facing + 1];
+    image_point from = edge->corners[facing], to = edge->corners[facing + 1];
     bool inside = (to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x) > 0;
     gap.distance *= inside ? 1 : -1;
     return gap;
 }
 
-passage_gap passage_clearance(const passage *found, const double reach[RAYS], double from_scale, double to_scale)
+aperture_gap aperture_clearance(const aperture *found, const double ray_lengths[RAYS], double from_scale,
+                                double to_scale)
 {
     edge_polygon edge;
-    lay_out(found, reach, &edge);
-    passage_gap narrowest = {.distance = INFINITY};
+    make_polygon(found, ray_lengths, &edge);
+    aperture_gap narrowest = {.distance = INFINITY};
     for (int step = 0, steps = (int)ceil((to_scale - from_scale) / SCALE_STEP); step <= steps; step++) {
         double scale = to_scale - (to_scale - from_scale) * step / MAX(steps, 1), slack = 0;
         for (int i = 0; i < found->carried_count; i++) {
-            flat_point point = found->carried[i], last = found->carried[MAX(i - 1, 0)];
-            /* A signed distance changes no faster than its point moves, so a roomy point vouches for the next few. */
+            image_point point = found->carried[i], last = found->carried[MAX(i - 1, 0)];
+            /* A signed distance changes no faster than its point moves, so after a distant point the next few can be
+             * skipped. */
             if ((slack -= scale * sqrt(squared(point.x - last.x, point.y - last.y))) > 0)
                 continue;
-            passage_gap gap = gap_at(found, &edge, (flat_point){scale * point.x, scale * point.y});
+            aperture_gap gap = gap_at(found, &edge, (image_point){scale * point.x, scale * point.y});
             narrowest = gap.distance < narrowest.distance ? gap : narrowest;
             slack = gap.distance - narrowest.distance;
         }

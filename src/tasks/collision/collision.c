@@ -5,12 +5,6 @@
 
 #include <math.h>
 
-/* The classifier calls a picture clear only under this probability. */
-static const double MAX_CLEAR_PROBABILITY = 0.05;
-/* Network pixels. Where something hides the edge, that thing's own outline is least sure too, and a notch may be lost.
- */
-static const double HIDDEN_ALLOWANCE = 3.7;
-
 const percept_collision_options percept_collision_defaults = {
     NAN, {PERCEPT_COLLISION_DEFAULT_MIN_RANGE, PERCEPT_COLLISION_DEFAULT_MAX_RANGE}, NAN};
 
@@ -25,32 +19,33 @@ const char *percept_collision_reason_name(percept_collision_reason reason)
     return (const char *[]){PERCEPT_COLLISION_REASONS(REASON_NAME)}[reason];
 }
 
-static bool is_low(const percept_collision_model *model, const collision_evidence *evidence, picture_trait trait)
+static bool is_low(const percept_collision_model *model, const collision_evidence *evidence, image_statistic statistic)
 {
-    return !(evidence->traits[trait] >= model->familiar[trait][0]);
+    return !(evidence->statistics[statistic] >= model->in_distribution[statistic][0]);
 }
 
-/* Why this picture cannot be judged, or PERCEPT_COLLISION_ROOM if it can. */
-static percept_collision_reason find_obstacle(const percept_collision_model *model, const collision_evidence *evidence)
+/* Why this image allows no verdict, or PERCEPT_COLLISION_ROOM if it allows one. */
+static percept_collision_reason check_image(const percept_collision_model *model, const collision_evidence *evidence)
 {
-    if (is_low(model, evidence, TRAIT_BRIGHTNESS))
+    if (is_low(model, evidence, STATISTIC_BRIGHTNESS))
         return PERCEPT_COLLISION_DARK;
-    if (is_low(model, evidence, TRAIT_SHARPNESS))
+    if (is_low(model, evidence, STATISTIC_SHARPNESS))
         return PERCEPT_COLLISION_BLURRED;
-    if (is_low(model, evidence, TRAIT_WORKPIECE) || evidence->outlines->carried_count == 0)
+    if (is_low(model, evidence, STATISTIC_WORKPIECE) || evidence->outlines->carried_count == 0)
         return PERCEPT_COLLISION_NO_WORKPIECE;
     if (!evidence->is_measured)
         return PERCEPT_COLLISION_NO_DOOR;
-    for (picture_trait trait = 0; trait < TRAIT_COUNT; trait++) {
-        if (is_low(model, evidence, trait) || evidence->traits[trait] > model->familiar[trait][1])
+    for (image_statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
+        if (is_low(model, evidence, statistic) ||
+            evidence->statistics[statistic] > model->in_distribution[statistic][1])
             return PERCEPT_COLLISION_UNFAMILIAR;
     }
     return PERCEPT_COLLISION_ROOM;
 }
 
-static void judge(const percept_collision_model *model, const collision_evidence *evidence, percept_collision *found)
+static void decide(const percept_collision_model *model, const collision_evidence *evidence, percept_collision *found)
 {
-    const passage_view *view = &evidence->outlines->view;
+    const aperture_view *view = &evidence->outlines->view;
     found->passage = evidence->outlines;
     found->clearance = evidence->gap.distance * view->unit;
     found->probability = classifier_run(model->weights, evidence->features, false, NULL);
@@ -62,9 +57,9 @@ static void judge(const percept_collision_model *model, const collision_evidence
         found->reason = PERCEPT_COLLISION_DISAGREEMENT;
     else if (!has_room)
         found->reason = found->clearance <= 0 ? PERCEPT_COLLISION_OVERLAP : PERCEPT_COLLISION_WITHIN_MARGIN;
-    else if (!((evidence->hidden_gap - HIDDEN_ALLOWANCE) * view->unit >= found->margin))
+    else if (!((evidence->occluded_gap - OCCLUSION_ALLOWANCE) * view->unit >= found->margin))
         found->reason = PERCEPT_COLLISION_EDGE_HIDDEN;
-    else if (!(evidence->wary_gap > 0))
+    else if (!(evidence->conservative_gap > 0))
         found->reason = PERCEPT_COLLISION_EDGE_DOUBTFUL;
     if (found->reason == PERCEPT_COLLISION_ROOM)
         found->verdict = PERCEPT_VERDICT_CLEAR;
@@ -91,9 +86,9 @@ percept_status percept_check_collision(percept_job *job, const percept_collision
     TRY(evidence_gather(job, model, frame, in_position ? options->range : NAN, &evidence));
     found->labels = evidence.labels;
     found->reason = isnan(options->range) ? PERCEPT_COLLISION_RANGE_MISSING
-                    : in_position         ? find_obstacle(model, &evidence)
+                    : in_position         ? check_image(model, &evidence)
                                           : PERCEPT_COLLISION_RANGE_OUTSIDE;
     if (found->reason == PERCEPT_COLLISION_ROOM)
-        judge(model, &evidence, found);
+        decide(model, &evidence, found);
     return PERCEPT_OK;
 }

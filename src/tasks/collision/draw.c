@@ -5,10 +5,10 @@
 
 #include <math.h>
 
-enum { RING_SIDES = 24, SEEN_COLOUR = 0xffffff, HIDDEN_COLOUR = 0xffb000, CARRIED_COLOUR = 0x101010 };
-static const double RING_RADIUS = 0.025; /* of the picture's width */
+enum { RING_SIDES = 24, VISIBLE_COLOUR = 0xffffff, OCCLUDED_COLOUR = 0xffb000, CARRIED_COLOUR = 0x101010 };
+static const double RING_RADIUS = 0.025; /* of the image's width */
 
-static void add_line(overlay *drawing, const passage *outlines, flat_point from, flat_point to, uint32_t colour)
+static void add_line(overlay *drawing, const aperture *outlines, image_point from, image_point to, uint32_t colour)
 {
     double ends[2][2];
     view_pixel(&outlines->view, from, ends[0]);
@@ -16,18 +16,19 @@ static void add_line(overlay *drawing, const passage *outlines, flat_point from,
     overlay_add(drawing, ends[0], ends[1], 1, colour);
 }
 
-static void add_outlines(overlay *drawing, const passage *outlines)
+static void add_outlines(overlay *drawing, const aperture *outlines)
 {
     for (int ray = 0; ray < RAYS; ray++)
-        add_line(drawing, outlines, passage_edge(outlines, outlines->likely, ray),
-                 passage_edge(outlines, outlines->likely, ray + 1), outlines->seen[ray] ? SEEN_COLOUR : HIDDEN_COLOUR);
+        add_line(drawing, outlines, aperture_edge(outlines, outlines->likely, ray),
+                 aperture_edge(outlines, outlines->likely, ray + 1),
+                 outlines->visible[ray] ? VISIBLE_COLOUR : OCCLUDED_COLOUR);
     double scale = outlines->scales[1];
     for (int i = 1; i < outlines->carried_count; i++) {
-        flat_point from = outlines->carried[i - 1], to = outlines->carried[i];
+        image_point from = outlines->carried[i - 1], to = outlines->carried[i];
         bool same_piece = hypot(to.x - from.x, to.y - from.y) < 3;
         if (same_piece)
-            add_line(drawing, outlines, (flat_point){scale * from.x, scale * from.y},
-                     (flat_point){scale * to.x, scale * to.y}, CARRIED_COLOUR);
+            add_line(drawing, outlines, (image_point){scale * from.x, scale * from.y},
+                     (image_point){scale * to.x, scale * to.y}, CARRIED_COLOUR);
     }
 }
 
@@ -51,7 +52,7 @@ static void add_gap(overlay *drawing, const percept_collision *found, double rad
 percept_status collision_draw(percept_job *job, const percept_frame *frame, const percept_collision *found,
                               overlay *drawing)
 {
-    const passage *outlines = found->passage;
+    const aperture *outlines = found->passage;
     TRY(overlay_start(job, frame, outlines ? RAYS + outlines->carried_count + RING_SIDES + 1 : 0, drawing));
     if (outlines) {
         add_outlines(drawing, outlines);

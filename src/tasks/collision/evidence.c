@@ -1,43 +1,37 @@
-/* Segments a picture, and measures all that the verdict rests on. */
+/* Segments an image, and measures all that the verdict rests on. */
 #include "tasks/collision/model.h"
 
 #include "core/job.h"
-#include "model/scores.h"
+#include "model/segments.h"
 
 #include <math.h>
 
-static const float SURE_LOG_PROBABILITY = -0.22F; /* 80% */
-static const float WARY_LOG_ODDS[] = {[PART_OPENING] = -1.2F, [PART_CARRIED] = 0.3F};
-/* A limb of an unfamiliar part can pass for the opening, so a thousandth of a chance joins it to the workpiece. */
-static const float WARY_WORKPIECE_LOG_ODDS = 7.3F;
-static const double GAP_FEATURE_SCALE = 6; /* network pixels */
-
-static void measure_traits(const percept_collision_model *model, const score_grid *grid, const label_runs *runs,
-                           double *traits)
+static void measure_statistics(const percept_collision_model *model, const score_grid *grid, const label_runs *runs,
+                               double *statistics)
 {
     double areas[LABEL_VOID + 1] = {0}, pixels = (double)runs->width * runs->height;
     for (const label_run *run = runs->runs; run < runs->runs + runs->count; run++) {
         areas[run->label] += run->length / pixels;
-        traits[TRAIT_COVER] += model->part_of_label[run->label] == PART_COVER ? run->length / pixels : 0;
+        statistics[STATISTIC_OCCLUDER] += model->part_of_label[run->label] == PART_OCCLUDER ? run->length / pixels : 0;
     }
-    traits[TRAIT_WORKPIECE] = areas[model->workpiece];
-    traits[TRAIT_GRIPPER] = model->gripper < 0 ? 0 : areas[model->gripper];
-    traits[TRAIT_OPENING] = areas[model->opening];
+    statistics[STATISTIC_WORKPIECE] = areas[model->workpiece];
+    statistics[STATISTIC_GRIPPER] = model->gripper < 0 ? 0 : areas[model->gripper];
+    statistics[STATISTIC_OPENING] = areas[model->opening];
     size_t cells = (size_t)grid->columns * grid->rows;
     for (const float *cell = grid->values; cell < grid->values + cells * grid->stride; cell += grid->stride) {
-        bool sure = false;
+        bool confident = false;
         for (int k = 0; k < grid->count; k++)
-            sure |= cell[k] > SURE_LOG_PROBABILITY;
-        traits[TRAIT_DOUBT] += !sure / (double)cells;
+            confident |= cell[k] > CONFIDENT_LOG_PROBABILITY;
+        statistics[STATISTIC_UNCERTAIN] += !confident / (double)cells;
     }
 }
 
 /* The share of the carried outline that lies on visible frame, once scaled. It owes nothing to the completed edge. */
-static double share_on_frame(const passage *outlines, double scale)
+static double share_on_frame(const aperture *outlines, double scale)
 {
     int count = 0;
-    for (const flat_point *point = outlines->carried; point < outlines->carried + outlines->carried_count; point++)
-        count += view_part(&outlines->view, (flat_point){scale * point->x, scale * point->y}) == PART_FRAME;
+    for (const image_point *point = outlines->carried; point < outlines->carried + outlines->carried_count; point++)
+        count += view_part(&outlines->view, (image_point){scale * point->x, scale * point->y}) == PART_FRAME;
     return (double)count / outlines->carried_count;
 }
 
@@ -46,35 +40,41 @@ static double gap_feature(double distance)
     return 2 * tanh(distance / (2 * GAP_FEATURE_SCALE));
 }
 
-/* The clearance to those stretches of the edge that had to be completed. */
-static double gap_to_hidden(const passage *outlines)
+/* The clearance to the occluded stretches of the edge. */
+static double gap_to_occluded(const aperture *outlines)
 {
-    double reach[RAYS];
+    double ray_lengths[RAYS];
     for (int ray = 0; ray < RAYS; ray++)
-        reach[ray] = outlines->seen[ray] ? outlines->view.parts.width / outlines->view.unit : outlines->least[ray];
-    return passage_clearance(outlines, reach, outlines->scales[0], outlines->scales[1]).distance;
+        ray_lengths[ray] =
+            outlines->visible[ray] ? outlines->view.parts.width / outlines->view.unit : outlines->notched[ray];
+    return aperture_clearance(outlines, ray_lengths, outlines->scales[0], outlines->scales[1]).distance;
 }
 
-/* The clearance if every doubt of the network's went against it. Uses up the grid. */
-static percept_status measure_warily(percept_job *job, const percept_collision_model *model, score_grid *grid,
-                                     const passage *usual, double *gap)
+/* The clearance under a conservative segmentation, which gives uncertain pixels to what is carried. Overwrites the
+ * grid. */
+static percept_status measure_conservative_gap(percept_job *job, const percept_collision_model *model, score_grid *grid,
+                                               const aperture *nominal, double *gap)
 {
-    const label_picture *size = &usual->view.parts;
+    const float part_log_odds[] = {
+        [PART_OPENING] = CONSERVATIVE_OPENING_LOG_ODDS, [PART_CARRIED] = CONSERVATIVE_GRIPPER_LOG_ODDS};
+    const label_picture *size = &nominal->view.parts;
     for (int k = 0; k < grid->count; k++) {
         int label = grid->labels[k];
-        float odds = label == model->workpiece ? WARY_WORKPIECE_LOG_ODDS : WARY_LOG_ODDS[model->part_of_label[label]];
+        float odds =
+            label == model->workpiece ? CONSERVATIVE_WORKPIECE_LOG_ODDS : part_log_odds[model->part_of_label[label]];
         for (size_t cell = 0; cell < (size_t)grid->columns * grid->rows; cell++)
             grid->values[cell * grid->stride + k] += odds;
     }
     uint8_t *labels = job_alloc(job, size->width, size->height);
-    passage *wary = job_zeroed(job, 1, sizeof *wary);
+    aperture *conservative = job_zeroed(job, 1, sizeof *conservative);
     bool has_opening;
-    TRY(labels && wary ? scores_to_labels(job, grid, grid->input.source, size->width, labels) : job_failure(job));
-    wary->view = usual->view;
-    TRY(passage_start(job, model->part_of_label, &(label_picture){size->width, size->height, labels}, usual, wary,
-                      &has_opening));
-    *gap = has_opening && passage_trace_opening(wary)
-               ? passage_clearance(wary, wary->likely, usual->scales[0], usual->scales[1]).distance
+    TRY(labels && conservative ? scores_to_labels(job, grid, grid->input.source, size->width, labels)
+                               : job_failure(job));
+    conservative->view = nominal->view;
+    TRY(aperture_find_outlines(job, model->part_of_label, &(label_picture){size->width, size->height, labels}, nominal,
+                               conservative, &has_opening));
+    *gap = has_opening && aperture_trace_edge(conservative)
+               ? aperture_clearance(conservative, conservative->likely, nominal->scales[0], nominal->scales[1]).distance
                : -INFINITY;
     return PERCEPT_OK;
 }
@@ -82,21 +82,21 @@ static percept_status measure_warily(percept_job *job, const percept_collision_m
 static percept_status measure_gaps(percept_job *job, const percept_collision_model *model, score_grid *grid,
                                    double range, collision_evidence *evidence)
 {
-    passage *outlines = evidence->outlines;
+    aperture *outlines = evidence->outlines;
     /* Without the cell's depths, what is carried may be anywhere between the camera and the door. */
     for (int end = 0; end < 2; end++)
         outlines->scales[end] =
             model->has_depths ? MIN(model->carried_depth[end] / (model->sensor_depth + range), 1) : end;
     double near = outlines->scales[0], far = outlines->scales[1];
-    evidence->gap = passage_clearance(outlines, outlines->likely, near, far);
-    TRY(measure_warily(job, model, grid, outlines, &evidence->wary_gap));
-    evidence->hidden_gap = gap_to_hidden(outlines);
+    evidence->gap = aperture_clearance(outlines, outlines->likely, near, far);
+    TRY(measure_conservative_gap(job, model, grid, outlines, &evidence->conservative_gap));
+    evidence->occluded_gap = gap_to_occluded(outlines);
     const double features[FEATURES] = {
         gap_feature(evidence->gap.distance),
-        gap_feature(passage_clearance(outlines, outlines->least, near, far).distance),
-        gap_feature(passage_clearance(outlines, outlines->likely, near, near).distance),
-        gap_feature(passage_clearance(outlines, outlines->likely, (near + far) / 2, (near + far) / 2).distance),
-        outlines->seen[evidence->gap.ray] ? -0.5 : 0.5,
+        gap_feature(aperture_clearance(outlines, outlines->notched, near, far).distance),
+        gap_feature(aperture_clearance(outlines, outlines->likely, near, near).distance),
+        gap_feature(aperture_clearance(outlines, outlines->likely, (near + far) / 2, (near + far) / 2).distance),
+        outlines->visible[evidence->gap.ray] ? -0.5 : 0.5,
         2 * sqrt(share_on_frame(outlines, far)),
         2 * sqrt(share_on_frame(outlines, 1.05)),
         tanh(5 * range) - 0.5,
@@ -118,21 +118,21 @@ percept_status evidence_gather(percept_job *job, const percept_collision_model *
     uint8_t *labels;
     TRY(percept_frame_check(job, &plain, &whole));
     TRY(segment_label(job, &model->segmenter, &plain, &options, &grid, &labels));
-    *evidence = (collision_evidence){labels, .outlines = job_zeroed(job, 1, sizeof(passage))};
+    *evidence = (collision_evidence){labels, .outlines = job_zeroed(job, 1, sizeof(aperture))};
     if (!evidence->outlines)
         return job_failure(job);
-    label_picture picture = {whole.width, whole.height, labels};
+    label_picture mask = {whole.width, whole.height, labels};
     label_runs runs;
-    TRY(label_runs_find(job, &picture, LABEL_VOID, &runs));
-    measure_traits(model, &grid, &runs, evidence->traits);
-    TRY(picture_quality(job, &frame->image, grid.input.scale_u, &evidence->traits[TRAIT_BRIGHTNESS],
-                        &evidence->traits[TRAIT_SHARPNESS]));
+    TRY(label_runs_find(job, &mask, LABEL_VOID, &runs));
+    measure_statistics(model, &grid, &runs, evidence->statistics);
+    TRY(image_quality(job, &frame->image, grid.input.scale_u, &evidence->statistics[STATISTIC_BRIGHTNESS],
+                      &evidence->statistics[STATISTIC_SHARPNESS]));
     /* With no distortion, the focal length cancels out. */
     percept_camera centred = {whole.width, whole.width, (whole.width - 1) / 2.0, .cy = (whole.height - 1) / 2.0};
     evidence->outlines->view =
-        (passage_view){.camera = frame->camera.fx > 0 ? frame->camera : centred, 1 / grid.input.scale_u};
-    TRY(passage_start(job, model->part_of_label, &picture, NULL, evidence->outlines, &evidence->has_door));
-    evidence->has_door = evidence->has_door && passage_trace_opening(evidence->outlines);
+        (aperture_view){.camera = frame->camera.fx > 0 ? frame->camera : centred, 1 / grid.input.scale_u};
+    TRY(aperture_find_outlines(job, model->part_of_label, &mask, NULL, evidence->outlines, &evidence->has_door));
+    evidence->has_door = evidence->has_door && aperture_trace_edge(evidence->outlines);
     if (evidence->has_door && evidence->outlines->carried_count > 0 && range >= 0)
         TRY(measure_gaps(job, model, &grid, range, evidence));
     return job_end_stage(job, "measure");

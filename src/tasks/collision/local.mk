@@ -1,3 +1,3 @@
 libinternal_la_SOURCES += \
-	%D%/classifier.c %D%/clearance.c %D%/collision.c %D%/draw.c %D%/draw.h %D%/evidence.c %D%/model.c \
-	%D%/model.h %D%/opening.c %D%/passage.h %D%/quality.c %D%/view.c
+	%D%/aperture.h %D%/classifier.c %D%/clearance.c %D%/collision.c %D%/draw.c %D%/draw.h %D%/evidence.c \
+	%D%/model.c %D%/model.h %D%/opening.c %D%/outlines.c %D%/quality.c %D%/tuning.h

@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-const char *const trait_names[] = {"brightness", "sharpness", "workpiece", "gripper",
-                                   "opening",    "cover",     "doubt",     NULL};
+const char *const statistic_names[] = {"brightness", "sharpness", "workpiece", "gripper",
+                                       "opening",    "cover",     "doubt",     NULL};
 
 static percept_status find_classes(percept_collision_model *model, percept_error *error)
 {
@@ -24,9 +24,9 @@ static percept_status find_classes(percept_collision_model *model, percept_error
     model->part_of_label[model->opening] = PART_OPENING;
     model->part_of_label[model->workpiece] =
         model->part_of_label[model->gripper < 0 ? model->workpiece : model->gripper] = PART_CARRIED;
-    /* Cover is never judged, so a misspelt gripper must not pass for it. */
+    /* An occluder is never checked for collision, so a misspelt gripper must not pass for one. */
     for (int label = 1; label < model->segmenter.class_count; label++) {
-        if (model->part_of_label[label] == PART_COVER)
+        if (model->part_of_label[label] == PART_OCCLUDER)
             return FAIL(
                 error, PERCEPT_BAD_MODEL,
                 "the class \"%s\" means nothing to a cell, which has background, frame, opening, workpiece and gripper",
@@ -52,12 +52,14 @@ static percept_status read_cell(const cJSON *json, percept_collision_model *mode
 static percept_status read_details(const cJSON *json, void *context, percept_error *error)
 {
     percept_collision_model *model = context;
-    const cJSON *familiar = json_field(json, "familiar");
+    const cJSON *in_distribution = json_field(json, "familiar");
     TRY(error_within("cell", read_cell(json_field(json, "cell"), model, error), error));
-    TRY(error_within("familiar", json_check_keys(familiar, trait_names, error), error));
-    for (int trait = 0; trait < TRAIT_COUNT; trait++)
-        TRY(error_within("familiar", json_numbers(familiar, trait_names[trait], 2, model->familiar[trait], error),
-                         error));
+    TRY(error_within("familiar", json_check_keys(in_distribution, statistic_names, error), error));
+    for (int statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        TRY(error_within(
+            "familiar",
+            json_numbers(in_distribution, statistic_names[statistic], 2, model->in_distribution[statistic], error),
+            error));
     return json_numbers(json, "classifier", CLASSIFIER_WEIGHTS, model->weights, error);
 }
 

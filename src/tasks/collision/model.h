@@ -1,25 +1,25 @@
-/* A cell's model: a segmenter, the cell's depths, what its pictures are like, and a classifier. */
+/* A work cell's model: a segmenter, the cell's depths, the range of its image statistics, and a classifier. */
 #ifndef TASKS_COLLISION_MODEL_H
 #define TASKS_COLLISION_MODEL_H
 
 #include "model/segmenter.h"
-#include "tasks/collision/passage.h"
+#include "tasks/collision/aperture.h"
 
 #include <percept/collision.h>
 
-/* What tells a picture from those of the cell. Areas are shares of the picture. */
+/* Image statistics, which tell whether an image is in distribution. Areas are shares of the image. */
 typedef enum {
-    TRAIT_BRIGHTNESS,
-    TRAIT_SHARPNESS,
-    TRAIT_WORKPIECE,
-    TRAIT_GRIPPER,
-    TRAIT_OPENING,
-    TRAIT_COVER,
-    TRAIT_DOUBT,
-    TRAIT_COUNT
-} picture_trait;
-/* Ends with NULL. */
-extern const char *const trait_names[];
+    STATISTIC_BRIGHTNESS,
+    STATISTIC_SHARPNESS,
+    STATISTIC_WORKPIECE,
+    STATISTIC_GRIPPER,
+    STATISTIC_OPENING,
+    STATISTIC_OCCLUDER,
+    STATISTIC_UNCERTAIN,
+    STATISTIC_COUNT
+} image_statistic;
+/* Their keys in model.json. Ends with NULL. */
+extern const char *const statistic_names[];
 
 enum { MAX_CELL_DEPTH = 10 }; /* metres */
 enum { FEATURES = 8, HIDDEN_UNITS = 8, CLASSIFIER_WEIGHTS = HIDDEN_UNITS * (FEATURES + 2) + 1 };
@@ -30,8 +30,8 @@ struct percept_collision_model {
     uint8_t part_of_label[LABEL_VOID + 1];
     bool has_depths;
     double carried_depth[2], sensor_depth; /* metres along the camera's axis */
-    double margin;                         /* a share of the picture's width */
-    double familiar[TRAIT_COUNT][2];
+    double margin;                         /* a share of the image's width */
+    double in_distribution[STATISTIC_COUNT][2];
     double weights[CLASSIFIER_WEIGHTS];
 };
 
@@ -39,15 +39,15 @@ struct percept_collision_model {
 percept_status collision_model_from_segmenter(const char *folder, const char *kernels, percept_collision_model **model,
                                               percept_error *error);
 
-/* All that one picture shows, before any judging. */
+/* The measurements of one image, from which the verdict is made. */
 typedef struct {
     const uint8_t *labels;
-    double traits[TRAIT_COUNT];
-    passage *outlines;
+    double statistics[STATISTIC_COUNT];
+    aperture *outlines;
     bool has_door, is_measured; /* the rest needs a door, something carried, and a range */
-    passage_gap gap;
-    double hidden_gap; /* to the hidden stretches of the edge, if their corners were notches */
-    double wary_gap;   /* if the network's doubts went against it */
+    aperture_gap gap;
+    double occluded_gap;     /* to the occluded stretches of the edge, if their corners were notches */
+    double conservative_gap; /* under the conservative segmentation */
     double features[FEATURES];
 } collision_evidence;
 
@@ -55,9 +55,9 @@ typedef struct {
 percept_status evidence_gather(percept_job *job, const percept_collision_model *model, const percept_frame *frame,
                                double range, collision_evidence *evidence);
 
-/* quality.c. The picture's mean level, from 0 to 1, and how steep its strongest edges are, up to 1. */
-percept_status picture_quality(percept_job *job, const percept_image *image, double scale, double *brightness,
-                               double *sharpness);
+/* quality.c. The image's mean level, from 0 to 1, and how steep its strongest edges are, up to 1. */
+percept_status image_quality(percept_job *job, const percept_image *image, double scale, double *brightness,
+                             double *sharpness);
 
 /* classifier.c. The probability of a collision. With `gradient`, adds that of the cross-entropy with `truth`. */
 double classifier_run(const double weights[CLASSIFIER_WEIGHTS], const double features[FEATURES], bool truth,

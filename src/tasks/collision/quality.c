@@ -25,10 +25,10 @@ static double steepness(const float *grey, int width, int height, int du, int dv
     return wide > 0 ? MIN(pow(WIDE * narrow / wide, 0.25), 1) : 0;
 }
 
-percept_status picture_quality(percept_job *job, const percept_image *image, double scale, double *brightness,
-                               double *sharpness)
+percept_status image_quality(percept_job *job, const percept_image *image, double scale, double *brightness,
+                             double *sharpness)
 {
-    static const int ways[][2] = {{1, 0}, {0, 1}, {1, 1}, {-1, 1}};
+    static const int directions[][2] = {{1, 0}, {0, 1}, {1, 1}, {-1, 1}};
     resampling how = {{0, 0, image->width, image->height},
                       scale,
                       scale,
@@ -42,8 +42,8 @@ percept_status picture_quality(percept_job *job, const percept_image *image, dou
         sum += grey[i] = (grey[3 * i] + 2 * grey[3 * i + 1] + grey[3 * i + 2]) / (4 * 255);
     *brightness = sum / (double)pixels;
     *sharpness = 1;
-    for (size_t i = 0; i < COUNT_OF(ways); i++)
-        *sharpness = MIN(*sharpness, steepness(grey, how.width, how.height, ways[i][0], ways[i][1]));
+    for (size_t i = 0; i < COUNT_OF(directions); i++)
+        *sharpness = MIN(*sharpness, steepness(grey, how.width, how.height, directions[i][0], directions[i][1]));
     job_release(job, grey);
     return PERCEPT_OK;
 }

@@ -1,18 +1,15 @@
-/* From a picture to a view: descriptors, their words, and which cells show anything. */
+/* From an image to a view: descriptors, their words, and which cells show anything. */
 #include "image/resample.h"
 #include "tasks/place/model.h"
+#include "tasks/place/tuning.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { NEAR_WORDS = 4 };
-
-/* In deviations: the spacing of 16 even levels that loses least of a normal distribution. */
+/* In standard deviations: the step of the 16-level uniform quantiser that is best for a normal distribution. Stored
+ * maps depend on it. */
 static const float LEVEL_STEP = 0.335F;
-
-/* Grey levels between the quarters of a cell. Averaging over a quarter takes sensor noise well below this. */
-static const float MIN_CONTRAST = 4;
 
 static void scale_to_length(const float *values, size_t count, float length, float *scaled)
 {
@@ -63,7 +60,7 @@ static int by_word(const void *left, const void *right)
 }
 
 /* Merges repeated words, drops those with no weight, and makes the weights sum to `total`. */
-static percept_words weigh(percept_word *words, int count, float total)
+static percept_words normalise_weights(percept_word *words, int count, float total)
 {
     qsort(words, count, sizeof *words, by_word);
     int kept = 0;
@@ -96,7 +93,7 @@ static percept_status find_words(percept_job *job, const percept_vocabulary *voc
             words[count++] = (percept_word){nearest[i], vocabulary->parts.idf[nearest[i]]};
     }
     /* Each runner-up weighs as much as a nearest word, so that it can stand in for one in full. */
-    *found = weigh(words, count, (float)probes);
+    *found = normalise_weights(words, count, (float)probes);
     return PERCEPT_OK;
 }
 
@@ -117,7 +114,7 @@ percept_status place_view(percept_job *job, const nn_kernels *kernels, const per
     return PERCEPT_OK;
 }
 
-/* A network gives every cell of a blank wall a descriptor, and those agree with any other blank wall's. */
+/* A network gives every cell of a blank wall a descriptor, and those match any other blank wall's. */
 static percept_status find_texture(percept_job *job, const percept_image *image, int columns, int rows,
                                    const uint8_t **found)
 {

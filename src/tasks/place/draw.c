@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { PANEL_SIDE = 384, GAP = 8, JOINED = 10, MATCH_COLOUR = 0x00d060, DOUBT_COLOUR = 0xffb000 };
+enum { PANEL_SIDE = 384, GAP = 8, JOINED = 10, MATCH_COLOUR = 0x00d060, UNMATCHED_COLOUR = 0xffb000 };
 
 percept_status place_draw(percept_job *job, const percept_image *query, const percept_image *keyframe,
                           const percept_places *found, overlay *drawing)
@@ -27,7 +27,7 @@ percept_status place_draw(percept_job *job, const percept_image *query, const pe
     }
     int count = keyframe->rgb ? found->agreeing_count : 0;
     TRY(overlay_start(job, &(percept_frame){.image = {width, height, .rgb = rgb}}, 3 * count, drawing));
-    uint32_t colour = found->verdict == PERCEPT_PLACE_MATCHED ? MATCH_COLOUR : DOUBT_COLOUR;
+    uint32_t colour = found->verdict == PERCEPT_PLACE_MATCHED ? MATCH_COLOUR : UNMATCHED_COLOUR;
     for (int i = 0; i < count; i++) {
         double ends[2][2];
         for (int side = 0; side < 2; side++) {

@@ -4,38 +4,18 @@
 
 #include <stdlib.h>
 
-/* The index's shortlist is compared roughly, and the finalists among it fully. */
-enum { SHORTLIST = 256, FINALISTS = 48 };
-
-/* The query may move up to this many keyframes between two of its frames. */
-enum { MAX_STRIDE = 4 };
-
-/* Of the best score for the last view. A candidate below it is not worth following back along the route. */
-static const float FOLLOWED_SHARE = 0.5F;
-static const float SHOWN_STRENGTH = 0.12F;
-
 const percept_place_options percept_place_defaults = {.count = PERCEPT_PLACE_DEFAULT_COUNT};
 
-percept_status search_compare(place_search *search, comparer *view, int64_t id, agreement *found)
-{
-    *found = (agreement){0};
-    TRY(job_check(search->job));
-    percept_status status = search->source(search->context, id, search->fetched, &search->job->error);
-    if (status == PERCEPT_OK)
-        *found = comparer_compare(view, search->fetched);
-    return status == PERCEPT_NOT_FOUND ? PERCEPT_OK : status;
-}
-
-/* For each earlier view in turn, stays at a keyframe or steps back to whichever agrees best. */
-static percept_status follow_back(place_search *search, ranked_keyframe *candidate)
+/* Sequence matching: for each earlier view in turn, stays at a keyframe or steps back to whichever matches best. */
+static percept_status match_sequence(place_search *search, ranked_keyframe *candidate)
 {
     int64_t at = candidate->hit.keyframe.id;
     for (int view = search->view_count - 2; view >= 0; view--) {
         int64_t choices[1 + MAX_STRIDE] = {at};
         int count = 1 + index_neighbours(search->index, at, -1, MAX_STRIDE, choices + 1);
         for (int i = 0; i < count; i++) {
-            agreement found;
-            TRY(search_compare(search, &search->comparers[view], choices[i], &found));
+            match_result found;
+            TRY(search_match(search, &search->matchers[view], choices[i], &found));
             if (found.score > candidate->by_view[view]) {
                 candidate->by_view[view] = found.score;
                 at = choices[i];
@@ -55,12 +35,12 @@ static percept_status choose_finalists(place_search *search, const nn_kernels *k
 {
     if (search->count <= count)
         return PERCEPT_OK;
-    comparer rough;
+    view_matcher coarse;
     const percept_view *last = &search->views[search->view_count - 1];
-    TRY(comparer_start(search->job, kernels, index_vocabulary(search->index), last, COMPARE_ROUGHLY, &rough));
+    TRY(matcher_create(search->job, kernels, index_vocabulary(search->index), last, MATCH_COARSE, &coarse));
     for (ranked_keyframe *candidate = search->ranked; candidate < search->ranked + search->count; candidate++) {
-        agreement found;
-        TRY(search_compare(search, &rough, candidate->hit.keyframe.id, &found));
+        match_result found;
+        TRY(search_match(search, &coarse, candidate->hit.keyframe.id, &found));
         candidate->score = found.score;
     }
     qsort(search->ranked, search->count, sizeof *search->ranked, better_first);
@@ -73,15 +53,15 @@ static percept_status rerank(place_search *search)
     int last = search->view_count - 1;
     float best = 0;
     for (ranked_keyframe *candidate = search->ranked; candidate < search->ranked + search->count; candidate++) {
-        agreement found;
-        TRY(search_compare(search, &search->comparers[last], candidate->hit.keyframe.id, &found));
+        match_result found;
+        TRY(search_match(search, &search->matchers[last], candidate->hit.keyframe.id, &found));
         candidate->by_view[last] = found.score;
         candidate->spread = found.spread;
         best = MAX(best, found.score);
     }
     for (ranked_keyframe *candidate = search->ranked; candidate < search->ranked + search->count; candidate++) {
-        if (candidate->by_view[last] >= FOLLOWED_SHARE * best)
-            TRY(follow_back(search, candidate));
+        if (candidate->by_view[last] >= SEQUENCE_SHARE * best)
+            TRY(match_sequence(search, candidate));
         candidate->score = 0;
         for (int view = 0; view <= last; view++)
             candidate->score += candidate->by_view[view] / (float)search->view_count;
@@ -90,24 +70,24 @@ static percept_status rerank(place_search *search)
     return PERCEPT_OK;
 }
 
-static void place_cell(const comparer *grid, const int16_t cell[2], float share[2])
+static void cell_centre(const view_matcher *grid, const int16_t cell[2], float share[2])
 {
     share[0] = ((float)cell[0] + 0.5F) / (float)grid->columns;
     share[1] = ((float)cell[1] + 0.5F) / (float)grid->rows;
 }
 
-static percept_status list_agreeing(place_search *search, percept_places *found)
+static percept_status list_inliers(place_search *search, percept_places *found)
 {
-    comparer *view = &search->comparers[search->view_count - 1];
-    agreement first;
-    TRY(search_compare(search, view, search->ranked[0].hit.keyframe.id, &first));
-    if (!(found->agreeing = job_alloc(search->job, first.pair_count, sizeof *found->agreeing)))
+    view_matcher *view = &search->matchers[search->view_count - 1];
+    match_result first;
+    TRY(search_match(search, view, search->ranked[0].hit.keyframe.id, &first));
+    if (!(found->agreeing = job_alloc(search->job, first.correspondence_count, sizeof *found->agreeing)))
         return job_failure(search->job);
-    for (int i = 0; i < first.pair_count; i++) {
-        if (first.pairs[i].strength >= SHOWN_STRENGTH) {
+    for (int i = 0; i < first.correspondence_count; i++) {
+        if (first.correspondences[i].weight >= MIN_INLIER_WEIGHT) {
             percept_correspondence *shown = &found->agreeing[found->agreeing_count++];
-            place_cell(view, first.pairs[i].query, shown->query);
-            place_cell(view, first.pairs[i].keyframe, shown->keyframe);
+            cell_centre(view, first.correspondences[i].query, shown->query);
+            cell_centre(view, first.correspondences[i].keyframe, shown->keyframe);
         }
     }
     return PERCEPT_OK;
@@ -119,11 +99,11 @@ static percept_status verify(place_search *search, const nn_kernels *kernels, in
     if (!(search->fetched = job_alloc(search->job, percept_vocabulary_descriptor_bytes(vocabulary), 1)))
         return job_failure(search->job);
     for (int i = 0; i < search->view_count; i++)
-        TRY(comparer_start(search->job, kernels, vocabulary, &search->views[i], COMPARE_FULLY, &search->comparers[i]));
+        TRY(matcher_create(search->job, kernels, vocabulary, &search->views[i], MATCH_FINE, &search->matchers[i]));
     TRY(choose_finalists(search, kernels, MAX(wanted, FINALISTS)));
     TRY(rerank(search));
     TRY(search_verdict(search, &found->verdict));
-    TRY(list_agreeing(search, found));
+    TRY(list_inliers(search, found));
     return job_end_stage(search->job, "rerank");
 }
 

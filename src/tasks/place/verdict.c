@@ -1,41 +1,29 @@
-/* Whether the first candidate is safe to close a loop on. One false loop ruins a map, so every doubt says no.
- * The thresholds were set with the default model, on the first 30% of each route in docs/places.md. */
+/* Whether the first candidate is safe to close a loop on. One false loop closure ruins a map, so every check must pass.
+ */
 #include "geometry/vector.h"
 #include "tasks/place/search.h"
 
 #include <stdlib.h>
 
-static const float MIN_TEXTURED_SHARE = 0.15F;
-static const float MIN_SCORE = 0.055F;
-static const float MIN_EARLIER_SCORE = 0.035F; /* for the other frames of a query */
-static const float MIN_SPREAD = 0.55F;
-static const float RIVAL_SHARE = 0.75F; /* another place that scores this share of the best makes it ambiguous */
-
-/* Keyframes nearer than the first are one place, and farther than the second never are. Metres. */
-static const double SAME_PLACE = 1, OTHER_PLACE = 5;
-enum { MAX_NEIGHBOURS = 8 };
-static const float VALLEY_SHARE = 0.75F;
-static const float TWIN_SCORE = 0.7F;
-
 static bool is_textured(const place_search *search, int view)
 {
-    const comparer *grid = &search->comparers[view];
+    const view_matcher *grid = &search->matchers[view];
     int cells = grid->columns * grid->rows, textured = 0;
     for (int cell = 0; cell < cells; cell++)
         textured += !grid->textured || grid->textured[cell];
     return (float)textured >= MIN_TEXTURED_SHARE * (float)cells;
 }
 
-/* Some frame of the query must clearly prefer the first, and none the second. */
-static bool beats(const place_search *search, const ranked_keyframe *a, const ranked_keyframe *b)
+/* The ratio test. Some frame of the query must clearly prefer the first, and none the second. */
+static bool passes_ratio_test(const place_search *search, const ranked_keyframe *a, const ranked_keyframe *b)
 {
     bool preferred = false;
     for (int view = 0; view < search->view_count; view++) {
         if (!is_textured(search, view))
             continue;
-        if (b->by_view[view] >= MIN_SCORE && a->by_view[view] < RIVAL_SHARE * b->by_view[view])
+        if (b->by_view[view] >= MIN_SCORE && a->by_view[view] < AMBIGUITY_RATIO * b->by_view[view])
             return false;
-        preferred |= a->by_view[view] >= MIN_SCORE && b->by_view[view] < RIVAL_SHARE * a->by_view[view];
+        preferred |= a->by_view[view] >= MIN_SCORE && b->by_view[view] < AMBIGUITY_RATIO * a->by_view[view];
     }
     return preferred;
 }
@@ -50,7 +38,7 @@ static float score_of(const place_search *search, int64_t id)
 }
 
 /* Along one stretch of the route the score falls away smoothly. A dip on the way means a second peak. */
-static bool is_on_same_slope(const place_search *search, const ranked_keyframe *best, const ranked_keyframe *other)
+static bool is_on_same_peak(const place_search *search, const ranked_keyframe *best, const ranked_keyframe *other)
 {
     int64_t between[MAX_NEIGHBOURS], from = best->hit.keyframe.id, to = other->hit.keyframe.id;
     int count = index_neighbours(search->index, from, to > from ? 1 : -1, MAX_NEIGHBOURS, between);
@@ -61,16 +49,16 @@ static bool is_on_same_slope(const place_search *search, const ranked_keyframe *
     return false;
 }
 
-/* Two keyframes with almost the same picture are a robot standing still, or two places that look alike. */
-static percept_status are_twins(place_search *search, int64_t first, int64_t second, bool *twins)
+/* Two keyframes with almost the same image are a robot standing still, or perceptual aliasing. */
+static percept_status are_duplicates(place_search *search, int64_t first, int64_t second, bool *duplicates)
 {
-    comparer view;
-    agreement found;
-    TRY(search_compare(search, &search->comparers[0], first, &found)); /* leaves its descriptors in `fetched` */
-    TRY(comparer_start(search->job, search->comparers[0].kernels, index_vocabulary(search->index),
-                       &(percept_view){.descriptors = search->fetched}, COMPARE_FULLY, &view));
-    TRY(search_compare(search, &view, second, &found));
-    *twins = found.score >= TWIN_SCORE;
+    view_matcher view;
+    match_result found;
+    TRY(search_match(search, &search->matchers[0], first, &found)); /* leaves its descriptors in `fetched` */
+    TRY(matcher_create(search->job, search->matchers[0].kernels, index_vocabulary(search->index),
+                       &(percept_view){.descriptors = search->fetched}, MATCH_FINE, &view));
+    TRY(search_match(search, &view, second, &found));
+    *duplicates = found.score >= DUPLICATE_SCORE;
     return PERCEPT_OK;
 }
 
@@ -79,16 +67,16 @@ static percept_status is_same_place(place_search *search, const ranked_keyframe 
     const index_entry *a = &search->ranked[0].hit.keyframe, *b = &other->hit.keyframe;
     double apart = vec3_length(vec3_subtract(a->position, b->position)); /* NaN without poses */
     *same = apart <= SAME_PLACE;
-    if (*same || apart > OTHER_PLACE || !is_on_same_slope(search, &search->ranked[0], other))
+    if (*same || apart > OTHER_PLACE || !is_on_same_peak(search, &search->ranked[0], other))
         return PERCEPT_OK;
-    bool twins = false, named_alike = isnan(apart) && a->label_hash != 0 && a->label_hash == b->label_hash;
+    bool duplicates = false, named_alike = isnan(apart) && a->label_hash != 0 && a->label_hash == b->label_hash;
     if (!named_alike)
-        TRY(are_twins(search, a->id, b->id, &twins));
-    *same = !twins;
+        TRY(are_duplicates(search, a->id, b->id, &duplicates));
+    *same = !duplicates;
     return PERCEPT_OK;
 }
 
-static percept_place_verdict judge_alone(const place_search *search)
+static percept_place_verdict verify_best(const place_search *search)
 {
     const ranked_keyframe *best = &search->ranked[0];
     int last = search->view_count - 1;
@@ -103,10 +91,10 @@ static percept_place_verdict judge_alone(const place_search *search)
 
 percept_status search_verdict(place_search *search, percept_place_verdict *verdict)
 {
-    *verdict = judge_alone(search);
+    *verdict = verify_best(search);
     for (int i = 1; i < search->count && *verdict == PERCEPT_PLACE_MATCHED; i++) {
         bool same = true;
-        if (!beats(search, &search->ranked[0], &search->ranked[i]))
+        if (!passes_ratio_test(search, &search->ranked[0], &search->ranked[i]))
             TRY(is_same_place(search, &search->ranked[i], &same));
         if (!same)
             *verdict = PERCEPT_PLACE_AMBIGUOUS;

@@ -109,10 +109,10 @@ percept_status percept_vocabulary_open(const void *bytes, size_t size, percept_v
     TRY(make(&header, size, &v, error));
     memcpy(v->header, bytes, size);
     vocabulary_seal(v);
-    bool sound = memcmp(v->header, bytes, size) == 0;
-    for (const float *value = v->parts.mean; sound && value < v->parts.idf + v->word_count; value++)
-        sound = fabsf(*value) < 1e9F && (value < v->parts.scales || *value >= 0);
-    if (!sound) {
+    bool is_valid = memcmp(v->header, bytes, size) == 0;
+    for (const float *value = v->parts.mean; is_valid && value < v->parts.idf + v->word_count; value++)
+        is_valid = fabsf(*value) < 1e9F && (value < v->parts.scales || *value >= 0);
+    if (!is_valid) {
         percept_vocabulary_destroy(v);
         return FAIL(error, PERCEPT_BAD_FILE, "the vocabulary is damaged: its checksum or its values are wrong");
     }
@@ -151,13 +151,13 @@ float vocabulary_quantise(const float *values, size_t count, int8_t *rounded)
 typedef struct {
     uint32_t node;
     float closeness; /* x.c - |c|^2 / 2, which ranks centres as distance does */
-} probe;
+} beam_entry;
 
-static void keep_if_close(probe *best, int *count, int capacity, probe offered)
+static void beam_insert(beam_entry *best, int *count, int capacity, beam_entry offered)
 {
     for (int place = 0; place < *count; place++) {
         if (best[place].closeness < offered.closeness) {
-            probe displaced = best[place];
+            beam_entry displaced = best[place];
             best[place] = offered;
             offered = displaced;
         }
@@ -174,7 +174,7 @@ int vocabulary_lookup(const percept_vocabulary *v, const float *descriptor, int 
     float scale = vocabulary_quantise(descriptor, dimensions, rounded);
     for (size_t i = 0; i < dimensions; i++)
         widened[i] = (int16_t)rounded[i];
-    probe parents[VOCABULARY_MAX_PROBES] = {0}, children[VOCABULARY_MAX_PROBES] = {0};
+    beam_entry parents[VOCABULARY_MAX_PROBES] = {0}, children[VOCABULARY_MAX_PROBES] = {0};
     int kept = 1;
     for (uint32_t level = 0; level < v->header->levels; level++) {
         int found = 0;
@@ -184,7 +184,7 @@ int vocabulary_lookup(const percept_vocabulary *v, const float *descriptor, int 
                 continue;
             float product =
                 (float)dot(v->parts.centres + node * dimensions, widened, dimensions) * scale * v->parts.scales[node];
-            keep_if_close(children, &found, count, (probe){node, product - v->half_squares[node]});
+            beam_insert(children, &found, count, (beam_entry){node, product - v->half_squares[node]});
         }
         memcpy(parents, children, (kept = found) * sizeof *children);
     }

@@ -1,4 +1,4 @@
-#include "tasks/collision/passage.h"
+#include "tasks/collision/aperture.h"
 
 #include "core/job.h"
 #include "image/regions.h"
@@ -6,16 +6,14 @@
 #include <math.h>
 #include <string.h>
 
-static const double SPECK_AREA = 16; /* network pixels */
-
-void view_pixel(const passage_view *view, flat_point point, double pixel[2])
+void view_pixel(const aperture_view *view, image_point point, double pixel[2])
 {
     double per_pixel = view->unit / view->camera.fx;
     percept_camera_project(&view->camera, (percept_vector){point.x * per_pixel, point.y * per_pixel, 1}, &pixel[0],
                            &pixel[1]);
 }
 
-int view_part(const passage_view *view, flat_point point)
+int view_part(const aperture_view *view, image_point point)
 {
     double pixel[2];
     view_pixel(view, point, pixel);
@@ -25,17 +23,17 @@ int view_part(const passage_view *view, flat_point point)
     return view->parts.labels[(size_t)(pixel[1] + 0.5) * view->parts.width + (size_t)(pixel[0] + 0.5)];
 }
 
-static percept_status flatten(percept_job *job, const passage_view *view, double u, double v, flat_point *point)
+static percept_status undistort(percept_job *job, const aperture_view *view, double u, double v, image_point *point)
 {
     percept_vector ray;
     if (!percept_camera_ray(&view->camera, u, v, &ray))
         return JOB_FAIL(job, PERCEPT_BAD_FRAME,
                         "camera: its distortion folds the picture at (%.0f, %.0f); calibrate it out to there", u, v);
-    *point = (flat_point){ray.x * view->camera.fx / view->unit, ray.y * view->camera.fx / view->unit};
+    *point = (image_point){ray.x * view->camera.fx / view->unit, ray.y * view->camera.fx / view->unit};
     return PERCEPT_OK;
 }
 
-static percept_status add_outline(percept_job *job, percept_pixel first, passage *found)
+static percept_status add_outline(percept_job *job, percept_pixel first, aperture *found)
 {
     const percept_pixel *corners;
     int count, room = found->carried_count;
@@ -44,7 +42,7 @@ static percept_status add_outline(percept_job *job, percept_pixel first, passage
     for (int i = 0; i < count; i++)
         room += 1 + (int)(hypot(corners[(i + 1) % count].u - corners[i].u, corners[(i + 1) % count].v - corners[i].v) /
                           unit);
-    flat_point *points = job_alloc(job, room, sizeof *points);
+    image_point *points = job_alloc(job, room, sizeof *points);
     if (!points)
         return job_failure(job);
     if (found->carried)
@@ -54,8 +52,8 @@ static percept_status add_outline(percept_job *job, percept_pixel first, passage
     for (int i = 0; i < count; i++) {
         double du = corners[(i + 1) % count].u - corners[i].u, dv = corners[(i + 1) % count].v - corners[i].v;
         for (int step = 0, steps = 1 + (int)(hypot(du, dv) / unit); step < steps; step++)
-            TRY(flatten(job, &found->view, corners[i].u + du * step / steps, corners[i].v + dv * step / steps,
-                        &points[found->carried_count++]));
+            TRY(undistort(job, &found->view, corners[i].u + du * step / steps, corners[i].v + dv * step / steps,
+                          &points[found->carried_count++]));
     }
     return job_check(job);
 }
@@ -74,18 +72,18 @@ static int choose_opening(const label_regions *regions)
     int best = -1;
     double most = 0;
     for (int i = 0; i < regions->count; i++) {
-        double claim = all[i].label != PART_OPENING
-                           ? 0
-                           : all[i].area * (carried && boxes_meet(all[i].box, carried->box) ? 1 : 0.05);
-        best = claim > most ? i : best;
-        most = MAX(most, claim);
+        double weight = all[i].label != PART_OPENING
+                            ? 0
+                            : all[i].area * (carried && boxes_meet(all[i].box, carried->box) ? 1 : 0.05);
+        best = weight > most ? i : best;
+        most = MAX(most, weight);
     }
     return best;
 }
 
 /* The region's centroid or, if that is on the frame, the middle of its longest run. */
 static percept_status place_centre(percept_job *job, const label_runs *runs, const label_regions *regions, int region,
-                                   passage *found)
+                                   aperture *found)
 {
     const label_run *longest = NULL;
     double u = 0, v = 0, area = regions->regions[region].area;
@@ -97,15 +95,16 @@ static percept_status place_centre(percept_job *job, const label_runs *runs, con
         v += run->v * (run->length / area);
         longest = !longest || run->length > longest->length ? run : longest;
     }
-    TRY(flatten(job, &found->view, u, v, &found->centre));
+    TRY(undistort(job, &found->view, u, v, &found->centre));
     if (longest && view_part(&found->view, found->centre) == PART_FRAME)
-        return flatten(job, &found->view, longest->u + (longest->length - 1) / 2.0, longest->v, &found->centre);
+        return undistort(job, &found->view, longest->u + (longest->length - 1) / 2.0, longest->v, &found->centre);
     return PERCEPT_OK;
 }
 
-/* Doubt may widen what is carried, but a piece that only doubt shows is something else, such as a lamp on the door. */
+/* The conservative segmentation may widen what is carried, but a region that only it shows is something else, such as a
+ * lamp on the door. */
 static percept_status drop_unconfirmed(percept_job *job, const label_runs *runs, label_regions *regions,
-                                       const label_picture *usual)
+                                       const label_picture *nominal)
 {
     bool *confirmed = job_zeroed(job, regions->count, sizeof *confirmed);
     if (!confirmed)
@@ -114,15 +113,16 @@ static percept_status drop_unconfirmed(percept_job *job, const label_runs *runs,
         const label_run *run = &runs->runs[i];
         confirmed[regions->region_of_run[i]] |=
             run->label != PART_CARRIED ||
-            memchr(usual->labels + (size_t)run->v * usual->width + run->u, PART_CARRIED, run->length);
+            memchr(nominal->labels + (size_t)run->v * nominal->width + run->u, PART_CARRIED, run->length);
     }
     for (int i = 0; i < regions->count; i++)
-        regions->regions[i].label = confirmed[i] ? regions->regions[i].label : PART_COVER;
+        regions->regions[i].label = confirmed[i] ? regions->regions[i].label : PART_OCCLUDER;
     return PERCEPT_OK;
 }
 
-percept_status passage_start(percept_job *job, const uint8_t part_of_label[LABEL_VOID + 1], const label_picture *labels,
-                             const passage *usual, passage *found, bool *has_opening)
+percept_status aperture_find_outlines(percept_job *job, const uint8_t part_of_label[LABEL_VOID + 1],
+                                      const label_picture *labels, const aperture *nominal, aperture *found,
+                                      bool *has_opening)
 {
     size_t pixels = (size_t)labels->width * labels->height;
     uint8_t *parts = job_alloc(job, pixels, 1);
@@ -133,17 +133,17 @@ percept_status passage_start(percept_job *job, const uint8_t part_of_label[LABEL
     found->view.parts = (label_picture){labels->width, labels->height, parts};
     label_runs runs;
     label_regions regions;
-    TRY(label_runs_find(job, &found->view.parts, PART_COVER, &runs));
+    TRY(label_runs_find(job, &found->view.parts, PART_OCCLUDER, &runs));
     TRY(label_regions_find(job, &runs, &regions));
-    if (usual)
-        TRY(drop_unconfirmed(job, &runs, &regions, &usual->view.parts));
+    if (nominal)
+        TRY(drop_unconfirmed(job, &runs, &regions, &nominal->view.parts));
     for (int i = 0; i < regions.count; i++) {
-        if (regions.regions[i].area < SPECK_AREA * found->view.unit * found->view.unit)
-            regions.regions[i].label = PART_COVER;
+        if (regions.regions[i].area < MIN_REGION_AREA * found->view.unit * found->view.unit)
+            regions.regions[i].label = PART_OCCLUDER;
     }
     for (int i = 0; i < runs.count; i++) {
-        if (regions.regions[regions.region_of_run[i]].label == PART_COVER)
-            memset(parts + (size_t)runs.runs[i].v * labels->width + runs.runs[i].u, PART_COVER, runs.runs[i].length);
+        if (regions.regions[regions.region_of_run[i]].label == PART_OCCLUDER)
+            memset(parts + (size_t)runs.runs[i].v * labels->width + runs.runs[i].u, PART_OCCLUDER, runs.runs[i].length);
     }
     for (int i = 0; i < regions.count; i++) {
         if (regions.regions[i].label == PART_CARRIED)

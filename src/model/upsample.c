@@ -1,4 +1,4 @@
-/* Carries class scores from their grid to finer pixels, by bilinear interpolation. */
+/* Upsamples class scores from their grid to finer pixels, by bilinear interpolation. */
 #include "model/scores.h"
 
 #include "core/job.h"
@@ -41,7 +41,7 @@ percept_status scores_refine(percept_job *job, const nn_kernels *kernels, const 
             interpolate(grid, row, columns[u], (quad *)cell);
     }
     TRY(crf_refine(job, kernels, crf,
-                   &(crf_picture){refined->columns, refined->rows, rgb, grid->stride, refined->values}));
+                   &(crf_image){refined->columns, refined->rows, rgb, grid->stride, refined->values}));
     job_release(job, rgb);
     return job_end_stage(job, "crf");
 }

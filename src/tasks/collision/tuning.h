@@ -1,0 +1,36 @@
+/* The collision task's tuned values. Lengths are in the network's pixels, and angles in radians. The checks were set on
+ * three sets of rendered scenes, other than the one that the manual's figures come from. */
+#ifndef TASKS_COLLISION_TUNING_H
+#define TASKS_COLLISION_TUNING_H
+
+/* The verdict. */
+static const double MAX_CLEAR_PROBABILITY = 0.05; /* of a collision, by the classifier */
+/* Added to the margin where the edge is occluded. The occluder's outline is least certain there, and may hide a notch.
+ */
+static const double OCCLUSION_ALLOWANCE = 3.7;
+
+/* The conservative segmentation adds these to the classes' log-probabilities. A limb of an unfamiliar part can pass for
+ * the opening, so a probability of a thousandth joins a pixel to the workpiece. */
+static const float CONSERVATIVE_OPENING_LOG_ODDS = -1.2F, CONSERVATIVE_GRIPPER_LOG_ODDS = 0.3F;
+static const float CONSERVATIVE_WORKPIECE_LOG_ODDS = 7.3F;
+
+/* A trained model depends on these two, so a change needs `percept train collision` again. */
+static const float CONFIDENT_LOG_PROBABILITY = -0.22F; /* 80%; a cell with no class above it is uncertain */
+static const double GAP_FEATURE_SCALE = 6;             /* the gap that makes a classifier feature of about 1 */
+
+/* The outlines. */
+static const double MIN_REGION_AREA = 16; /* square pixels; a smaller region counts as an occluder */
+static const double SCALE_STEP = 0.025;   /* between the scales at which the carried outline is tried */
+
+/* Ray casting, from inside the opening. */
+static const double RAY_STEP = 0.4;
+static const double MIN_OPEN_RUN = 2.5;       /* a thinner sliver between two parts is segmentation noise */
+static const double MAX_EDGE_OCCLUSION = 0.9; /* between opening and frame, for the edge to count as visible */
+static const double MIN_FRAME_SHARE = 0.25;   /* of the rays, those that must end on visible frame */
+
+/* Completion of the occluded edge. */
+static const double JUNCTION_RADIUS = 2.5; /* segmenters round the T-junction where an edge vanishes */
+static const double TANGENT_LENGTH = 14, MIN_TANGENT_LENGTH = 5, MIN_CORNER_CHORD = 10;
+static const double MIN_INWARD_ANGLE = 0.25, MIN_CORNER_ANGLE = 1.1, MAX_APEX_ANGLE = 1.3;
+
+#endif

@@ -1,0 +1,167 @@
+/* Dual-softmax matching: the confidence of a correspondence between two cells is the product of a softmax over the
+ * keyframe's cells and one over the view's. Geometric verification is Hough voting for one translation, and each
+ * correspondence counts by how near its own translation lies to that:
+ *
+ *     score = max over t of sum over correspondences of cosine * confidence * kernel(its translation - t) / cells
+ *
+ * A translation is a coarse model of a change of view, and that is useful: moving along the route scales the image,
+ * which no translation explains, so the nearest keyframe wins. */
+#include "tasks/place/matching.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Unpacks a cell's first components, to unit length. */
+static void unpack(const view_matcher *matcher, const uint8_t *restrict packed, float *restrict values)
+{
+    int square = 0;
+    for (int i = 0; i < matcher->dimensions / 2; i++) {
+        int16_t low = (int16_t)(2 * (packed[i] & 15) - 15), high = (int16_t)(2 * (packed[i] >> 4) - 15);
+        square += low * low + high * high;
+        /* Even components first: any order gives the same cosines, and this one vectorises. */
+        values[i] = low;
+        values[matcher->dimensions / 2 + i] = high;
+    }
+    matcher->kernels->binary(NN_MULTIPLY, values, 1, &(float){1 / sqrtf((float)square)}, 0, values,
+                             matcher->dimensions);
+}
+
+percept_status matcher_create(percept_job *job, const nn_kernels *kernels, const percept_vocabulary *vocabulary,
+                              const percept_view *view, match_level level, view_matcher *made)
+{
+    const vocabulary_header *header = vocabulary->header;
+    int64_t cells = vocabulary->cell_count, sides[] = {header->columns, header->rows},
+            stored = header->stored_dimensions;
+    view_matcher matcher = {kernels, (int)sides[0], (int)sides[1], (int)stored / 2, .textured = view->textured};
+    matcher.dimensions = (int)(level == MATCH_COARSE ? MIN(stored, COARSE_DIMENSIONS) : stored);
+    matcher.cell_step = level == MATCH_COARSE ? 2 : 1;
+    matcher.used_cells = (int)divide_up(cells, matcher.cell_step);
+    float **arrays[] = {&matcher.packed, &matcher.other,   &matcher.affinities, &matcher.column_sums,
+                        &matcher.votes,  &matcher.blurred, &matcher.falloff[0], &matcher.falloff[1]};
+    int64_t sizes[] = {packed_floats(kernels, matcher.dimensions, matcher.used_cells),
+                       cells * matcher.dimensions,
+                       cells * matcher.used_cells,
+                       cells,
+                       4 * cells,
+                       4 * cells,
+                       4 * sides[0],
+                       4 * sides[1]};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        if (!(*arrays[i] = job_alloc(job, sizes[i], sizeof(float))))
+            return job_failure(job);
+    }
+    if (!(matcher.correspondences =
+              job_alloc(job, cells * MAX_CORRESPONDENCES_A_CELL, sizeof *matcher.correspondences)))
+        return job_failure(job);
+    for (int i = 0; i < matcher.used_cells; i++)
+        unpack(&matcher, view->descriptors + i * matcher.cell_step * matcher.cell_bytes,
+               matcher.other + i * matcher.dimensions);
+    pack_panels(kernels, matcher.other, 1, matcher.dimensions, matcher.dimensions, matcher.used_cells, matcher.packed);
+    /* Each table then points at its middle, for a difference of 0. */
+    for (int axis = 0; axis < 2; axis++) {
+        for (int64_t i = 0; i < 4 * sides[axis]; i++) {
+            float distance = (float)(i - 2 * sides[axis]) / (KERNEL_HALF_WIDTH[axis] * (float)sides[axis]);
+            matcher.falloff[axis][i] = 1 / (1 + distance * distance);
+        }
+        matcher.falloff[axis] += 2 * sides[axis];
+    }
+    *made = matcher;
+    return PERCEPT_OK;
+}
+
+/* Has a row for each of the keyframe's cells, and a column for each used cell of the view. */
+static void compute_affinities(view_matcher *matcher, const uint8_t *keyframe)
+{
+    int cells = matcher->columns * matcher->rows, width = matcher->used_cells;
+    for (int cell = 0; cell < cells; cell++)
+        unpack(matcher, keyframe + cell * matcher->cell_bytes, matcher->other + cell * matcher->dimensions);
+    multiply_packed(matcher->kernels, matcher->other, matcher->packed, cells, matcher->dimensions, width,
+                    matcher->affinities);
+    matcher->kernels->unary(NN_SCALED_EXP, INVERSE_TEMPERATURE, 0, matcher->affinities, matcher->affinities,
+                            (int64_t)cells * width);
+    memset(matcher->column_sums, 0, width * sizeof(float));
+    for (int row = 0; row < cells; row++)
+        matcher->kernels->binary(NN_ADD, matcher->column_sums, 1, matcher->affinities + row * width, 1,
+                                 matcher->column_sums, width);
+}
+
+static int find_correspondences(view_matcher *matcher)
+{
+    int count = 0;
+    for (int row = 0; row < matcher->columns * matcher->rows; row++) {
+        const float *affinities = matcher->affinities + row * matcher->used_cells;
+        float row_sum = matcher->kernels->reduce(NN_ADD, affinities, matcher->used_cells);
+        int preferred[MAX_CORRESPONDENCES_A_CELL];
+        int preferred_count = matcher->kernels->find_above(affinities, matcher->used_cells,
+                                                           row_sum / MAX_CORRESPONDENCES_A_CELL, preferred);
+        for (int i = 0; i < preferred_count; i++) {
+            float affinity = affinities[preferred[i]],
+                  confidence = affinity / row_sum * (affinity / matcher->column_sums[preferred[i]]);
+            int cell = preferred[i] * matcher->cell_step;
+            if (confidence > MIN_CONFIDENCE && affinity > 1)
+                matcher->correspondences[count++] =
+                    (cell_correspondence){{(int16_t)(cell % matcher->columns), (int16_t)(cell / matcher->columns)},
+                                          {(int16_t)(row % matcher->columns), (int16_t)(row / matcher->columns)},
+                                          confidence * logf(affinity) / INVERSE_TEMPERATURE};
+        }
+    }
+    return count;
+}
+
+static void add_scaled(const float *restrict from, float factor, float *restrict to, int count)
+{
+    for (int i = 0; i < count; i++)
+        to[i] += factor * from[i];
+}
+
+static void vote_translation(view_matcher *matcher, int correspondence_count, int best[2])
+{
+    /* The accumulator has a translation of 0 in its middle. */
+    int width = 2 * matcher->columns, height = 2 * matcher->rows, peak = 0;
+    memset(matcher->votes, 0, sizeof(float) * width * height);
+    memset(matcher->blurred, 0, sizeof(float) * width * height);
+    for (const cell_correspondence *match = matcher->correspondences;
+         match < matcher->correspondences + correspondence_count; match++) {
+        int column = matcher->columns + match->keyframe[0] - match->query[0],
+            row = matcher->rows + match->keyframe[1] - match->query[1];
+        add_scaled(matcher->falloff[0] - column, match->weight, matcher->votes + row * width, width);
+    }
+    for (int to = 0; to < height; to++) {
+        for (int from = 0; from < height; from++)
+            add_scaled(matcher->votes + from * width, matcher->falloff[1][to - from], matcher->blurred + to * width,
+                       width);
+    }
+    float most = matcher->kernels->reduce(NN_MAX, matcher->blurred, (int64_t)width * height);
+    while (matcher->blurred[peak] != most)
+        peak++;
+    best[0] = peak % width - matcher->columns;
+    best[1] = peak / width - matcher->rows;
+}
+
+match_result matcher_match(view_matcher *matcher, const uint8_t *keyframe)
+{
+    compute_affinities(matcher, keyframe);
+    match_result found = {.correspondences = matcher->correspondences,
+                          .correspondence_count = find_correspondences(matcher)};
+    int translation[2];
+    float cells = (float)matcher->used_cells, regions[REGIONS] = {0};
+    vote_translation(matcher, found.correspondence_count, translation);
+    for (cell_correspondence *match = matcher->correspondences;
+         match < matcher->correspondences + found.correspondence_count; match++) {
+        int column = match->query[0], row = match->query[1];
+        for (int axis = 0; axis < 2; axis++)
+            match->weight *= matcher->falloff[axis][match->keyframe[axis] - match->query[axis] - translation[axis]];
+        found.score += match->weight;
+        if (!matcher->textured || matcher->textured[row * matcher->columns + column])
+            regions[row * REGION_ROWS / matcher->rows * REGION_COLUMNS + column * REGION_COLUMNS / matcher->columns] +=
+                match->weight;
+    }
+    int matching_regions = 0;
+    float enough =
+        MAX(MIN_REGION_SCORE * cells / REGIONS, MIN_REGION_SHARE * matcher->kernels->reduce(NN_MAX, regions, REGIONS));
+    for (int i = 0; i < REGIONS; i++)
+        matching_regions += regions[i] >= enough;
+    found.spread = (float)matching_regions / REGIONS;
+    found.score = MIN(found.score / cells, 1);
+    return found;
+}

@@ -1,0 +1,39 @@
+/* Matches a view's local descriptors to a keyframe's, and verifies their geometry. */
+#ifndef TASKS_PLACE_MATCHING_H
+#define TASKS_PLACE_MATCHING_H
+
+#include "nn/kernels/kernels.h"
+#include "tasks/place/tuning.h"
+#include "tasks/place/vocabulary.h"
+
+typedef struct {
+    int16_t query[2], keyframe[2]; /* column and row */
+    float weight;                  /* 0 to 1, after geometric verification */
+} cell_correspondence;
+
+typedef struct {
+    float score, spread;
+    const cell_correspondence *correspondences; /* valid until the matcher's next use */
+    int correspondence_count;
+} match_result;
+
+typedef enum {
+    MATCH_FINE,
+    MATCH_COARSE, /* half the view's cells and the first few components: for ranking only */
+} match_level;
+
+/* One view, prepared for matching with many keyframes. Its memory belongs to the job. */
+typedef struct {
+    const nn_kernels *kernels;
+    int columns, rows, cell_bytes;
+    int dimensions, cell_step, used_cells;
+    const uint8_t *textured; /* or NULL for every cell */
+    float *packed, *other, *affinities, *column_sums, *votes, *blurred, *falloff[2];
+    cell_correspondence *correspondences;
+} view_matcher;
+
+percept_status matcher_create(percept_job *job, const nn_kernels *kernels, const percept_vocabulary *vocabulary,
+                              const percept_view *view, match_level level, view_matcher *made);
+match_result matcher_match(view_matcher *view, const uint8_t *keyframe);
+
+#endif
