@@ -61,10 +61,15 @@ static percept_status read_initializer(graph_reader *reader, Onnx__TensorProto *
     return PERCEPT_OK;
 }
 
+static bool is_float32(const Onnx__ValueInfoProto *proto)
+{
+    return proto->type && proto->type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE &&
+           proto->type->tensor_type->elem_type == ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT;
+}
+
 static percept_status read_port(const Onnx__ValueInfoProto *proto, nn_port *port, percept_error *error)
 {
-    bool is_tensor = proto->type && proto->type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
-    if (!is_tensor || proto->type->tensor_type->elem_type != ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT)
+    if (!is_float32(proto))
         return REFUSE(error, "the input or output \"%.80s\" is not a float32 tensor", proto->name);
     const Onnx__TensorShapeProto *shape = proto->type->tensor_type->shape;
     if (shape && shape->n_dim > NN_MAX_RANK)
@@ -94,27 +99,18 @@ static bool is_standard_domain(const char *domain)
     return !domain || !*domain || strcmp(domain, "ai.onnx") == 0;
 }
 
-static percept_status read_node(graph_reader *reader, nn_node *node)
+static percept_status wire_node(graph_reader *reader, nn_node *node)
 {
     const Onnx__NodeProto *proto = node->proto;
-    node->op = proto->op_type && is_standard_domain(proto->domain) ? operator_named(proto->op_type) : NULL;
-    if (!node->op)
-        return REFUSE(reader->error, "this operator is not supported");
-    for (size_t i = 0; i < proto->n_attribute; i++)
-        TRY(check_attribute(node, proto->attribute[i], reader->error));
     node->input_count = (int)proto->n_input;
     node->output_count = (int)proto->n_output;
-    if (node->input_count < node->op->min_inputs || node->input_count > node->op->max_inputs)
-        return REFUSE(reader->error, "it cannot take %d inputs", node->input_count);
-    if (node->output_count == 0 || !*proto->output[0])
-        return REFUSE(reader->error, "it has no output");
     node->inputs = arena_alloc(&reader->graph->arena, proto->n_input + proto->n_output, sizeof(int), reader->error);
     if (!node->inputs)
         return failure(reader->error);
     node->outputs = node->inputs + node->input_count;
     for (int i = 0; i < node->input_count; i++) {
         node->inputs[i] = NN_ABSENT;
-        if (*proto->input[i] || i < node->op->min_inputs || node->op->max_inputs == NN_ANY_COUNT)
+        if (*proto->input[i])
             TRY(use_value(reader, proto->input[i], &node->inputs[i]));
     }
     for (int i = 0; i < node->output_count; i++) {
@@ -125,23 +121,56 @@ static percept_status read_node(graph_reader *reader, nn_node *node)
     return PERCEPT_OK;
 }
 
-static percept_status read_inputs(graph_reader *reader, const Onnx__GraphProto *proto)
+static percept_status choose_operator(nn_node *node, percept_error *error)
 {
-    nn_graph *graph = reader->graph;
+    const Onnx__NodeProto *proto = node->proto;
+    node->op = proto->op_type && is_standard_domain(proto->domain) ? operator_named(proto->op_type) : NULL;
+    if (!node->op && node->input_count > 0)
+        return REFUSE(error, "this operator is not supported; to stop before it, give the layer \"%.80s\"",
+                      proto->input[0]);
+    if (!node->op)
+        return REFUSE(error, "this operator is not supported");
+    for (size_t i = 0; i < proto->n_attribute; i++)
+        TRY(check_attribute(node, proto->attribute[i], error));
+    if (node->input_count < node->op->min_inputs || node->input_count > node->op->max_inputs)
+        return REFUSE(error, "it cannot take %d inputs", node->input_count);
+    for (int i = 0; i < node->input_count; i++) {
+        if (node->inputs[i] == NN_ABSENT && (i < node->op->min_inputs || node->op->max_inputs == NN_ANY_COUNT))
+            return REFUSE(error, "its input %d is missing", i + 1);
+    }
+    return node->outputs[0] != NN_ABSENT ? PERCEPT_OK : REFUSE(error, "it has no output");
+}
+
+static percept_status define_inputs(graph_reader *reader, const Onnx__GraphProto *proto)
+{
     for (size_t i = 0; i < proto->n_input; i++) {
         /* Old exporters list the weights as inputs too. */
-        if (proto->input[i]->name && *slot_for(reader, proto->input[i]->name))
-            continue;
-        if (graph->input_count == NN_MAX_PORTS)
-            return REFUSE(reader->error, "it has more than %d inputs", NN_MAX_PORTS);
-        nn_port *port = &graph->inputs[graph->input_count++];
-        TRY(define_value(reader, proto->input[i]->name, &port->value));
-        TRY(read_port(proto->input[i], port, reader->error));
+        if (!proto->input[i]->name || !*slot_for(reader, proto->input[i]->name))
+            TRY(define_value(reader, proto->input[i]->name, &(int){0}));
     }
     return PERCEPT_OK;
 }
 
-static percept_status read_outputs(graph_reader *reader, const Onnx__GraphProto *proto, const char *layer)
+static percept_status read_inputs(graph_reader *reader, const Onnx__GraphProto *proto)
+{
+    nn_graph *graph = reader->graph;
+    int next = (int)proto->n_initializer; /* the inputs' values follow the weights' */
+    for (size_t i = 0; i < proto->n_input; i++) {
+        if (*slot_for(reader, proto->input[i]->name) - 1 != next)
+            continue;
+        nn_port port = {.value = next++};
+        /* Such as the integer size to which a dropped tail would resize. Nobody could give it, and nothing needs it. */
+        if (graph->values[port.value].readers == 0 && !is_float32(proto->input[i]))
+            continue;
+        if (graph->input_count == NN_MAX_PORTS)
+            return REFUSE(reader->error, "it has more than %d inputs", NN_MAX_PORTS);
+        TRY(read_port(proto->input[i], &port, reader->error));
+        graph->inputs[graph->input_count++] = port;
+    }
+    return PERCEPT_OK;
+}
+
+static percept_status use_outputs(graph_reader *reader, const Onnx__GraphProto *proto, const char *layer)
 {
     nn_graph *graph = reader->graph;
     if (layer) {
@@ -151,24 +180,32 @@ static percept_status read_outputs(graph_reader *reader, const Onnx__GraphProto 
     }
     if (proto->n_output == 0 || proto->n_output > NN_MAX_PORTS)
         return REFUSE(reader->error, "it must have 1 to %d outputs", NN_MAX_PORTS);
-    for (; graph->output_count < (int)proto->n_output; graph->output_count++) {
-        nn_port *port = &graph->outputs[graph->output_count];
-        TRY(use_value(reader, proto->output[graph->output_count]->name, &port->value));
-        TRY(read_port(proto->output[graph->output_count], port, reader->error));
-    }
+    for (; graph->output_count < (int)proto->n_output; graph->output_count++)
+        TRY(use_value(reader, proto->output[graph->output_count]->name, &graph->outputs[graph->output_count].value));
     return PERCEPT_OK;
 }
 
-static void drop_unread_nodes(nn_graph *graph)
+static bool is_read(const nn_graph *graph, const nn_node *node)
+{
+    for (int i = 0; i < node->output_count; i++) {
+        if (node->outputs[i] != NN_ABSENT && graph->values[node->outputs[i]].readers > 0)
+            return true;
+    }
+    return false;
+}
+
+/* Only the nodes that an output depends on need be supported. */
+static percept_status keep_needed_nodes(nn_graph *graph, percept_error *error)
 {
     for (int index = graph->node_count - 1; index >= 0; index--) {
-        nn_node *node = &graph->nodes[index];
-        bool read = false;
-        for (int i = 0; i < node->output_count; i++)
-            read |= node->outputs[i] != NN_ABSENT && graph->values[node->outputs[i]].readers > 0;
-        if (!read)
-            prepare_drop_node(graph, node);
+        if (!is_read(graph, &graph->nodes[index]))
+            prepare_drop_node(graph, &graph->nodes[index]);
     }
+    for (nn_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        if (is_read(graph, node) && choose_operator(node, error) != PERCEPT_OK)
+            return node_blame(node, error);
+    }
+    return PERCEPT_OK;
 }
 
 static percept_status read_body(graph_reader *reader, const Onnx__GraphProto *proto, const char *layer,
@@ -177,15 +214,18 @@ static percept_status read_body(graph_reader *reader, const Onnx__GraphProto *pr
     nn_graph *graph = reader->graph;
     for (size_t i = 0; i < proto->n_initializer; i++)
         TRY(define_value(reader, proto->initializer[i]->name, &(int){0}));
-    TRY(read_inputs(reader, proto));
+    TRY(define_inputs(reader, proto));
     for (; graph->node_count < (int)proto->n_node; graph->node_count++) {
         nn_node *node = &graph->nodes[graph->node_count];
         node->proto = proto->node[graph->node_count];
-        if (read_node(reader, node) != PERCEPT_OK)
+        if (wire_node(reader, node) != PERCEPT_OK)
             return node_blame(node, reader->error);
     }
-    TRY(read_outputs(reader, proto, layer));
-    drop_unread_nodes(graph);
+    TRY(use_outputs(reader, proto, layer));
+    TRY(keep_needed_nodes(graph, reader->error));
+    TRY(read_inputs(reader, proto));
+    for (int i = 0; !layer && i < graph->output_count; i++)
+        TRY(read_port(proto->output[i], &graph->outputs[i], reader->error));
     for (size_t i = 0; i < proto->n_initializer; i++)
         TRY(read_initializer(reader, proto->initializer[i], folder, &graph->values[i]));
     return PERCEPT_OK;

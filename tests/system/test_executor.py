@@ -1,13 +1,16 @@
 """The executor against ONNX Runtime: awkward layers, whole networks as PyTorch exports them, and bad files."""
 
+import json
+
 import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import torch_models
-from daemon import ROOT, run_program
+from daemon import ROOT, Daemon, encoded, ok, run_program
 from onnx_tools import assert_agree, run_ours
+from segmenters import write_by_colour
 
 
 def save_graph(path, nodes, shape, weights, outputs=("y",), **options):
@@ -95,6 +98,43 @@ def test_threads_do_not_change_a_bit(tmp_path):
 def test_an_unknown_operator_is_refused_by_name(tmp_path):
     path = save_graph(tmp_path / "m.onnx", [helper.make_node("Cos", ["x"], ["y"], name="wave")], ["n"], {})
     assert 'Cos node "wave": this operator is not supported' in run_ours(path, [], tmp_path)
+
+
+TAILS = {
+    "an unknown operator": [helper.make_node("ArgMax", ["scores"], ["y"], axis=1)],
+    "another domain": [helper.make_node("Decode", ["scores", "flags"], ["y"], domain="vendor")],
+    "an unknown attribute": [helper.make_node("Softmax", ["scores"], ["y"], temperature=2.0)],
+    "an integer input": [
+        helper.make_node("Resize", ["scores", "", "", "size"], ["large"]),
+        helper.make_node("TopK", ["large", "flags"], ["best", "y"]),
+    ],
+}
+
+
+@pytest.mark.parametrize("tail", TAILS)
+def test_what_follows_the_layer_need_not_be_supported(tail, tmp_path):
+    nodes = [helper.make_node("Relu", ["x"], ["scores"]), *TAILS[tail]]
+    model = onnx.load(path := save_graph(tmp_path / "m.onnx", nodes, [1, 3, 4, 5], {"flags": [True]}))
+    model.graph.input.insert(0, helper.make_tensor_value_info("size", TensorProto.INT64, [4]))
+    model.graph.output[0].type.tensor_type.elem_type = TensorProto.INT64
+    onnx.save(model, path)
+    x = normal(np.random.default_rng(0), 1, 3, 4, 5)
+    np.testing.assert_array_equal(run_ours(path, [x], tmp_path, "--layer", "scores"), [x.clip(0)])
+    assert "is not supported" in run_ours(path, [x], tmp_path)
+
+
+def test_a_served_segmenter_may_end_in_argmax(tmp_path):
+    write_by_colour(folder := tmp_path / "models/exported")
+    model = onnx.load(folder / "model.onnx")
+    model.graph.node.extend(TAILS["an unknown operator"])
+    model.graph.output[0].CopyFrom(helper.make_tensor_value_info("y", TensorProto.INT64, None))
+    onnx.save(model, folder / "model.onnx")
+    assert 'give the layer "scores"' in run_program("perceptd", "--check-config", "--models", folder.parent).stderr
+    manifest = folder / "model.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"layer": "scores"}))
+    with Daemon(tmp_path, "--models", folder.parent) as daemon:
+        answer = ok(daemon.segments(image=encoded(np.full((32, 32, 3), [0, 0, 255], np.uint8)), model="exported"))
+    assert [segment["class"] for segment in answer["segments"]] == ["blue"]
 
 
 def external_model(folder):
