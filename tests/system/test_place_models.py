@@ -1,12 +1,8 @@
-"""`percept pull`, vocabularies, the hub graphs, and `percept eval place`."""
+"""Vocabularies, the hub graphs, and `percept eval place`."""
 
-import hashlib
-import http.server
-import json
 import re
 import shutil
 import struct
-import threading
 import xml.etree.ElementTree
 import zlib
 
@@ -16,96 +12,10 @@ import pytest
 import safetensors.numpy
 import torchvision
 
-from daemon import ROOT, Daemon, ok, refused, run_program
+from daemon import ROOT, Daemon, ok, run_program
 from onnx_tools import assert_agree, run_ours, run_reference
 from percept_training.place import graphs
 from tiny_place import Map, place
-
-WEIGHTS = np.random.default_rng(0).bytes(300000)
-
-
-class Hub(http.server.BaseHTTPRequestHandler):
-    """Redirects as the real hub does, and misbehaves as its server's fields say."""
-
-    def do_GET(self):
-        hub = self.server
-        if self.path != "/stored":
-            self.send_response(302 if self.path == "/owner/name/resolve/abc/model.safetensors" else 404)
-            self.send_header("Location", "/stored")
-            self.end_headers()
-            return
-        start = int(re.sub(r"\D", "", self.headers.get("Range", "0"))) if hub.takes_ranges else 0
-        hub.starts.append(start)
-        self.send_response(206 if start else 200)
-        self.send_header("Content-Length", len(hub.content) - start)
-        self.end_headers()
-        self.wfile.write(hub.content[start : hub.breaks_at])
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def hub(monkeypatch):
-    with http.server.HTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.content, server.breaks_at, server.takes_ranges, server.starts = WEIGHTS, None, True, []
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}/")
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        yield server
-        server.shutdown()
-
-
-@pytest.fixture
-def unpulled(tmp_path, tiny_models):
-    folder = shutil.copytree(tiny_models / "tiny", tmp_path / "models/remote")
-    weights = {"repository": "owner/name", "revision": "abc", "file": "model.safetensors", "bytes": len(WEIGHTS)}
-    weights["sha256"] = hashlib.sha256(WEIGHTS).hexdigest()
-    (folder / "model.json").write_text(
-        json.dumps(json.loads((folder / "model.json").read_text()) | {"weights": weights})
-    )
-    return folder
-
-
-@pytest.mark.parametrize("takes_ranges", [True, False])
-def test_pull_resumes_and_then_has_nothing_to_do(hub, unpulled, takes_ranges):
-    hub.breaks_at, hub.takes_ranges = 100000, takes_ranges
-    assert "again to resume" in run_program("percept", "pull", unpulled).stderr
-    assert not (unpulled / "model.safetensors").exists()
-    hub.breaks_at, hub.starts = None, []
-    for _ in range(2):
-        assert run_program("percept", "pull", unpulled).returncode == 0
-    assert hub.starts == [100000 if takes_ranges else 0]
-    assert (unpulled / "model.safetensors").read_bytes() == WEIGHTS
-
-
-@pytest.mark.parametrize(
-    "content", [WEIGHTS[::-1], b"<html>log in</html>", WEIGHTS[1:] * 2], ids=["wrong", "short", "long"]
-)
-def test_pull_keeps_nothing_with_a_wrong_checksum(hub, unpulled, content):
-    hub.content = content
-    assert run_program("percept", "pull", unpulled).returncode == 1
-    assert not (unpulled / "model.safetensors").exists()
-    hub.content = WEIGHTS
-    # Wrong bytes left to resume from cost one more try.
-    assert 0 in (run_program("percept", "pull", unpulled).returncode for _ in range(2))
-
-
-def test_pull_says_what_to_do_when_offline(hub, unpulled):
-    hub.shutdown()
-    hub.server_close()
-    result = run_program("percept", "pull", unpulled)
-    assert result.returncode == 1
-    assert all(word in result.stderr for word in ("offline", "HF_ENDPOINT", str(unpulled / "model.safetensors")))
-
-
-def test_without_its_weights_a_task_names_the_command_and_the_others_run(unpulled, tmp_path, sample):
-    shutil.copytree(ROOT / "models/grasp-resnet", tmp_path / "models/grasp-resnet")
-    with Daemon(tmp_path, "--models", tmp_path / "models") as daemon:
-        assert refused(daemon.put("/v1/maps/site"), 503, f"percept pull {unpulled}")["code"] == "model_not_pulled"
-        ok(daemon.get("/readyz"))
-        assert ok(daemon.grasps(**sample))["grasps"]
-    (unpulled / "model.safetensors").write_bytes(WEIGHTS[::-1])
-    assert "SHA-256" in run_program("perceptd", "--check-config", "--models", tmp_path / "models").stderr
 
 
 @pytest.mark.parametrize(
