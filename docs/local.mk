@@ -2,11 +2,54 @@ nobase_dist_doc_DATA = \
 	README.md \
 	CHANGELOG.md \
 	LICENSE \
-	docs/affordances.md docs/api.md docs/architecture.md docs/clients.md docs/collisions.md docs/executor.md \
-	docs/grasps.md docs/performance.md docs/picks.md docs/places.md docs/poses.md docs/reliability.md \
-	docs/replicas.md docs/running.md docs/segments.md docs/training.md \
-	docs/figures/affordances-network.svg docs/figures/affordances-sparse-crf.svg docs/figures/collision.jpg \
-	docs/figures/dashboard.png docs/figures/grasps.jpg docs/figures/place.jpg docs/figures/places-precision.svg \
-	docs/figures/places-tolerance.svg \
+	docs/architecture.md \
+	docs/figures.md \
+	docs/guides/calibration.md \
+	docs/guides/clients.md \
+	docs/guides/collisions.md \
+	docs/guides/installing.md \
+	docs/guides/operating.md \
+	docs/guides/picking.md \
+	docs/guides/places.md \
+	docs/guides/poses.md \
+	docs/guides/replicas.md \
+	docs/guides/segmenting.md \
+	docs/guides/training-grasps.md \
+	docs/guides/training.md \
+	docs/images/affordances-network.svg \
+	docs/images/affordances-sparse-crf.svg \
+	docs/images/collision.jpg \
+	docs/images/dashboard.png \
+	docs/images/grasps.jpg \
+	docs/images/place.jpg \
+	docs/images/places-precision.svg \
+	docs/images/places-tolerance.svg \
+	docs/methods/affordances.md \
+	docs/methods/collisions.md \
+	docs/methods/executor.md \
+	docs/methods/grasps.md \
+	docs/methods/places.md \
+	docs/methods/poses.md \
+	docs/methods/segments.md \
+	docs/reference/affordances.md \
+	docs/reference/answers.md \
+	docs/reference/api.md \
+	docs/reference/cameras.md \
+	docs/reference/collisions.md \
+	docs/reference/datasets.md \
+	docs/reference/executor.md \
+	docs/reference/frames.md \
+	docs/reference/grasps.md \
+	docs/reference/grippers.md \
+	docs/reference/models.md \
+	docs/reference/monitoring.md \
+	docs/reference/objects.md \
+	docs/reference/picks.md \
+	docs/reference/places.md \
+	docs/reference/poses.md \
+	docs/reference/reliability.md \
+	docs/reference/segments.md \
+	docs/reference/settings.md \
+	docs/reference/stored-data.md \
 	etc/haproxy.cfg etc/perceptd.conf \
 	examples/client.py examples/grasps.c examples/realsense.py examples/ros2.py

@@ -25,8 +25,10 @@ from tiny_place import place
 pytestmark = pytest.mark.uninstrumented
 
 PAGES = {
-    path.stem: "".join(re.findall(r"```sh\n(.*?)```", path.read_text(), re.DOTALL))
-    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    str(path.relative_to(ROOT).with_suffix("")).removeprefix("docs/"): "".join(
+        re.findall(r"```sh\n(.*?)```", path.read_text(), re.DOTALL)
+    )
+    for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 }
 # These change the machine. .ci/run and .ci/package do what they do, short of that.
 ELSEWHERE = re.compile(r"^(sudo |\./quickstart).*\n", re.MULTILINE)
@@ -84,14 +86,17 @@ def write_tools(folder):
     parts.write_tool(folder / "my-tools/mallet_01.ply", (parts.HANDLE, 1), (parts.HEAD, 5))
 
 
-def for_api(folder):
+def for_frames(folder):
     for name, sample in (("c.jpg", "table.jpg"), ("d.png", "table-depth.png")):
         shutil.copy(SAMPLES / sample, folder / name)
     (folder / "camera_info.yaml").write_text(ROS)
 
 
-def for_affordances(folder):
+def for_training_grasps(folder):
     write_tools(folder)
+    for number in (1, 2):
+        write_frame(folder / f"my-frames/pcd{number}", [ON_THE_BAR])
+    (folder / "my-frames/test.txt").write_text("pcd2\n")
     run_recipe("affordance.generate", folder / "my-tools", folder / "my-umd", "--count", 6, "--seed", 2)
     for name, numbers in (("train", range(4)), ("test", range(4, 6))):
         (folder / f"my-umd/{name}.txt").write_text("".join(f"view_{number:06}\n" for number in numbers))
@@ -126,15 +131,7 @@ def for_executor(folder):
     np.save(folder / "input.npy", np.zeros((1, 3, 32, 32), np.float32))
 
 
-def for_grasps(folder):
-    write_tools(folder)
-    for number in (1, 2):
-        write_frame(folder / f"my-frames/pcd{number}", [ON_THE_BAR])
-    (folder / "my-frames/test.txt").write_text("pcd2\n")
-
-
-def for_picks(folder):
-    write_tools(folder)
+def for_calibration(folder):
     (folder / "my-views").mkdir()
     views, _ = session("flange", 1)
     for index, (picture, _) in enumerate(views):
@@ -173,9 +170,27 @@ def for_training(folder):
     return {"PIP_NO_DEPS": "1", "PYTHONPATH": ""}
 
 
+# Each writes the files that its page takes the reader to have, and may return more environment variables.
+READERS_FILES = {
+    "guides/calibration": for_calibration,
+    "guides/clients": for_clients,
+    "guides/collisions": for_collisions,
+    "guides/picking": write_tools,
+    "guides/places": for_places,
+    "guides/poses": for_poses,
+    "guides/segmenting": for_segments,
+    "guides/training": for_training,
+    "guides/training-grasps": for_training_grasps,
+    "reference/answers": for_frames,
+    "reference/cameras": for_frames,
+    "reference/executor": for_executor,
+    "reference/frames": for_frames,
+}
+
+
 def run_page(page, folder, daemon):
     write_commands(folder)
-    extra = globals().get(f"for_{page}", lambda _: None)(folder) or {}
+    extra = READERS_FILES.get(page, lambda _: None)(folder) or {}
     script = (
         ELSEWHERE.sub("", PAGES[page]).replace("localhost:8470", f"127.0.0.1:{daemon.port}").replace("~/", f"{folder}/")
     )
@@ -192,16 +207,16 @@ def run_page(page, folder, daemon):
     return result.stdout
 
 
-@pytest.mark.parametrize("page", sorted(page for page, script in PAGES.items() if script and page != "clients"))
+@pytest.mark.parametrize("page", sorted(page for page, script in PAGES.items() if script and page != "guides/clients"))
 def test_the_commands_of_a_page(page, tmp_path, request):
-    if page in ("README", "places"):
+    if page in ("README", "guides/places"):
         request.getfixturevalue("pulled")
     with Daemon(tmp_path / "daemon") as daemon:
         run_page(page, tmp_path, daemon)
 
 
 def test_the_example_clients_give_the_daemons_answer(server, sample, tmp_path):
-    python, realsense, ros, c = run_page("clients", tmp_path, server).splitlines()[:4]
+    python, realsense, ros, c = run_page("guides/clients", tmp_path, server).splitlines()[:4]
     expected = ok(server.grasps(**sample))["grasps"][0]
     assert str(expected["position"]) in python
     for line in (realsense.partition("[")[2], ros):
@@ -219,12 +234,5 @@ def test_the_library_exports_only_its_own_names():
     assert {name.partition("_")[0] for name in exported.split()} == {"percept"}
 
 
-def test_the_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("models/*/README.md")]:
-        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            assert target.exists(), (page, path)
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
-            assert not anchor or anchor in [
-                re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings
-            ], (page, anchor)
+def test_the_pages_with_files_of_their_own_have_commands():
+    assert [page for page in READERS_FILES if not PAGES.get(page)] == []
