@@ -19,7 +19,7 @@ bench: PEERS = $(abs_builddir)/peers:
 bench: all $(bench_programs) peers/peers.txt
 	OPENBLAS_NUM_THREADS=1 $(python) $(srcdir)/tests/bench/main.py $(BENCH)
 
-# The long runs of docs/reliability.md. The system tests hold a short, seeded form of most.
+# The long runs of docs/figures.md. The system tests hold a short, seeded form of most.
 
 fuzz_sources = tests/fuzz/requests.c tests/fuzz/stored.c tests/fuzz/targets.c tests/fuzz/targets.h \
 	src/server/http/multipart.c

@@ -1,5 +1,5 @@
 /* Whether what an arm carries will pass through a machine's door, in a straight advance along the camera's axis.
- * This is no safety-rated function. docs/collisions.md explains the method and its limits. */
+ * This is no safety-rated function. docs/reference/collisions.md gives the options and limits. */
 #ifndef PERCEPT_COLLISION_H
 #define PERCEPT_COLLISION_H
 

@@ -1,4 +1,4 @@
-/* Whether a place has been seen before. docs/places.md explains the method and its limits.
+/* Whether a place has been seen before. docs/reference/places.md gives the options and limits.
  *
  * A model turns a picture into a view. An index holds the words of many views and shortlists them; the
  * caller keeps their descriptors, wherever it likes, and hands them back for the shortlist. */

@@ -1,4 +1,4 @@
-/* Which class each pixel shows. docs/segments.md explains the method and its limits. */
+/* Which class each pixel shows. docs/reference/segments.md gives the options and limits. */
 #ifndef PERCEPT_SEGMENT_H
 #define PERCEPT_SEGMENT_H
 

@@ -1,4 +1,4 @@
-/* model.json, which makes a folder a model. docs/running.md gives the format. */
+/* model.json, which makes a folder a model. docs/reference/models.md gives the format. */
 #ifndef MODEL_MANIFEST_H
 #define MODEL_MANIFEST_H
 

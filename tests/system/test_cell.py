@@ -66,6 +66,6 @@ def test_the_published_cameras_frames_and_spoilt_ones(server, rendered):
 
 
 def test_no_real_photograph_is_clear(server, real_data):
-    """One in twenty; docs/collisions.md has the figure for all."""
+    """One in twenty; docs/figures.md has the figure for all."""
     for path in sorted(real_data.rglob("*.jpg"))[::20]:
         assert ok(server.post_frame("/v1/collisions", image=path.read_bytes(), range=0.15))["verdict"] != "clear", path

@@ -1,4 +1,4 @@
-"""Too much of everything, over loopback. With --long, these run at the sizes that docs/reliability.md gives."""
+"""Too much of everything, over loopback. With --long, these run at the sizes that docs/figures.md gives."""
 
 import collections
 import contextlib

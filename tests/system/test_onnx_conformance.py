@@ -14,7 +14,7 @@ from onnx_tools import kernel_sets, run_ours
 SUITE = Path("/usr/share/libonnx-testdata/data")
 CLAIMED = set(re.findall(r'\{"(\w+)",\s+op_', (ROOT / "src/nn/ops/table.c").read_text()))
 
-# What docs/executor.md says is left out. A refusal for any other reason fails.
+# What docs/reference/executor.md says is left out. A refusal for any other reason fails.
 LIMITS = re.compile(
     "two dimensions only|two-dimensional pictures only|training mode|its output [23] is not supported"
     "|from opset (7|11)|auto_pad is not supported here|whole sizes|this coordinate_transformation_mode"
@@ -76,7 +76,7 @@ def test_the_suite_is_installed():
 
 
 def test_the_manual_lists_the_claimed_operators():
-    section = (ROOT / "docs/executor.md").read_text().split("## Operators")[1].split("\n## ")[0]
+    section = (ROOT / "docs/reference/executor.md").read_text().split("## Operators")[1].split("\n## ")[0]
     listed = {
         name for row in re.findall(r"^\|([^|]*)\|", section, re.MULTILINE) for name in re.findall(r"`(\w+)`", row)
     }

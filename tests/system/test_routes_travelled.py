@@ -1,4 +1,4 @@
-"""The default place model on real routes, through HTTP. Run with -s to see the figures of docs/places.md."""
+"""The default place model on real routes, through HTTP. Run with -s to see the figures of docs/figures.md."""
 
 import numpy as np
 import pytest
