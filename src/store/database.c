@@ -1,15 +1,17 @@
 #include "store/database.h"
 
+#include "store/disk.h"
+
 #include <stdio.h>
 #include <string.h>
-
-enum { BUSY_TIMEOUT_MS = 5000 };
 
 percept_status database_failure(sqlite3 *database, percept_error *error)
 {
     int code = sqlite3_errcode(database);
-    if (code == SQLITE_FULL)
-        return FAIL(error, PERCEPT_DISK_FULL, "the disk is full and nothing was stored; free some space and try again");
+    int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(database) : 0;
+    if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT ||
+        sqlite3_extended_errcode(database) == SQLITE_IOERR_SHMSIZE)
+        return disk_full(error);
     return FAIL(error, code == SQLITE_NOMEM ? PERCEPT_NO_MEMORY : PERCEPT_STORAGE, "%s", sqlite3_errmsg(database));
 }
 
@@ -71,138 +73,67 @@ percept_status database_column_text(sqlite3_stmt *row, int column, memory_arena 
     return *text ? PERCEPT_OK : failure(error);
 }
 
-percept_status database_checkpoint(sqlite3 *database, percept_error *error)
+percept_status database_each_row(sqlite3 *database, const char *sql, database_row_reader *read, void *context,
+                                 percept_error *error)
 {
-    return database_execute(database, "PRAGMA wal_checkpoint(TRUNCATE)", error);
-}
-
-static percept_status open_connection(const char *path, int flags, sqlite3 **database, percept_error *error)
-{
-    if (sqlite3_open_v2(path, database, flags, NULL) != SQLITE_OK)
-        return database_failure(*database, error);
-    sqlite3_busy_timeout(*database, BUSY_TIMEOUT_MS);
-    /* A file may come from a client. */
-    sqlite3_db_config(*database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    return database_execute(*database, "PRAGMA cell_size_check = ON", error);
-}
-
-/* An empty file has version 0. */
-static percept_status read_version(sqlite3 *database, const database_format *format, int64_t *version,
-                                   percept_error *error)
-{
-    int64_t identity, tables, newest = 0;
-    TRY(database_integer(database, "PRAGMA application_id", NULL, &identity, error));
-    TRY(database_integer(database, "PRAGMA user_version", NULL, version, error));
-    TRY(database_integer(database, "SELECT count(*) FROM sqlite_schema", NULL, &tables, error));
-    while (format->migrations[newest])
-        newest++;
-    if (*version < 0 || (identity != format->application_id && (identity != 0 || tables > 0 || *version > 0)))
-        return FAIL(error, PERCEPT_STORAGE, "it is not a %s, but some other program's database", format->what);
-    if (*version > newest)
-        return FAIL(error, PERCEPT_STORAGE, "its format %lld needs a newer perceptd", (long long)*version);
-    return PERCEPT_OK;
-}
-
-static percept_status migrate(sqlite3 *database, const database_format *format, int64_t version, percept_error *error)
-{
-    for (; format->migrations[version]; version++) {
-        char stamp[96];
-        snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-                 format->application_id, (int)version + 1);
-        TRY(database_execute(database, "BEGIN IMMEDIATE", error));
-        TRY(database_execute(database, format->migrations[version], error));
-        TRY(database_execute(database, stamp, error));
-    }
-    return PERCEPT_OK;
-}
-
-static percept_status open_writer(const char *path, const database_format *format, sqlite3 **database,
-                                  percept_error *error)
-{
-    int64_t version;
-    TRY(open_connection(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, database, error));
-    TRY(read_version(*database, format, &version, error));
-    /* Only FULL keeps an acknowledged write through a power cut. */
-    if (!sqlite3_db_readonly(*database, "main"))
-        TRY(database_execute(*database,
-                             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; "
-                             "PRAGMA journal_size_limit = 16777216",
-                             error));
-    return migrate(*database, format, version, error);
-}
-
-static percept_status open_reader(const char *path, const database_format *format, sqlite3 **database,
-                                  percept_error *error)
-{
-    int64_t version;
-    TRY(open_connection(path, SQLITE_OPEN_READONLY, database, error));
-    TRY(read_version(*database, format, &version, error));
-    return version > 0 ? PERCEPT_OK : FAIL(error, PERCEPT_STORAGE, "it is empty, not a %s", format->what);
-}
-
-static percept_status close_if_failed(percept_status status, sqlite3 **database)
-{
-    if (status != PERCEPT_OK) {
-        sqlite3_close(*database);
-        *database = NULL;
-    }
+    sqlite3_stmt *rows;
+    TRY(database_prepare(database, sql, NULL, &rows, error));
+    percept_status status = PERCEPT_OK;
+    for (int step; status == PERCEPT_OK && (step = sqlite3_step(rows)) != SQLITE_DONE;)
+        status = step == SQLITE_ROW ? read(context, rows, error) : database_failure(database, error);
+    sqlite3_finalize(rows);
     return status;
 }
 
-percept_status database_open_writer(const char *path, const database_format *format, sqlite3 **database,
-                                    percept_error *error)
+percept_status database_checkpoint(sqlite3 *database, percept_error *error)
 {
-    return close_if_failed(open_writer(path, format, database, error), database);
+    int64_t is_blocked;
+    TRY(database_integer(database, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, &is_blocked, error));
+    return is_blocked ? FAIL(error, PERCEPT_BUSY, "the file is being exported; try again when that has ended")
+                      : PERCEPT_OK;
 }
 
-percept_status database_open_reader(const char *path, const database_format *format, sqlite3 **database,
-                                    percept_error *error)
+percept_status database_measure(sqlite3 *database, database_size *size, percept_error *error)
 {
-    return close_if_failed(open_reader(path, format, database, error), database);
+    int64_t page_bytes, pages, unused, mode;
+    TRY(database_integer(database, "PRAGMA page_count", NULL, &pages, error));
+    TRY(database_integer(database, "PRAGMA page_size", NULL, &page_bytes, error));
+    TRY(database_integer(database, "PRAGMA freelist_count", NULL, &unused, error));
+    TRY(database_integer(database, "PRAGMA auto_vacuum", NULL, &mode, error));
+    *size = (database_size){pages * page_bytes, MIN(unused, pages) * page_bytes, mode != 0};
+    return PERCEPT_OK;
 }
 
-#define SCHEMA_TEXT                                                                                                    \
-    "(SELECT group_concat(sql) FROM (SELECT sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite_stat_' ORDER BY name))"
-
-static percept_status compare_schema(sqlite3 *database, const database_format *format, sqlite3 **pristine,
-                                     percept_error *error)
+percept_status database_last_id(sqlite3 *database, int64_t *id, percept_error *error)
 {
-    int64_t version, same = 0;
-    sqlite3_stmt *expected;
-    TRY(read_version(database, format, &version, error));
-    TRY(open_connection(":memory:", SQLITE_OPEN_READWRITE, pristine, error));
-    for (int64_t step = 0; step < version; step++)
-        TRY(database_execute(*pristine, format->migrations[step], error));
-    TRY(database_prepare(*pristine, "SELECT " SCHEMA_TEXT, NULL, &expected, error));
-    percept_status status =
-        sqlite3_step(expected) != SQLITE_ROW || !sqlite3_column_text(expected, 0)
-            ? database_failure(*pristine, error)
-            : database_integer(database, "SELECT ? IS " SCHEMA_TEXT,
-                               (const char *[]){(const char *)sqlite3_column_text(expected, 0), NULL}, &same, error);
-    sqlite3_finalize(expected);
-    return status != PERCEPT_OK || same
-               ? status
-               : FAIL(error, PERCEPT_STORAGE, "its tables are not those of a %s", format->what);
+    TRY(database_integer(database, "SELECT count(*) FROM sqlite_schema WHERE name = 'sqlite_sequence'", NULL, id,
+                         error));
+    return *id ? database_integer(database, "SELECT max(seq) FROM sqlite_sequence", NULL, id, error) : PERCEPT_OK;
 }
 
-percept_status database_verify(sqlite3 *database, const database_format *format, percept_error *error)
+#define TABLES_WITH_IDS "sqlite_schema WHERE type = 'table' AND sql LIKE '%AUTOINCREMENT%'"
+
+percept_status database_skip_ids(sqlite3 *database, int64_t last_id, percept_error *error)
 {
-    sqlite3 *pristine = NULL;
-    percept_status status = compare_schema(database, format, &pristine, error);
-    sqlite3_close(pristine);
-    TRY(status);
-    int64_t sound;
-    TRY(database_integer(database, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", NULL, &sound, error));
-    return sound ? PERCEPT_OK : FAIL(error, PERCEPT_STORAGE, "it is damaged; restore it from a backup");
+    int64_t tables, own_last;
+    TRY(database_integer(database, "SELECT count(*) FROM " TABLES_WITH_IDS, NULL, &tables, error));
+    TRY(database_last_id(database, &own_last, error));
+    if (tables == 0 || MAX(last_id, own_last) == 0)
+        return PERCEPT_OK;
+    char sql[256];
+    snprintf(sql, sizeof sql, "DELETE FROM sqlite_sequence; INSERT INTO sqlite_sequence SELECT name, %lld FROM %s",
+             (long long)MAX(last_id, own_last), TABLES_WITH_IDS);
+    return database_execute(database, sql, error);
 }
 
 percept_status database_check_json(const char *text, percept_error *error)
 {
     sqlite3 *scratch;
     int64_t valid = 0;
-    percept_status status = open_connection(":memory:", SQLITE_OPEN_READWRITE, &scratch, error);
-    if (status == PERCEPT_OK)
-        status = database_integer(scratch, "SELECT json_valid(?)", (const char *[]){text, NULL}, &valid, error);
+    percept_status status =
+        sqlite3_open(":memory:", &scratch) == SQLITE_OK
+            ? database_integer(scratch, "SELECT json_valid(?)", (const char *[]){text, NULL}, &valid, error)
+            : database_failure(scratch, error);
     sqlite3_close(scratch);
     return status != PERCEPT_OK || valid ? status
                                          : FAIL(error, PERCEPT_BAD_OPTION, "expected JSON, such as {\"aisle\": 7}");

@@ -1,4 +1,4 @@
-/* An SQLite file of ours: durable writes, a checked identity and a format version. */
+/* Statements on an SQLite connection, failing as the rest of the program does. */
 #ifndef STORE_DATABASE_H
 #define STORE_DATABASE_H
 
@@ -9,23 +9,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { DATABASE_BUSY_TIMEOUT_MS = 5000 };
+
+/* Of the file as it will be once its log is folded in. */
 typedef struct {
-    const char *what; /* for messages, such as "state file" */
-    int application_id;
-    /* Script n takes the format from version n to n + 1, the first from an empty file. Ends with NULL.
-     * A script that has been released never changes. */
-    const char *const *migrations;
-} database_format;
+    uint64_t bytes, unused_bytes;
+    bool can_shrink;
+} database_size;
 
-/* Opens the file's only writing connection, creating or migrating it. A file that is not of this format,
- * or is newer, is refused untouched. A write-protected one opens read-only. */
-percept_status database_open_writer(const char *path, const database_format *format, sqlite3 **database,
-                                    percept_error *error);
-percept_status database_open_reader(const char *path, const database_format *format, sqlite3 **database,
-                                    percept_error *error);
-
-/* Reads every page, and requires exactly the tables that the format's scripts make. */
-percept_status database_verify(sqlite3 *database, const database_format *format, percept_error *error);
+percept_status database_measure(sqlite3 *database, database_size *size, percept_error *error);
 
 /* Folds the log into the file, so that the file alone can be moved. */
 percept_status database_checkpoint(sqlite3 *database, percept_error *error);
@@ -45,6 +37,15 @@ percept_status database_finish(sqlite3_stmt *statement, percept_error *error);
 /* Runs a query that gives one integer. */
 percept_status database_integer(sqlite3 *database, const char *sql, const char *const *texts, int64_t *value,
                                 percept_error *error);
+
+typedef percept_status database_row_reader(void *context, sqlite3_stmt *row, percept_error *error);
+percept_status database_each_row(sqlite3 *database, const char *sql, database_row_reader *read, void *context,
+                                 percept_error *error);
+
+/* The highest id that any AUTOINCREMENT table has given out, or 0. */
+percept_status database_last_id(sqlite3 *database, int64_t *id, percept_error *error);
+/* Makes every such table give out only higher ids than this one. For a file that is not in service yet. */
+percept_status database_skip_ids(sqlite3 *database, int64_t last_id, percept_error *error);
 
 /* False unless the column is a blob of exactly this size. */
 bool database_column_copy(sqlite3_stmt *row, int column, void *bytes, size_t size);

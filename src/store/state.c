@@ -1,18 +1,9 @@
 #include "store/state.h"
 
-#include "core/file.h"
-#include "store/database.h"
-
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/file.h>
-#include <unistd.h>
 
-static const database_format FORMAT = {
+const database_format state_format = {
     "state file",
     0x50435354, /* "PCST" */
     (const char *const[]){
@@ -24,32 +15,56 @@ static const database_format FORMAT = {
 };
 
 struct state_store {
-    int folder_lock;
-    sqlite3 *writer, *reader;
+    state_folder *folder;
+    sqlite3 *writer, *reader; /* NULL while it is suspended */
     pthread_mutex_t reading;
 };
 
-static percept_status open_files(const char *folder, state_store *store, percept_error *error)
+static percept_status open_connections(state_store *store, const char *path, percept_error *error)
 {
-    TRY(error_within("state-dir", file_make_folders(folder, 0700, error), error));
-    if ((store->folder_lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-        return FAIL(error, PERCEPT_STORAGE, "state-dir: cannot open %s: %m", folder);
-    if (flock(store->folder_lock, LOCK_EX | LOCK_NB) != 0)
-        return FAIL(error, PERCEPT_STORAGE, "state-dir: another perceptd is using %s; give each its own", folder);
+    TRY(database_open_writer(path, &state_format, &store->writer, error));
+    TRY(database_open_reader(path, &state_format, &store->reader, error));
+    return database_verify(store->reader, error);
+}
+
+static void close_connections(state_store *store)
+{
+    sqlite3_close(store->reader);
+    sqlite3_close(store->writer); /* last, so that it folds the log into the file */
+    store->reader = store->writer = NULL;
+}
+
+percept_status state_resume(state_store *store, percept_error *error)
+{
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/state.db", folder);
-    TRY(error_within(path, database_open_writer(path, &FORMAT, &store->writer, error), error));
-    TRY(error_within(path, database_open_reader(path, &FORMAT, &store->reader, error), error));
-    return error_within(path, database_verify(store->reader, &FORMAT, error), error);
+    folder_path(store->folder, STATE_FILE, path);
+    pthread_mutex_lock(&store->reading);
+    folder_release_reserve(store->folder); /* a migration may need it */
+    percept_status status = error_within(path, open_connections(store, path, error), error);
+    if (status == PERCEPT_OK)
+        transaction_reclaim(store->writer);
+    else
+        close_connections(store);
+    folder_refill_reserve(store->folder);
+    pthread_mutex_unlock(&store->reading);
+    return status;
+}
+
+void state_suspend(state_store *store)
+{
+    pthread_mutex_lock(&store->reading);
+    close_connections(store);
+    pthread_mutex_unlock(&store->reading);
 }
 
 percept_status state_open(const char *folder, state_store **store, percept_error *error)
 {
     if (!(*store = calloc(1, sizeof **store)))
         return FAIL(error, PERCEPT_NO_MEMORY, "out of memory");
-    (*store)->folder_lock = -1;
     pthread_mutex_init(&(*store)->reading, NULL);
-    percept_status status = open_files(folder, *store, error);
+    percept_status status = folder_open(folder, &(*store)->folder, error);
+    if (status == PERCEPT_OK)
+        status = state_resume(*store, error);
     if (status != PERCEPT_OK) {
         state_close(*store);
         *store = NULL;
@@ -61,41 +76,71 @@ void state_close(state_store *store)
 {
     if (!store)
         return;
-    sqlite3_close(store->reader);
-    sqlite3_close(store->writer); /* last, so that it folds the log into the file */
-    if (store->folder_lock >= 0)
-        close(store->folder_lock);
+    close_connections(store);
+    folder_close(store->folder);
     pthread_mutex_destroy(&store->reading);
     free(store);
 }
 
-static percept_status change(state_store *store, const char *sql, const char *const *texts,
-                             const state_document *attached, bool *changed, percept_error *error)
+state_folder *state_folder_of(const state_store *store)
 {
+    return store->folder;
+}
+
+percept_status state_write(state_store *store, write_kind kind, database_work *change, void *context,
+                           percept_error *error)
+{
+    return store->writer ? transaction_run(store->folder, store->writer, kind, change, context, error)
+                         : folder_being_restored(error);
+}
+
+percept_status state_read(state_store *store, database_work *read, void *context, percept_error *error)
+{
+    pthread_mutex_lock(&store->reading);
+    percept_status status = store->reader ? read(store->reader, context, error) : folder_being_restored(error);
+    pthread_mutex_unlock(&store->reading);
+    return status;
+}
+
+typedef struct {
+    const char *kind;
+    state_document document;
+    bool created;
+} document_change;
+
+static percept_status store_document(sqlite3 *database, const char *sql, const document_change *change,
+                                     percept_error *error)
+{
+    const state_document *document = &change->document;
     sqlite3_stmt *statement;
-    TRY(database_prepare(store->writer, sql, texts, &statement, error));
-    if (attached && attached->attachment &&
-        sqlite3_bind_blob64(statement, 4, attached->attachment, attached->attachment_size, SQLITE_STATIC) !=
-            SQLITE_OK) {
-        percept_status status = database_failure(store->writer, error);
+    TRY(database_prepare(database, sql, (const char *[]){change->kind, document->name, document->text, NULL},
+                         &statement, error));
+    if (document->attachment && sqlite3_bind_blob64(statement, 4, document->attachment, document->attachment_size,
+                                                    SQLITE_STATIC) != SQLITE_OK) {
+        percept_status status = database_failure(database, error);
         sqlite3_finalize(statement);
         return status;
     }
-    TRY(database_finish(statement, error));
-    *changed = sqlite3_changes(store->writer) > 0;
-    return PERCEPT_OK;
+    return database_finish(statement, error);
+}
+
+static percept_status put_document(sqlite3 *database, void *context, percept_error *error)
+{
+    document_change *change = context;
+    TRY(store_document(database, "UPDATE documents SET body = ?3, attachment = ?4 WHERE kind = ?1 AND name = ?2",
+                       change, error));
+    change->created = sqlite3_changes(database) == 0;
+    return change->created ? store_document(database, "INSERT INTO documents VALUES (?1, ?2, ?3, ?4)", change, error)
+                           : PERCEPT_OK;
 }
 
 percept_status state_put(state_store *store, const char *kind, state_document document, bool *created,
                          percept_error *error)
 {
-    const char *texts[] = {kind, document.name, document.text, NULL};
-    bool replaced = false;
-    *created = false;
-    TRY(change(store, "UPDATE documents SET body = ?3, attachment = ?4 WHERE kind = ?1 AND name = ?2", texts, &document,
-               &replaced, error));
-    return replaced ? PERCEPT_OK
-                    : change(store, "INSERT INTO documents VALUES (?1, ?2, ?3, ?4)", texts, &document, created, error);
+    document_change change = {kind, .document = document};
+    percept_status status = state_write(store, WRITE_ADDS, put_document, &change, error);
+    *created = change.created;
+    return status;
 }
 
 static percept_status missing(const char *kind, const char *name, percept_error *error)
@@ -104,12 +149,18 @@ static percept_status missing(const char *kind, const char *name, percept_error 
                 name);
 }
 
+static percept_status delete_document(sqlite3 *database, void *context, percept_error *error)
+{
+    const char *const *key = context;
+    sqlite3_stmt *removal;
+    TRY(database_prepare(database, "DELETE FROM documents WHERE kind = ?1 AND name = ?2", key, &removal, error));
+    TRY(database_finish(removal, error));
+    return sqlite3_changes(database) > 0 ? PERCEPT_OK : missing(key[0], key[1], error);
+}
+
 percept_status state_delete(state_store *store, const char *kind, const char *name, percept_error *error)
 {
-    bool existed;
-    TRY(change(store, "DELETE FROM documents WHERE kind = ?1 AND name = ?2", (const char *[]){kind, name, NULL}, NULL,
-               &existed, error));
-    return existed ? PERCEPT_OK : missing(kind, name, error);
+    return state_write(store, WRITE_DELETES, delete_document, (const char *[]){kind, name, NULL}, error);
 }
 
 static percept_status read_row(sqlite3_stmt *row, memory_arena *arena, state_document *document, percept_error *error)
@@ -127,21 +178,32 @@ static percept_status read_row(sqlite3_stmt *row, memory_arena *arena, state_doc
     return document->attachment ? PERCEPT_OK : failure(error);
 }
 
+typedef struct {
+    const char *sql, *const *texts;
+    memory_arena *arena;
+    state_document *documents;
+    int wanted, found;
+} document_query;
+
+static percept_status read_documents(sqlite3 *database, void *context, percept_error *error)
+{
+    document_query *query = context;
+    sqlite3_stmt *rows;
+    TRY(database_prepare(database, query->sql, query->texts, &rows, error));
+    percept_status status = PERCEPT_OK;
+    for (int step; status == PERCEPT_OK && query->found < query->wanted && (step = sqlite3_step(rows)) != SQLITE_DONE;)
+        status = step == SQLITE_ROW ? read_row(rows, query->arena, &query->documents[query->found++], error)
+                                    : database_failure(database, error);
+    sqlite3_finalize(rows);
+    return status;
+}
+
 static percept_status select_documents(state_store *store, const char *sql, const char *const *texts,
                                        memory_arena *arena, state_document *documents, int *count, percept_error *error)
 {
-    pthread_mutex_lock(&store->reading);
-    sqlite3_stmt *rows = NULL;
-    percept_status status = database_prepare(store->reader, sql, texts, &rows, error);
-    int found = 0, step = SQLITE_ROW;
-    for (; status == PERCEPT_OK && found < *count && (step = sqlite3_step(rows)) == SQLITE_ROW; found++) {
-        status = read_row(rows, arena, &documents[found], error);
-    }
-    if (step != SQLITE_ROW && step != SQLITE_DONE)
-        status = database_failure(store->reader, error);
-    sqlite3_finalize(rows);
-    pthread_mutex_unlock(&store->reading);
-    *count = found;
+    document_query query = {sql, texts, arena, documents, .wanted = *count};
+    percept_status status = state_read(store, read_documents, &query, error);
+    *count = query.found;
     return status;
 }
 

@@ -1,13 +1,14 @@
-/* The state folder and its state.db, which keeps named documents such as cameras and objects.
+/* The state folder's state.db, which keeps named documents such as cameras and objects.
  * Any thread may read. Only one may write, and a write that returns is on disk. */
 #ifndef STORE_STATE_H
 #define STORE_STATE_H
 
-#include "core/arena.h"
-
-#include <stdbool.h>
+#include "store/database_file.h"
+#include "store/transaction.h"
 
 typedef struct state_store state_store;
+
+extern const database_format state_format;
 
 typedef struct {
     const char *name, *text;
@@ -18,6 +19,16 @@ typedef struct {
 /* Creates the folder if need be, and locks it against a second daemon. */
 percept_status state_open(const char *folder, state_store **store, percept_error *error);
 void state_close(state_store *store);
+state_folder *state_folder_of(const state_store *store);
+
+/* Closes the file so that it can be replaced, and opens it again. Reads and writes fail in between. */
+void state_suspend(state_store *store);
+percept_status state_resume(state_store *store, percept_error *error);
+
+/* Every use of the file goes through these. A change is one transaction, undone if the function fails. */
+percept_status state_write(state_store *store, write_kind kind, database_work *change, void *context,
+                           percept_error *error);
+percept_status state_read(state_store *store, database_work *read, void *context, percept_error *error);
 
 percept_status state_put(state_store *store, const char *kind, state_document document, bool *created,
                          percept_error *error);

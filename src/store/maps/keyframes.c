@@ -3,26 +3,13 @@
 #include "tasks/place/index.h"
 
 #include <string.h>
-#include <sys/statvfs.h>
 
-/* Inserts stop this far short of a full disk, because deleting needs room too. */
-static const uint64_t DISK_RESERVE = 8 * MEBIBYTE;
-
-static percept_status check_writable(const place_map *map, uint64_t free_bytes, percept_error *error)
+static percept_status write_map(place_map *map, write_kind kind, database_work *change, void *context,
+                                percept_error *error)
 {
     if (!map->writer || sqlite3_db_readonly(map->writer, "main"))
         return FAIL(error, PERCEPT_CONFLICT, "the map's file is read-only");
-    struct statvfs disk;
-    if (statvfs(sqlite3_db_filename(map->writer, "main"), &disk) == 0 &&
-        (uint64_t)disk.f_bavail * disk.f_frsize < free_bytes)
-        return FAIL(error, PERCEPT_DISK_FULL, "the disk is full and nothing was stored; free some space and try again");
-    return PERCEPT_OK;
-}
-
-static percept_status last_id(sqlite3 *database, int64_t *id, percept_error *error)
-{
-    return database_integer(database, "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'keyframes'",
-                            NULL, id, error);
+    return transaction_run(map->folder, map->writer, kind, change, context, error);
 }
 
 /* Gives the id that the key got before, negated if that was for another request, or 0. */
@@ -64,14 +51,21 @@ static percept_status insert_rows(place_map *map, new_keyframe *added, percept_e
     return database_finish(insert, error);
 }
 
-static percept_status insert_batch(place_map *map, new_keyframe *const *batch, int count, int64_t *before,
-                                   percept_error *error)
+typedef struct {
+    place_map *map;
+    new_keyframe *const *batch;
+    int count;
+    int64_t last_id; /* before them */
+} insertion;
+
+static percept_status insert_batch(sqlite3 *database, void *context, percept_error *error)
 {
-    TRY(check_writable(map, DISK_RESERVE, error));
-    TRY(database_execute(map->writer, "BEGIN IMMEDIATE", error));
-    TRY(last_id(map->writer, before, error));
-    int64_t newest = *before;
-    for (int i = 0; i < count; i++) {
+    insertion *work = context;
+    place_map *map = work->map;
+    new_keyframe *const *batch = work->batch;
+    TRY(database_last_id(database, &work->last_id, error));
+    int64_t newest = work->last_id;
+    for (int i = 0; i < work->count; i++) {
         int64_t earlier;
         TRY(find_retry(map, &batch[i]->facts, &earlier, error));
         batch[i]->outcome->status = PERCEPT_OK;
@@ -91,21 +85,19 @@ static percept_status insert_batch(place_map *map, new_keyframe *const *batch, i
             TRY(map_write_segment(map, newest / INDEX_SEGMENT_IDS, error));
         newest = batch[i]->facts.id;
     }
-    return database_execute(map->writer, "COMMIT", error);
+    return PERCEPT_OK;
 }
 
 void map_insert(place_map *map, new_keyframe *const *batch, int count)
 {
     percept_error error;
-    int64_t indexed = 0;
-    if (insert_batch(map, batch, count, &indexed, &error) != PERCEPT_OK) {
-        /* A full disk has rolled back already. */
-        if (map->writer && !sqlite3_get_autocommit(map->writer))
-            sqlite3_exec(map->writer, "ROLLBACK", NULL, NULL, NULL);
+    insertion work = {map, batch, .count = count};
+    if (write_map(map, WRITE_ADDS, insert_batch, &work, &error) != PERCEPT_OK) {
         for (int i = 0; i < count; i++)
             *batch[i]->outcome = error;
         return;
     }
+    int64_t indexed = work.last_id;
     for (int i = 0; i < count; i++) {
         const keyframe *facts = &batch[i]->facts;
         if (facts->id <= indexed)
@@ -121,26 +113,28 @@ static percept_status missing(int64_t id, percept_error *error)
     return FAIL(error, PERCEPT_NOT_FOUND, "the map has no keyframe \"%lld\"", (long long)id);
 }
 
+static percept_status delete_row(sqlite3 *database, void *context, percept_error *error)
+{
+    const int64_t *id = context;
+    sqlite3_stmt *removal;
+    TRY(database_prepare(database, "DELETE FROM keyframes WHERE id = ?", NULL, &removal, error));
+    sqlite3_bind_int64(removal, 1, *id);
+    TRY(database_finish(removal, error));
+    return sqlite3_changes(database) > 0 ? PERCEPT_OK : missing(*id, error);
+}
+
 percept_status map_delete_keyframe(place_map *map, int64_t id, percept_error *error)
 {
-    sqlite3_stmt *removal;
-    TRY(check_writable(map, 0, error));
-    TRY(database_prepare(map->writer, "DELETE FROM keyframes WHERE id = ?", NULL, &removal, error));
-    sqlite3_bind_int64(removal, 1, id);
-    TRY(database_finish(removal, error));
+    TRY(write_map(map, WRITE_DELETES, delete_row, &id, error));
     percept_place_index_remove(map->index, id);
-    return sqlite3_changes(map->writer) > 0 ? PERCEPT_OK : missing(id, error);
+    return PERCEPT_OK;
 }
 
 percept_status map_continue_ids(place_map *to, place_map *from, percept_error *error)
 {
     int64_t id;
-    sqlite3_stmt *update;
-    TRY(last_id(from->reader, &id, error));
-    TRY(database_execute(to->writer, "DELETE FROM sqlite_sequence", error));
-    TRY(database_prepare(to->writer, "INSERT INTO sqlite_sequence VALUES ('keyframes', ?)", NULL, &update, error));
-    sqlite3_bind_int64(update, 1, id);
-    return database_finish(update, error);
+    TRY(database_last_id(from->reader, &id, error));
+    return database_skip_ids(to->writer, id, error);
 }
 
 static percept_status read_keyframe(percept_job *job, sqlite3_stmt *row, keyframe *found)

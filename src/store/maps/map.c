@@ -1,6 +1,5 @@
 #include "store/maps/map.h"
 
-#include "store/database.h"
 #include "tasks/place/vocabulary.h"
 
 #include <stdio.h>
@@ -8,7 +7,7 @@
 #include <string.h>
 
 /* The bulk of a keyframe has a table of its own, so that starting and listing read only small rows. */
-static const database_format FORMAT = {
+const database_format map_format = {
     "place map",
     0x50434d50, /* "PCMP" */
     (const char *const[]){
@@ -27,7 +26,7 @@ percept_status map_create(const char *path, const char *model, const percept_voc
 {
     sqlite3 *database;
     sqlite3_stmt *insert;
-    TRY(database_open_writer(path, &FORMAT, &database, error));
+    TRY(database_open_writer(path, &map_format, &database, error));
     percept_status status =
         database_prepare(database, "INSERT INTO map VALUES (?, ?)", (const char *[]){model, NULL}, &insert, error);
     if (status == PERCEPT_OK) {
@@ -83,16 +82,18 @@ static percept_status verify_keyframes(place_map *map, percept_error *error)
 /* Everything is read before the writer opens, so a file that is refused has not been touched. */
 static percept_status open_parts(const char *path, map_access access, place_map *map, percept_error *error)
 {
-    TRY(database_open_reader(path, &FORMAT, &map->reader, error));
+    TRY(database_open_reader(path, &map_format, &map->reader, error));
     if (access == MAP_VERIFIED)
-        TRY(database_verify(map->reader, &FORMAT, error));
+        TRY(database_verify(map->reader, error));
     TRY(read_identity(map, error));
     digest_bytes(map->vocabulary->header, map->vocabulary->size, map->vocabulary_hash);
     if (access == MAP_VERIFIED)
         TRY(verify_keyframes(map, error));
     TRY(map_load_index(map, error));
-    if (access == MAP_WRITABLE)
-        TRY(database_open_writer(path, &FORMAT, &map->writer, error));
+    if (access == MAP_WRITABLE) {
+        TRY(database_open_writer(path, &map_format, &map->writer, error));
+        transaction_reclaim(map->writer);
+    }
     return database_prepare(map->reader, "SELECT descriptors FROM appearances WHERE id = ?", NULL,
                             &map->descriptor_query, error);
 }
@@ -139,11 +140,8 @@ percept_status map_checkpoint(place_map *map, percept_error *error)
 percept_status map_export(const place_map *map, const char *path, percept_error *error)
 {
     sqlite3 *source;
-    sqlite3_stmt *copy;
-    TRY(database_open_reader(sqlite3_db_filename(map->reader, "main"), &FORMAT, &source, error));
-    percept_status status = database_prepare(source, "VACUUM INTO ?", (const char *[]){path, NULL}, &copy, error);
-    if (status == PERCEPT_OK)
-        status = database_finish(copy, error);
+    TRY(database_open_reader(sqlite3_db_filename(map->reader, "main"), &map_format, &source, error));
+    percept_status status = database_copy_compact(source, path, error);
     sqlite3_close(source);
     return status;
 }

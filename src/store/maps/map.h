@@ -6,6 +6,8 @@
 #include "core/digest.h"
 #include "core/job.h"
 #include "core/text.h"
+#include "store/database_file.h"
+#include "store/transaction.h"
 
 #include <percept/place.h>
 #include <pthread.h>
@@ -16,6 +18,7 @@ typedef struct {
     percept_vocabulary *vocabulary;
     char vocabulary_hash[DIGEST_SIZE];
     percept_place_index *index;
+    state_folder *folder; /* NULL for a map that is not in service */
     sqlite3 *writer, *reader;
     sqlite3_stmt *descriptor_query;
     pthread_mutex_t reading;
@@ -36,6 +39,8 @@ typedef struct {
     percept_file thumbnail;
     percept_error *outcome;
 } new_keyframe;
+
+extern const database_format map_format;
 
 /* map.c. Writes an empty map to a path that must not exist. */
 percept_status map_create(const char *path, const char *model, const percept_vocabulary *vocabulary,

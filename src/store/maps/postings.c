@@ -74,8 +74,9 @@ percept_status map_write_segment(place_map *map, int64_t segment, percept_error 
     return status;
 }
 
-static percept_status load_keyframe(place_map *map, sqlite3_stmt *row, percept_error *error)
+static percept_status load_keyframe(void *context, sqlite3_stmt *row, percept_error *error)
 {
+    place_map *map = context;
     percept_pose pose;
     bool has_pose = database_column_copy(row, 2, &pose, sizeof pose);
     bool has_label = sqlite3_column_type(row, 1) != SQLITE_NULL;
@@ -86,8 +87,9 @@ static percept_status load_keyframe(place_map *map, sqlite3_stmt *row, percept_e
                                    (percept_words){0}, error);
 }
 
-static percept_status load_segment(place_map *map, sqlite3_stmt *row, percept_error *error)
+static percept_status load_segment(void *context, sqlite3_stmt *row, percept_error *error)
 {
+    place_map *map = context;
     int64_t segment = sqlite3_column_int64(row, 0);
     const void *stored = sqlite3_column_blob(row, 1);
     if (stored)
@@ -101,27 +103,14 @@ static percept_status load_segment(place_map *map, sqlite3_stmt *row, percept_er
     return status;
 }
 
-static percept_status for_each_row(place_map *map, const char *sql,
-                                   percept_status (*load)(place_map *, sqlite3_stmt *, percept_error *),
-                                   percept_error *error)
-{
-    sqlite3_stmt *rows;
-    TRY(database_prepare(map->reader, sql, NULL, &rows, error));
-    percept_status status = PERCEPT_OK;
-    for (int step; status == PERCEPT_OK && (step = sqlite3_step(rows)) != SQLITE_DONE;)
-        status = step == SQLITE_ROW ? load(map, rows, error) : database_failure(map->reader, error);
-    sqlite3_finalize(rows);
-    return status;
-}
-
 percept_status map_load_index(place_map *map, percept_error *error)
 {
     _Static_assert(INDEX_SEGMENT_IDS == 1024, "the query below, and every stored map, count on it");
     if (!(map->index = percept_place_index_create(map->vocabulary)))
         return FAIL(error, PERCEPT_NO_MEMORY, "out of memory for the index");
-    TRY(for_each_row(map, "SELECT id, label, pose FROM keyframes ORDER BY id", load_keyframe, error));
-    return for_each_row(map,
-                        "SELECT number, postings FROM (SELECT DISTINCT id / 1024 AS number FROM keyframes) "
-                        "LEFT JOIN segments USING (number)",
-                        load_segment, error);
+    TRY(database_each_row(map->reader, "SELECT id, label, pose FROM keyframes ORDER BY id", load_keyframe, map, error));
+    return database_each_row(map->reader,
+                             "SELECT number, postings FROM (SELECT DISTINCT id / 1024 AS number FROM keyframes) "
+                             "LEFT JOIN segments USING (number)",
+                             load_segment, map, error);
 }

@@ -12,7 +12,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MAP_SUFFIX ".db"
 #define SCRATCH_PREFIX ".scratch-"
 
 /* Each holds a vocabulary, an index and half a dozen descriptors. */
@@ -118,12 +117,12 @@ static percept_status take_in(map_registry *registry, char *file, percept_error 
     return PERCEPT_OK;
 }
 
-static percept_status scan(map_registry *registry, const char *state_folder, percept_error *error)
+static percept_status scan(map_registry *registry, const char *state_path, percept_error *error)
 {
-    if (snprintf(registry->folder, sizeof registry->folder, "%s/maps", state_folder) >= (int)sizeof registry->folder)
+    if (snprintf(registry->folder, sizeof registry->folder, "%s/maps", state_path) >= (int)sizeof registry->folder)
         return FAIL(error, PERCEPT_STORAGE, "state-dir: the path is too long");
     TRY(file_make_folders(registry->folder, 0700, error));
-    TRY(file_sync(state_folder, error));
+    TRY(file_sync(state_path, error));
     struct dirent **files;
     int count = scandir(registry->folder, &files, NULL, alphasort);
     if (count < 0)
@@ -138,7 +137,7 @@ static percept_status scan(map_registry *registry, const char *state_folder, per
     return status;
 }
 
-percept_status registry_open(const char *state_folder, map_registry **opened, percept_error *error)
+percept_status registry_open(const char *state_path, map_registry **opened, percept_error *error)
 {
     map_registry *registry = *opened = calloc(1, sizeof *registry);
     if (!registry)
@@ -146,7 +145,7 @@ percept_status registry_open(const char *state_folder, map_registry **opened, pe
     pthread_mutex_init(&registry->lock, NULL);
     pthread_cond_init(&registry->given_back, NULL);
     TAILQ_INIT(&registry->entries);
-    percept_status status = scan(registry, state_folder, error);
+    percept_status status = scan(registry, state_path, error);
     if (status != PERCEPT_OK) {
         registry_close(registry);
         *opened = NULL;

@@ -23,7 +23,7 @@ typedef struct shelved_map {
 } shelved_map;
 
 /* Opens every map in the folder. A damaged one is logged, listed with its problem and left untouched. */
-percept_status registry_open(const char *state_folder, map_registry **registry, percept_error *error);
+percept_status registry_open(const char *state_path, map_registry **registry, percept_error *error);
 void registry_close(map_registry *registry);
 
 /* A borrowed map stays open until it is given back. It may be a damaged one, which is tried again now and then. */

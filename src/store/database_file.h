@@ -1,0 +1,42 @@
+/* An SQLite file of ours: durable writes, a checked identity and a format version.
+ * A file may come from anywhere, so it opens only if its schema is exactly what the format's scripts make. The SQL in
+ * its triggers, views, indexes, defaults, checks or virtual tables therefore never runs. */
+#ifndef STORE_DATABASE_FILE_H
+#define STORE_DATABASE_FILE_H
+
+#include "store/database.h"
+
+typedef struct {
+    const char *what; /* for messages, such as "state file" */
+    int application_id;
+    /* Script n takes the format from version n to n + 1, the first from an empty file. Ends with NULL.
+     * A script that has been released never changes. */
+    const char *const *migrations;
+} database_format;
+
+/* Opens the file's only writing connection, creating or migrating it. A file that is not of this format,
+ * or is newer, is refused untouched. A write-protected one opens read-only. */
+percept_status database_open_writer(const char *path, const database_format *format, sqlite3 **database,
+                                    percept_error *error);
+percept_status database_open_reader(const char *path, const database_format *format, sqlite3 **database,
+                                    percept_error *error);
+
+/* Reads every page. */
+percept_status database_verify(sqlite3 *database, percept_error *error);
+
+/* Both write to a path that does not exist, if its disk has room. The first copies page by page, and so gives what a
+ * transaction in progress sees. The second leaves out unused pages. */
+percept_status database_copy(sqlite3 *source, const char *path, percept_error *error);
+percept_status database_copy_compact(sqlite3 *source, const char *path, percept_error *error);
+
+/* Brings a closed file that is not in service up to date, makes it give out only ids above `last_id`, and leaves it
+ * whole on disk, with no log. */
+percept_status database_ready_for_service(const char *path, const database_format *format, int64_t last_id,
+                                          percept_error *error);
+
+/* Removes what SQLite keeps beside a closed file. It would apply a stale log to whatever file took the name. */
+percept_status database_remove_logs(const char *path, percept_error *error);
+/* Removes a scratch file and its logs, if they are there. */
+void database_discard(const char *path);
+
+#endif
