@@ -1,8 +1,9 @@
 # `make check` runs these. The system tests need Python, and run through `./quickstart check`.
 TESTS = tests/unit/test_affordance tests/unit/test_core tests/unit/test_geometry tests/unit/test_icp \
-	tests/unit/test_kernels
+	tests/unit/test_csv tests/unit/test_kernels
 check_PROGRAMS = $(TESTS)
 LDADD = libinternal.la $(CMOCKA_LIBS)
+tests_unit_test_csv_SOURCES = tests/unit/test_csv.c $(csv_sources)
 EXTRA_DIST += $(srcdir)/tests/bench/*.py tests/bench/peers.txt tests/fuzz/run.py tests/fuzz/findings \
 	tests/samples tests/stored tests/system tests/requirements.txt tests/unit/unit.h
 
@@ -22,7 +23,7 @@ bench: all $(bench_programs) peers/peers.txt
 # The long runs of docs/figures.md. The system tests hold a short, seeded form of most.
 
 fuzz_sources = tests/fuzz/requests.c tests/fuzz/stored.c tests/fuzz/targets.c tests/fuzz/targets.h \
-	src/server/http/multipart.c
+	src/server/http/multipart.c tests/fuzz/tables.c $(csv_sources)
 check_PROGRAMS += tests/fuzz/replay
 tests_fuzz_replay_SOURCES = tests/fuzz/replay.c $(fuzz_sources)
 tests_fuzz_replay_LDADD = libstore.la libinternal.la

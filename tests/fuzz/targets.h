@@ -11,6 +11,8 @@ typedef percept_status fuzz_target(percept_job *job, percept_file input);
 
 /* requests.c */
 fuzz_target fuzz_options, fuzz_npy, fuzz_pgm, fuzz_raw;
+/* tables.c */
+fuzz_target fuzz_csv;
 /* stored.c */
 fuzz_target fuzz_onnx, fuzz_model, fuzz_vocabulary, fuzz_map;
 

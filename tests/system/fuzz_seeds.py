@@ -17,7 +17,7 @@ from daemon import ROOT, Daemon, encoded, form_parts, npy, run_program
 from segmenters import write_by_colour
 from test_onnx_conformance import cases, is_float32, tensors
 
-TARGETS = ["options", "npy", "pgm", "raw", "onnx", "model", "vocabulary", "map"]
+TARGETS = ["options", "csv", "npy", "pgm", "raw", "onnx", "model", "vocabulary", "map"]
 COUNTS = np.arange(700, 748, dtype=np.uint16).reshape(6, 8)
 
 
@@ -97,6 +97,10 @@ def prepare(folder):
     raw = [np.dstack([COUNTS.astype(np.uint8)] * 3)] * 2 + [COUNTS.astype(np.uint8), COUNTS, floats]
     seeds = {
         "options": forms(),
+        "csv": [
+            b'sep=;\r\nDoor\r\nname;verdict;range (mm);clearance\r\n"a""\nb".png;clear;150;-0,8 cm\r\n;;\r\n',
+            b"# note\nname,x,y,z,rx,ry,rz\na.png,0.1,0.2,0.3,0,0,1\n",
+        ],
         "npy": map(npy, arrays),
         "pgm": [b"P5\r\n# note\n8 6\n4095\n" + COUNTS.astype(">u2").tobytes(), b"P5 2 1 255 ab"],
         "raw": [struct.pack("<3i", encoding, 8, 6) + pixels.tobytes() for encoding, pixels in enumerate(raw)],

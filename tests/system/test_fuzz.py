@@ -11,6 +11,7 @@ from daemon import BUILD, ROOT
 # Sound seeds that must be accepted, and changes of each.
 EXPECTED = {
     "options": (5, 4000),
+    "csv": (2, 3000),
     "npy": (4, 2000),
     "pgm": (1, 5000),
     "raw": (2, 1000),

@@ -2,23 +2,7 @@
 #ifndef CLI_DATASETS_VERDICTS_H
 #define CLI_DATASETS_VERDICTS_H
 
-#include "core/job.h"
-
-#include <percept/frame.h>
-
-typedef struct {
-    const char *name;   /* without a suffix */
-    const char *camera; /* names cameras/NAME.json, or is NULL */
-    bool collides;
-    double range;
-    double clearance; /* metres, or NAN if not known */
-} verdict_row;
-
-typedef struct {
-    const char *folder;
-    verdict_row *rows;
-    size_t count;
-} verdict_table;
+#include "cli/datasets/verdict_rows.h"
 
 #define VERDICTS_RANGE_ROW(offset)                                                                                     \
     {                                                                                                                  \
