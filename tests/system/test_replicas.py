@@ -1,6 +1,9 @@
 """Two daemons behind Debian's HAProxy, with etc/haproxy.cfg as it is."""
 
+import contextlib
 import os
+import resource
+import shutil
 import socket
 import subprocess
 import threading
@@ -15,8 +18,11 @@ from tiny_place import place
 
 
 @pytest.fixture
-def cluster(tmp_path, light_models, tiny_models):
-    flags = ["--models", f"{light_models},{tiny_models}", "--threads", 1, "--node"]
+def cluster(request, tmp_path, light_models, tiny_models):
+    (more_models := tmp_path / "models").mkdir()
+    if getattr(request, "param", None) == "damaged":
+        (shutil.copytree(tiny_models / "tiny", more_models / "damaged") / "model.onnx").write_bytes(b"cut short")
+    flags = ["--models", f"{light_models},{tiny_models},{more_models}", "--threads", 1, "--node"]
     with (
         Daemon(tmp_path / "a", *flags, "a") as a,
         Daemon(tmp_path / "b", *flags, "b") as b,
@@ -80,3 +86,37 @@ def test_frames_go_on_when_a_node_is_killed_and_its_maps_answer_503(cluster, sam
         refused(proxy.post_frame(f"/v1/maps/{name}/query", image=place(0)), 503, "one node")
         refused(proxy.put(f"/v1/maps/{name}?model=tiny"), 503)
     assert all(ok(proxy.get(f"/v1/maps/{name}"))["keyframes"] == 1 for name in homes["b"])
+
+
+def test_a_write_never_reaches_a_node_that_it_did_not_name(cluster):
+    proxy, nodes = cluster
+    for node in nodes.values():
+        ok(node.put("/v1/grippers/g", json={"max_opening": 0.1}), 201)
+    for name in ("A", "c", "", "a,b", "%61"):
+        with proxy.connect() as connection:  # requests would decode the last
+            connection.sendall(f"DELETE /nodes/{name}/v1/grippers/g HTTP/1.0\r\n\r\n".encode())
+            assert b" 404 " in connection.recv(20)
+    for method, path in [("DELETE", "grippers/g"), ("POST", "objects/o/views"), ("PATCH", "grasps"), ("GET", "backup")]:
+        refused(proxy.http.request(method, f"{proxy.url}/v1/{path}"), 409, "/nodes/a/")
+    assert all(node.get("/v1/grippers/g").ok for node in nodes.values())
+    assert ok(proxy.http.get(proxy.url + "/nodes")) == {"nodes": ["a", "b"]}
+    assert proxy.http.get(proxy.url + "/nodes/b").url == proxy.url + "/nodes/b/"
+
+
+@pytest.mark.parametrize("cluster", ["damaged"], indirect=True)
+def test_a_model_that_is_damaged_on_every_node_leaves_the_other_tasks(cluster):
+    proxy, nodes = cluster
+    wait_until(lambda: all(node.log.count("GET /readyz") >= 3 for node in nodes.values()))
+    ok(proxy.grasps(image=SPECK))
+    refused(proxy.get("/readyz"), 503, "damaged")
+
+
+def test_idle_connections_do_not_fill_the_proxy(cluster):
+    proxy, _ = cluster
+    resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
+    with contextlib.ExitStack() as stack:
+        silent = [stack.enter_context(proxy.connect()) for _ in range(1500)]
+        reply = proxy.grasps(image=SPECK)
+        assert (reply.status_code, reply.headers["Connection"]) == (200, "close")
+        assert all(b" 408 " in connection.recv(20) for connection in silent)
+    wait_until(lambda: "Connection" not in proxy.get("/healthz").headers)
