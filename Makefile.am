@@ -23,9 +23,9 @@ libstore_la_LIBADD = $(SQLITE_LIBS)
 
 bin_PROGRAMS = perceptd percept
 perceptd_SOURCES =
-perceptd_LDADD = libstore.la libinternal.la $(SERVER_LIBS)
+perceptd_LDADD = libservice.la libstore.la libinternal.la $(SERVER_LIBS)
 percept_SOURCES =
-percept_LDADD = libstore.la libinternal.la $(CLI_LIBS)
+percept_LDADD = libservice.la libstore.la libinternal.la $(CLI_LIBS)
 
 embedded_files =
 CLEANFILES =
@@ -43,6 +43,7 @@ include src/nn/local.mk
 include src/model/local.mk
 include src/tasks/local.mk
 include src/store/local.mk
+include src/service/local.mk
 include src/server/local.mk
 include src/web/local.mk
 include src/cli/local.mk

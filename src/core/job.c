@@ -63,6 +63,7 @@ percept_status job_check(percept_job *job)
 {
     percept_job *trunk = job->trunk ? job->trunk : job;
     atomic_store_explicit(&trunk->has_progressed, true, memory_order_relaxed);
+    pool_yield(job->resources.pool);
     return atomic_load(&trunk->cancelled) ? JOB_FAIL(job, PERCEPT_CANCELLED, "the job was cancelled") : PERCEPT_OK;
 }
 

@@ -6,14 +6,34 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
 /* A network's layers follow each other within microseconds, far less than waking a thread takes. */
 static const double SPIN_MS = 0.2;
 
+/* The time slice, and how long a thread may keep others waiting without a pause. After that it is taken to be in a
+ * library's call, or behind a paused thread's lock, and its core goes to the next. */
+enum { SLICE_MS = 3, OVERDUE_MS = 50 };
+
+/* More threads may enter than there are cores. They then share them by fair queuing: the least virtual time is next. */
+typedef struct time_share {
+    TAILQ_ENTRY(time_share) link;
+    double virtual_ms, since_ms;
+    bool has_entered;
+    atomic_bool has_core;
+} time_share;
+
+static _Thread_local time_share own;
+
 struct percept_pool {
     int helper_count;
     pthread_t *helpers;
-    atomic_int working_threads;
+
+    pthread_mutex_t share_lock;
+    pthread_cond_t core_changed;
+    TAILQ_HEAD(, time_share) working, paused; /* by since_ms; by virtual_ms */
+    atomic_int working_threads, paused_threads;
+    double virtual_ms; /* what an equal share has come to */
 
     pthread_mutex_t owner; /* held by the thread whose loop is running */
     pool_work *work;
@@ -63,6 +83,10 @@ percept_pool *percept_pool_create(int threads)
     percept_pool *pool = calloc(1, sizeof *pool);
     if (!pool)
         return NULL;
+    TAILQ_INIT(&pool->working);
+    TAILQ_INIT(&pool->paused);
+    pthread_mutex_init(&pool->share_lock, NULL);
+    pthread_cond_init(&pool->core_changed, NULL);
     pthread_mutex_init(&pool->owner, NULL);
     pthread_mutex_init(&pool->sleep_lock, NULL);
     pthread_cond_init(&pool->wake, NULL);
@@ -89,6 +113,8 @@ void percept_pool_destroy(percept_pool *pool)
     pthread_cond_destroy(&pool->wake);
     pthread_mutex_destroy(&pool->sleep_lock);
     pthread_mutex_destroy(&pool->owner);
+    pthread_cond_destroy(&pool->core_changed);
+    pthread_mutex_destroy(&pool->share_lock);
     free(pool->helpers);
     free(pool);
 }
@@ -98,16 +124,71 @@ int pool_threads(const percept_pool *pool)
     return pool ? pool->helper_count + 1 : 1;
 }
 
+static void release_core(percept_pool *pool, time_share *holder)
+{
+    double used_ms = MIN(monotonic_ms() - holder->since_ms, OVERDUE_MS);
+    holder->virtual_ms += used_ms;
+    holder->has_core = false;
+    pool->virtual_ms += used_ms / (pool->working_threads-- + pool->paused_threads);
+    TAILQ_REMOVE(&pool->working, holder, link);
+    pthread_cond_broadcast(&pool->core_changed);
+}
+
+static void acquire_core(percept_pool *pool)
+{
+    time_share *later = TAILQ_FIRST(&pool->paused);
+    while (later && later->virtual_ms <= own.virtual_ms)
+        later = TAILQ_NEXT(later, link);
+    if (later)
+        TAILQ_INSERT_BEFORE(later, &own, link);
+    else
+        TAILQ_INSERT_TAIL(&pool->paused, &own, link);
+    pool->paused_threads++;
+    while (pool->working_threads == pool_threads(pool) || TAILQ_FIRST(&pool->paused) != &own) {
+        double until_ms = monotonic_ms() + OVERDUE_MS;
+        struct timespec until = {(time_t)(until_ms / 1000), (long)((int64_t)until_ms % 1000 * 1000000)};
+        if (pthread_cond_clockwait(&pool->core_changed, &pool->share_lock, CLOCK_MONOTONIC, &until) != 0 &&
+            pool->working_threads == pool_threads(pool) && TAILQ_FIRST(&pool->paused) == &own)
+            release_core(pool, TAILQ_FIRST(&pool->working));
+    }
+    TAILQ_REMOVE(&pool->paused, &own, link);
+    TAILQ_INSERT_TAIL(&pool->working, &own, link);
+    pool->paused_threads--;
+    pool->working_threads++;
+    own.since_ms = monotonic_ms();
+    own.has_core = true;
+    pthread_cond_broadcast(&pool->core_changed);
+}
+
+static void change_share(percept_pool *pool, bool wants_core)
+{
+    pthread_mutex_lock(&pool->share_lock);
+    if (own.has_core)
+        release_core(pool, &own);
+    if (!own.has_entered)
+        own.virtual_ms = pool->virtual_ms;
+    if ((own.has_entered = wants_core))
+        acquire_core(pool);
+    pthread_mutex_unlock(&pool->share_lock);
+}
+
 void pool_enter(percept_pool *pool)
 {
     if (pool)
-        atomic_fetch_add(&pool->working_threads, 1);
+        change_share(pool, true);
 }
 
 void pool_leave(percept_pool *pool)
 {
     if (pool)
-        atomic_fetch_sub(&pool->working_threads, 1);
+        change_share(pool, false);
+}
+
+void pool_yield(percept_pool *pool)
+{
+    if (pool && own.has_entered &&
+        (!own.has_core || (pool->paused_threads > 0 && monotonic_ms() - own.since_ms > SLICE_MS)))
+        change_share(pool, true);
 }
 
 void pool_run(percept_pool *pool, int64_t max_parts, pool_work *work, void *context)

@@ -1,4 +1,5 @@
-/* Spreads one job's loops over idle cores. Every function accepts a NULL pool, which has one thread. */
+/* Shares the cores between jobs, and spreads one job's loops over idle ones.
+ * Every function accepts a NULL pool, which has one thread. */
 #ifndef CORE_POOL_H
 #define CORE_POOL_H
 
@@ -27,9 +28,11 @@ static inline int64_t part_end(pool_part part, int64_t total)
 
 int pool_threads(const percept_pool *pool);
 
-/* Bracket a thread's time at work, so that the pool lends only the cores that nobody is using. */
+/* Bracket a thread's time at work. Entering waits for a core, and the pool lends only those that nobody is using. */
 void pool_enter(percept_pool *pool);
 void pool_leave(percept_pool *pool);
+/* Where a thread that has entered may pause, for one that has had less time. */
+void pool_yield(percept_pool *pool);
 
 /* Calls `work` for each of up to `max_parts` parts, one per free core, and returns when all are done. */
 void pool_run(percept_pool *pool, int64_t max_parts, pool_work *work, void *context);

@@ -86,3 +86,14 @@ bool text_parse_time(const char *text, double *seconds)
     *seconds = (double)(timegm(&fields) - zone.tm_gmtoff) + fraction;
     return fields.tm_mday == day; /* timegm would turn 30 February into March */
 }
+
+bool text_next_item(const char **list, char *item, size_t size)
+{
+    if (!*list || !*(*list += strspn(*list, ", \t")))
+        return false;
+    size_t length = strcspn(*list, ",");
+    snprintf(item, size, "%.*s", (int)length, *list);
+    text_trim(item);
+    *list += length;
+    return true;
+}

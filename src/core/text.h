@@ -19,6 +19,8 @@ char *text_trim(char *text);
 
 /* Appends an item to a comma-separated list, as far as it fits. */
 void text_append_item(char *list, size_t size, const char *item);
+/* Steps through such a list, which may be NULL. False at its end. */
+bool text_next_item(const char **list, char *item, size_t size);
 
 /* Reads an RFC 3339 time as seconds since 1970. */
 bool text_parse_time(const char *text, double *seconds);

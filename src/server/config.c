@@ -4,6 +4,7 @@
 #include "core/common.h"
 #include "core/error.h"
 #include "core/file.h"
+#include "core/text.h"
 #include "model/manifest.h"
 
 #include <ini.h>
@@ -85,17 +86,6 @@ void config_print_help(void)
     puts("Usage: perceptd [FLAG]...\nGives robots sight over HTTP and JSON.\n");
     arguments_print_help(settings);
     arguments_print_help(flags);
-}
-
-bool config_next_item(const char **list, char *item, size_t size)
-{
-    if (!*list || !*(*list += strspn(*list, ", \t")))
-        return false;
-    size_t length = strcspn(*list, ",");
-    snprintf(item, size, "%.*s", (int)length, *list);
-    text_trim(item);
-    *list += length;
-    return true;
 }
 
 typedef struct {

@@ -47,7 +47,4 @@ percept_status config_check_exposure(const server_config *config, const socket_a
 
 void config_print_help(void);
 
-/* Steps through a comma-separated setting, which may be NULL. False at its end. */
-bool config_next_item(const char **list, char *item, size_t size);
-
 #endif

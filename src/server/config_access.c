@@ -54,12 +54,12 @@ static percept_status settle_addresses(server_config *config, percept_error *err
 {
     char text[MAX_ITEM];
     const char *list = config->listen;
-    while (config->address_count < MAX_LISTENERS && config_next_item(&list, text, sizeof text)) {
+    while (config->address_count < MAX_LISTENERS && text_next_item(&list, text, sizeof text)) {
         socket_address *address = &config->addresses[config->address_count++];
         TRY(parse_address(text, address, error));
         TRY(config_check_exposure(config, address, text, error));
     }
-    if (config->address_count == 0 || config_next_item(&list, text, sizeof text))
+    if (config->address_count == 0 || text_next_item(&list, text, sizeof text))
         return FAIL(error, PERCEPT_BAD_OPTION, "listen: give 1 to %d addresses", MAX_LISTENERS);
     return PERCEPT_OK;
 }
@@ -102,7 +102,7 @@ percept_status config_settle_access(server_config *config, percept_error *error)
         TRY(read_secret(config, config->tls_key_file, &config->tls_key, error));
     }
     char origin[MAX_ITEM];
-    for (const char *list = config->allowed_origins; config_next_item(&list, origin, sizeof origin);) {
+    for (const char *list = config->allowed_origins; text_next_item(&list, origin, sizeof origin);) {
         const char *host = strstr(origin, "://");
         if (!host || !host[3] || strpbrk(host + 3, "/* "))
             return FAIL(error, PERCEPT_BAD_OPTION,

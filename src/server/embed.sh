@@ -1,10 +1,10 @@
 #!/bin/sh
 # Prints the C that embedded.h declares, for the files named.
 set -eu
-printf '#include "server/embedded.h"\n#include <string.h>\nconst char *embedded_file(const char *name)\n{\n'
+printf '#include "server/embedded.h"\nconst embedded embedded_files[] = {\n'
 for path in "$@"; do
-    printf 'if (strcmp(name, "%s") == 0) {\nstatic const unsigned char bytes[] = {\n' "${path##*/}"
+    printf '{"%s", (const char *)(const unsigned char[]){\n' "${path##*/}"
     od -An -v -tu1 "$path" | sed 's/[0-9][0-9]*/&,/g'
-    printf '0};\nreturn (const char *)bytes;\n}\n'
+    printf '0}},\n'
 done
-printf 'return NULL;\n}\n'
+printf '{0}};\n'

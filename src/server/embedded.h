@@ -2,7 +2,11 @@
 #ifndef SERVER_EMBEDDED_H
 #define SERVER_EMBEDDED_H
 
-/* By its name without folders, or NULL. */
-const char *embedded_file(const char *name);
+typedef struct {
+    const char *name; /* without folders; NULL ends the list */
+    const char *text;
+} embedded;
+
+extern const embedded embedded_files[];
 
 #endif

@@ -1,8 +1,6 @@
 perceptd_SOURCES += \
-	%D%/answer.c %D%/answer.h %D%/catalogue.c %D%/catalogue.h %D%/config.c %D%/config.h %D%/config_access.c \
-	%D%/embedded.h %D%/history.c %D%/history.h %D%/lanes.c %D%/lanes.h %D%/main.c %D%/metrics.c %D%/metrics.h \
-	%D%/posted_frame.c %D%/posted_frame.h %D%/reload.c %D%/reload.h %D%/request.c %D%/request.h %D%/server.h \
-	%D%/watchdog.c %D%/watchdog.h
+	%D%/config.c %D%/config.h %D%/config_access.c %D%/embedded.h %D%/main.c %D%/metrics.c %D%/metrics.h \
+	%D%/reload.c %D%/reload.h %D%/request.c %D%/request.h %D%/server.h %D%/watchdog.c %D%/watchdog.h
 nodist_perceptd_SOURCES = generated/embedded.c
 CLEANFILES += generated/embedded.c
 EXTRA_DIST += %D%/embed.sh $(embedded_files)

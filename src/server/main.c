@@ -1,11 +1,12 @@
 /* perceptd: starts each part in turn, runs the loop, and stops them in the opposite order. */
 #include "core/arguments.h"
+#include "core/json_write.h"
 #include "core/log.h"
 #include "nn/nn.h"
 #include "server/http/http.h"
-#include "server/http/reply.h"
 #include "server/metrics.h"
 #include "server/reload.h"
+#include "server/routes/routes.h"
 #include "server/watchdog.h"
 
 #include <stdlib.h>
@@ -92,6 +93,7 @@ static percept_status start_and_serve(server *self, percept_error *error)
 {
     const server_config *config = &self->config;
     tune_process();
+    TRY(router_start(self, error));
     TRY(state_open(config->state_dir, &self->state, error));
     TRY(registry_open(config->state_dir, &self->maps, error));
     self->resources = (percept_resources){percept_pool_create(config->threads),
@@ -114,7 +116,7 @@ static int run(server *self, int argc, char **argv, percept_error *error)
         return EXIT_SUCCESS;
     }
     if (http_check_tls(&self->config, error) != PERCEPT_OK ||
-        catalogue_load(&self->config, &self->catalogue, error) != PERCEPT_OK)
+        server_load_models(&self->config, &self->catalogue, error) != PERCEPT_OK)
         return EXIT_BAD_SETTINGS;
     if (!self->config.check_only)
         return start_and_serve(self, error) == PERCEPT_OK ? EXIT_SUCCESS

@@ -1,7 +1,6 @@
 #include "server/metrics.h"
 
 #include "core/budget.h"
-#include "server/lanes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -84,7 +83,7 @@ static void observe(server_metrics *metrics, const char *task, const char *stage
 
 void metrics_time_stages(server_metrics *metrics, const request *req)
 {
-    const char *task = lane_names[req->route->lane];
+    const char *task = queue_names[req->route->queue];
     observe(metrics, task, NULL, monotonic_ms() - req->arrived_ms);
     for (int i = 0; i < req->job->stage_count; i++)
         observe(metrics, task, req->job->stages[i].name, req->job->stages[i].milliseconds);
@@ -136,16 +135,16 @@ static void print_counters(const server_metrics *metrics, FILE *text)
                 metrics->reloads[ok]);
 }
 
-static void print_lanes(work_lanes *lanes, FILE *text)
+static void print_queues(work_queues *queues, FILE *text)
 {
-    lane_load loads[LANE_COUNT];
-    lanes_count(lanes, loads);
+    queue_load loads[QUEUE_COUNT];
+    queues_count(queues, loads);
     introduce(text, "perceptd_queue_depth", "gauge", "Requests that wait for a worker.");
-    for (int id = LANE_WRITE; id < LANE_COUNT; id++)
-        fprintf(text, "perceptd_queue_depth{lane=\"%s\"} %d\n", lane_names[id], loads[id].waiting);
+    for (int id = QUEUE_WRITE; id < QUEUE_COUNT; id++)
+        fprintf(text, "perceptd_queue_depth{lane=\"%s\"} %d\n", queue_names[id], loads[id].waiting);
     introduce(text, "perceptd_requests_in_progress", "gauge", "Requests that a worker has.");
-    for (int id = LANE_WRITE; id < LANE_COUNT; id++)
-        fprintf(text, "perceptd_requests_in_progress{lane=\"%s\"} %d\n", lane_names[id], loads[id].working);
+    for (int id = QUEUE_WRITE; id < QUEUE_COUNT; id++)
+        fprintf(text, "perceptd_requests_in_progress{lane=\"%s\"} %d\n", queue_names[id], loads[id].working);
 }
 
 void metrics_print(const server *owner, FILE *text)
@@ -154,7 +153,7 @@ void metrics_print(const server *owner, FILE *text)
     size_t resident = 0;
     uv_resident_set_memory(&resident);
     print_counters(owner->metrics, text);
-    print_lanes(owner->lanes, text);
+    print_queues(owner->queues, text);
     print_histograms(owner->metrics, false, text);
     print_histograms(owner->metrics, true, text);
     introduce(text, "perceptd_model_loaded", "gauge",

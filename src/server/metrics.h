@@ -2,7 +2,7 @@
 #ifndef SERVER_METRICS_H
 #define SERVER_METRICS_H
 
-#include "server/request.h"
+#include "server/server.h"
 
 #include <stdio.h>
 
@@ -16,7 +16,7 @@ void metrics_count_request(server_metrics *metrics, const route *served, unsigne
 void metrics_count_refusal(server_metrics *metrics, percept_status code);
 void metrics_count_reload(server_metrics *metrics, bool succeeded);
 
-/* For a request that a task's lane has answered. */
+/* For a request that a task's queue has answered. */
 void metrics_time_stages(server_metrics *metrics, const request *req);
 
 void metrics_print(const server *owner, FILE *text);

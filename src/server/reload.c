@@ -8,7 +8,7 @@
 static void load(uv_work_t *work)
 {
     model_reload *reload = work->data;
-    if (catalogue_load(&reload->server->config, &reload->fresh, &reload->problem) != PERCEPT_OK ||
+    if (server_load_models(&reload->server->config, &reload->fresh, &reload->problem) != PERCEPT_OK ||
         catalogue_check(reload->fresh, &reload->problem) != PERCEPT_OK) {
         catalogue_release(reload->fresh);
         reload->fresh = NULL;

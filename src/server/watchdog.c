@@ -1,7 +1,6 @@
 #include "server/watchdog.h"
 
 #include "core/log.h"
-#include "server/lanes.h"
 
 #include <systemd/sd-daemon.h>
 
@@ -10,9 +9,9 @@ enum { TICKS_A_PERIOD = 4, STALLED_TICKS = 2 };
 static void tick(uv_timer_t *timer)
 {
     const server *owner = timer->data;
-    const char *stalled = owner->lanes ? lanes_find_stall(owner->lanes, STALLED_TICKS) : NULL;
-    if (stalled)
-        log_at(LOG_ERR, "a worker for %s makes no progress, so the watchdog is not fed", stalled);
+    queue_id stalled = owner->queues ? queues_find_stall(owner->queues, STALLED_TICKS) : QUEUE_NONE;
+    if (stalled != QUEUE_NONE)
+        log_at(LOG_ERR, "a worker for %s makes no progress, so the watchdog is not fed", queue_names[stalled]);
     else
         sd_notify(false, "WATCHDOG=1");
 }

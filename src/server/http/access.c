@@ -3,6 +3,7 @@
 #include "server/http/access.h"
 
 #include "core/error.h"
+#include "core/text.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -47,7 +48,7 @@ static bool is_own_origin(const access_headers *headers)
 bool access_lists_origin(const server_config *config, const char *origin)
 {
     char listed[512];
-    for (const char *list = config->allowed_origins; origin && config_next_item(&list, listed, sizeof listed);) {
+    for (const char *list = config->allowed_origins; origin && text_next_item(&list, listed, sizeof listed);) {
         if (strcasecmp(listed, origin) == 0)
             return true;
     }

@@ -2,9 +2,7 @@
 
 #include "server/http/access.h"
 #include "server/http/connection.h"
-#include "server/http/reply.h"
 #include "server/http/spool.h"
-#include "server/lanes.h"
 #include "server/routes/routes.h"
 
 #include <stdio.h>
@@ -13,37 +11,6 @@
 
 /* Long enough to read what a client sent before it left. */
 enum { MIN_UPLOAD_MS = 500 };
-
-/* Frees the frames at once: a slow reader of the reply must not hold the budget. */
-static void release_work(exchange *self)
-{
-    upload_clear(&self->upload);
-    spool_discard(self->request.spool, self->http->loop);
-    percept_job_destroy(self->request.job);
-    reply_clear(&self->request.reply);
-    catalogue_release(self->request.catalogue);
-    self->request.catalogue = NULL;
-    self->request.spool = NULL;
-    self->request.job = NULL;
-}
-
-static void free_exchange(uv_handle_t *deadline)
-{
-    exchange *self = deadline->data;
-    reply_clear(&self->reply);
-    free(self);
-}
-
-void exchange_release_if_unused(exchange *self)
-{
-    if (self->in_lane || self->is_spooling)
-        return;
-    release_work(self);
-    if (self->connection)
-        return;
-    LIST_REMOVE(self, link);
-    uv_close((uv_handle_t *)&self->deadline, free_exchange);
-}
 
 static enum MHD_Result take_query_option(void *context, enum MHD_ValueKind kind, const char *name, const char *value)
 {
@@ -71,14 +38,14 @@ static percept_status admit(exchange *self, const char *method, const char *path
         return PERCEPT_OK;
     if (routed != PERCEPT_OK)
         return FAIL(error, routed, "%s", unrouted.detail);
-    TRY(request_start_options(req));
+    TRY(request_start_options(req, req->route->options));
     MHD_get_connection_values(self->connection, MHD_GET_ARGUMENT_KIND, take_query_option, req);
     TRY(error->status);
     const char *encoding = exchange_header(self, "Content-Encoding");
     if (encoding && strcasecmp(encoding, "identity") != 0)
         return FAIL(error, PERCEPT_BAD_REQUEST, "Content-Encoding: send the body uncompressed");
-    if (req->route->lane != LANE_LOOP && !exchange_older_frame(self))
-        TRY(lanes_check_room(req->server->lanes, req));
+    if (req->route->queue != QUEUE_NONE && !exchange_older_frame(self))
+        TRY(queues_check_room(req->server->queues, req));
     const char *length = exchange_header(self, "Transfer-Encoding") ? NULL : exchange_header(self, "Content-Length");
     return req->route->spools_body ? spool_start(req, length, &req->spool)
                                    : upload_start(&self->upload, req, length, error);
@@ -96,7 +63,7 @@ static percept_status dispatch(exchange *self)
 {
     request *req = &self->request;
     TRY(req->job->error.status); /* from a chunk that could not be kept */
-    if (!req->server->lanes)
+    if (!req->server->queues)
         return JOB_FAIL(req->job, PERCEPT_STOPPING, "the daemon shut down before the upload ended");
     if (self->is_preflight) {
         reply_empty(req);
@@ -110,10 +77,10 @@ static percept_status dispatch(exchange *self)
     req->body = self->upload.bytes;
     req->body_size = self->upload.size;
     TRY(request_read_form(req, exchange_header(self, "Content-Type")));
-    const patience_options *patience = request_options(req, &patience_table);
-    snprintf(self->tag, sizeof self->tag, "%s", patience && patience->tag ? patience->tag : "");
+    const scheduling_options *scheduling = request_options(req, &scheduling_table);
+    snprintf(self->tag, sizeof self->tag, "%s", scheduling && scheduling->tag ? scheduling->tag : "");
     TRY(job_end_stage(req->job, "upload"));
-    if (req->route->lane == LANE_LOOP) {
+    if (req->route->queue == QUEUE_NONE) {
         request_handle(req);
         exchange_answer_with_result(self);
         return PERCEPT_OK;
@@ -125,14 +92,22 @@ static exchange *begin(http_server *http, struct MHD_Connection *connection)
 {
     exchange *self = calloc(1, sizeof *self);
     /* Headers are read off the budget, so that /healthz answers when it is spent. */
-    percept_resources resources = http->server->resources;
+    server *owner = http->server;
+    percept_resources resources = owner->resources;
     resources.budget = NULL;
-    if (!self || !(self->request.job = percept_job_create(&resources))) {
+    percept_job *job = self ? percept_job_create(&resources) : NULL;
+    if (!job) {
         free(self);
         return NULL;
     }
-    self->request.server = http->server;
-    self->request.arrived_ms = monotonic_ms();
+    self->request = (request){job,
+                              .server = owner,
+                              owner->state,
+                              owner->objects,
+                              owner->maps,
+                              owner->history,
+                              .finish_spool = spool_finish,
+                              .arrived_ms = monotonic_ms()};
     self->http = http;
     self->connection = connection;
     self->deadline.data = self;
@@ -171,7 +146,7 @@ static bool receive(exchange *self, const char *chunk, size_t *size)
         *size = 0;
         return go_on;
     }
-    if (!self->http->server->lanes)
+    if (!self->http->server->queues)
         return false; /* shutting down, when no connection may be suspended */
     if ((*size -= spool_append(spool, chunk, *size)) > 0) {
         self->phase = SPOOLING;

@@ -1,5 +1,5 @@
 /* One request's life on the loop thread. exchange.c admits it and receives its body, waiting.c follows it through its
- * lane, and respond.c sends the reply. */
+ * queue, and respond.c sends the reply. */
 #ifndef SERVER_HTTP_EXCHANGE_H
 #define SERVER_HTTP_EXCHANGE_H
 
@@ -17,7 +17,7 @@ typedef struct exchange {
     reply reply; /* apart from the request's own, which a worker may be writing after the deadline */
     char allowed_methods[48];
     char summary[200], tag[260]; /* for the log: the method and the path; the client's mark */
-    bool is_preflight, left_body_unread, in_lane, is_spooling;
+    bool is_preflight, left_body_unread, in_queue, is_spooling;
     bool owes_result; /* the client was told 202, and no outcome has been kept yet */
     bool is_logged;
 } exchange;
@@ -35,9 +35,6 @@ void exchange_end(void *http, struct MHD_Connection *connection, void **state, e
 /* Drops stalled uploads and work whose client has left. With `all`, gives up on everything that may be dropped. */
 void exchange_sweep(http_server *http, bool all);
 
-/* The last of the connection and the lane to let go ends the exchange. */
-void exchange_release_if_unused(exchange *self);
-
 /* waiting.c. The waiting request whose place a newer frame of its stream may take, or NULL. */
 exchange *exchange_older_frame(const exchange *self);
 percept_status exchange_submit(exchange *self);
@@ -50,5 +47,11 @@ void exchange_answer_with_result(exchange *self);
 enum MHD_Result exchange_send(exchange *self);
 /* Once for each request, with a status of 0 if it was never answered. */
 void exchange_record(exchange *self);
+
+/* The last of the connection and the queue to let go ends the exchange. */
+void exchange_release_if_unused(exchange *self);
+
+/* An RFC 9457 problem document. */
+reply exchange_problem(const percept_error *error);
 
 #endif

@@ -1,7 +1,6 @@
 #include "server/http/http.h"
 
 #include "server/http/exchange.h"
-#include "server/lanes.h"
 
 #include <poll.h>
 #include <string.h>
@@ -32,8 +31,8 @@ static void stop_daemons(http_server *http)
 static void finish(http_server *http)
 {
     exchange_sweep(http, true);
-    lanes_stop(http->server->lanes);
-    http->server->lanes = NULL;
+    queues_stop(http->server->queues);
+    http->server->queues = NULL;
     run_daemons(http); /* sends the last replies; stopping with a connection still suspended would abort */
     for (int i = 0; i < http->listeners.count; i++)
         uv_close((uv_handle_t *)&http->ready[i], NULL);
@@ -59,13 +58,6 @@ static void on_ready(uv_poll_t *ready, int status, int events)
 static void on_idle(uv_idle_t *more_to_do)
 {
     run(more_to_do->data);
-}
-
-/* An idle handle, because a timer that re-arms itself at 0 ms starves the rest of the loop. */
-void http_nudge(http_server *http)
-{
-    if (!uv_is_closing((uv_handle_t *)&http->more_to_do))
-        uv_idle_start(&http->more_to_do, on_idle);
 }
 
 /* At the limit, idle connections give way to the clients that wait to be accepted. */
@@ -139,12 +131,12 @@ static struct MHD_Daemon *start_daemon(http_server *http, const server_config *c
 
 percept_status http_check_tls(const server_config *config, percept_error *error)
 {
-    struct MHD_Daemon *trial = config->tls_key ? start_daemon(NULL, config, -1, true) : NULL;
-    if (config->tls_key && !trial)
+    struct MHD_Daemon *probe = config->tls_key ? start_daemon(NULL, config, -1, true) : NULL;
+    if (config->tls_key && !probe)
         return FAIL(error, PERCEPT_BAD_OPTION,
                     "tls-certificate and tls-key: expected a PEM certificate, and its own PEM key with no passphrase");
-    if (trial)
-        MHD_stop_daemon(trial);
+    if (probe)
+        MHD_stop_daemon(probe);
     return PERCEPT_OK;
 }
 
@@ -157,13 +149,15 @@ static percept_status start_daemons(http_server *http, percept_error *error)
             return FAIL(error, PERCEPT_INTERNAL, "cannot start libmicrohttpd on %s", own->url);
         own->socket = -1;
     }
-    return lanes_start(http->loop, http->server, exchange_answered, &http->server->lanes, error);
+    return queues_start(http->loop, http->server->resources.pool, http->server->config.queue_length, exchange_answered,
+                        &http->server->queues, error);
 }
 
 percept_status http_start(http_server *http, server *owner, uv_loop_t *loop, percept_error *error)
 {
     http->server = owner;
     http->loop = loop;
+    http->run_again = on_idle;
     TAILQ_INIT(&http->idlers);
     if (start_daemons(http, error) != PERCEPT_OK) {
         stop_daemons(http);
@@ -183,7 +177,7 @@ percept_status http_start(http_server *http, server *owner, uv_loop_t *loop, per
 
 void http_stop(http_server *http, double grace_s)
 {
-    if (!http->server->lanes)
+    if (!http->server->queues)
         return;
     if (http->stop_by_ms == 0) {
         run_daemons(http); /* takes in the clients that have connected already */

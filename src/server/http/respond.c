@@ -1,14 +1,67 @@
 #include "core/log.h"
 #include "server/http/access.h"
 #include "server/http/exchange.h"
-#include "server/http/reply.h"
+#include "server/http/spool.h"
 #include "server/metrics.h"
+#include "service/reply.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 /* The dashboard needs nothing but its own files, and pictures that it has fetched. */
 static const char PAGE_POLICY[] =
     "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+/* Frees the frames at once: a slow reader of the reply must not hold the budget. */
+static void release_work(exchange *self)
+{
+    upload_clear(&self->upload);
+    spool_discard(self->request.spool, self->http->loop);
+    percept_job_destroy(self->request.job);
+    reply_clear(&self->request.reply);
+    catalogue_release(self->request.catalogue);
+    self->request.catalogue = NULL;
+    self->request.spool = NULL;
+    self->request.job = NULL;
+}
+
+static void free_exchange(uv_handle_t *deadline)
+{
+    exchange *self = deadline->data;
+    reply_clear(&self->reply);
+    free(self);
+}
+
+void exchange_release_if_unused(exchange *self)
+{
+    if (self->in_queue || self->is_spooling)
+        return;
+    release_work(self);
+    if (self->connection)
+        return;
+    LIST_REMOVE(self, link);
+    uv_close((uv_handle_t *)&self->deadline, free_exchange);
+}
+
+reply exchange_problem(const percept_error *error)
+{
+#define HTTP_STATUS(constant, code, http) http,
+    static const unsigned http_statuses[] = {PERCEPT_STATUSES(HTTP_STATUS)};
+    percept_error problem = *error;
+    problem.status = failure(error);
+    text_repair_utf8(problem.detail); /* it may quote the client, or be cut inside a character */
+    unsigned status = http_statuses[problem.status];
+    json_begin();
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "type", "about:blank");
+    cJSON_AddStringToObject(json, "title", MHD_get_reason_phrase_for(status));
+    cJSON_AddNumberToObject(json, "status", status);
+    cJSON_AddStringToObject(json, "code", percept_status_code(problem.status));
+    cJSON_AddStringToObject(json, "detail", problem.detail);
+    reply made = reply_printed(status, "application/problem+json", json);
+    made.problem = problem;
+    return made;
+}
 
 static void answer(exchange *self)
 {
@@ -21,13 +74,15 @@ static void answer(exchange *self)
 
 void exchange_answer_with_problem(exchange *self, const percept_error *error)
 {
-    reply_problem(&self->reply, error);
+    reply_clear(&self->reply);
+    self->reply = exchange_problem(error);
     answer(self);
 }
 
 void exchange_answer_with_result(exchange *self)
 {
-    self->reply = self->request.reply;
+    const reply *made = &self->request.reply;
+    self->reply = made->problem.status == PERCEPT_OK ? *made : exchange_problem(&made->problem);
     self->request.reply = (reply){0};
     answer(self);
 }

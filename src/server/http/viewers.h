@@ -3,7 +3,7 @@
 #ifndef SERVER_HTTP_VIEWERS_H
 #define SERVER_HTTP_VIEWERS_H
 
-#include "server/history.h"
+#include "service/history.h"
 
 #include <microhttpd.h>
 #include <sys/queue.h>

@@ -1,8 +1,8 @@
 #include "server/http/connection.h"
 #include "server/http/exchange.h"
-#include "server/http/reply.h"
-#include "server/lanes.h"
 #include "server/metrics.h"
+#include "service/reply.h"
+#include "service/task.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,19 +13,18 @@ static const char LATE[] = "deadline_ms: it passed before the answer was ready, 
 static void keep_failure(exchange *self, const percept_error *error)
 {
     const request *req = &self->request;
-    reply problem = {0};
-    reply_problem(&problem, error);
+    reply problem = exchange_problem(error);
     if (problem.body)
         problem.body[problem.size - 1] = '\0';
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "id", req->result_id);
-    cJSON_AddStringToObject(json, "task", req->route->task);
+    cJSON_AddStringToObject(json, "task", req->route->task->name);
     if (*self->tag)
         cJSON_AddStringToObject(json, "tag", self->tag);
     cJSON_AddRawToObject(json, "problem", problem.body);
     char *text = json_is_whole() ? cJSON_PrintUnformatted(json) : NULL;
-    history_keep(req->server->history, req->result_id, true,
-                 &(kept_result){req->route->task, text, problem.body, .status = problem.status});
+    history_keep(req->history, req->result_id, true,
+                 &(kept_result){req->route->task->name, text, problem.body, .status = problem.status});
     metrics_count_refusal(req->server->metrics, error->status);
     cJSON_free(text);
     cJSON_Delete(json);
@@ -44,10 +43,10 @@ static void announce(exchange *self)
 void exchange_answered(request *req)
 {
     exchange *self = (exchange *)req;
-    bool has_failed = req->reply.status >= MHD_HTTP_BAD_REQUEST;
-    self->in_lane = false;
+    bool has_failed = req->reply.problem.status != PERCEPT_OK;
+    self->in_queue = false;
     uv_timer_stop(&self->deadline);
-    if (!has_failed && req->route->lane >= LANE_GRASP)
+    if (!has_failed && req->route->queue >= QUEUE_FIRST_TASK)
         metrics_time_stages(req->server->metrics, req);
     if (self->owes_result && has_failed)
         keep_failure(self, &req->job->error);
@@ -59,10 +58,10 @@ void exchange_answered(request *req)
 
 void exchange_give_up(exchange *self, percept_status status, const char *detail)
 {
-    lanes_outcome outcome = lanes_cancel(self->http->server->lanes, &self->request);
-    if (outcome == LANES_TOO_LATE)
+    cancel_outcome outcome = queues_cancel(self->http->server->queues, &self->request);
+    if (outcome == CANCEL_TOO_LATE)
         return;
-    self->in_lane = outcome == LANES_STOPPING;
+    self->in_queue = outcome == CANCEL_STOPPING;
     uv_timer_stop(&self->deadline);
     percept_error error;
     error_set(&error, status, "%s", detail);
@@ -81,8 +80,8 @@ static void on_deadline(uv_timer_t *deadline)
 
 static const char *stream_of(const request *req)
 {
-    const patience_options *patience = request_options(req, &patience_table);
-    return patience ? patience->stream : NULL;
+    const scheduling_options *scheduling = request_options(req, &scheduling_table);
+    return scheduling ? scheduling->stream : NULL;
 }
 
 exchange *exchange_older_frame(const exchange *self)
@@ -91,10 +90,10 @@ exchange *exchange_older_frame(const exchange *self)
     exchange *other = stream_of(req) ? LIST_FIRST(&self->http->exchanges) : NULL;
     for (; other; other = LIST_NEXT(other, link)) {
         const request *older = &other->request;
-        if (other->in_lane && older->route == req->route && stream_of(older) &&
+        if (other->in_queue && older->route == req->route && stream_of(older) &&
             strcmp(stream_of(older), stream_of(req)) == 0 &&
             (!req->names[0] || strcmp(older->names[0], req->names[0]) == 0) &&
-            lanes_is_waiting(req->server->lanes, older))
+            queues_is_waiting(req->server->queues, older))
             break;
     }
     return other;
@@ -111,8 +110,8 @@ static percept_status accept_for_later(exchange *self)
 {
     request *req = &self->request;
     json_begin();
-    TRY(reply_pending(req, req->result_id, req->route->task));
-    TRY(history_promise(req->server->history, req->result_id, req->route->task, &req->job->error));
+    TRY(reply_pending(req, req->result_id, req->route->task->name));
+    TRY(history_promise(req->history, req->result_id, req->route->task->name, &req->job->error));
     exchange_answer_with_result(self);
     self->owes_result = true;
     return PERCEPT_OK;
@@ -121,23 +120,24 @@ static percept_status accept_for_later(exchange *self)
 percept_status exchange_submit(exchange *self)
 {
     request *req = &self->request;
-    const patience_options *patience = request_options(req, &patience_table);
-    double left_ms =
-        patience && patience->deadline_ms > 0 ? req->arrived_ms + patience->deadline_ms - monotonic_ms() : INFINITY;
+    const scheduling_options *scheduling = request_options(req, &scheduling_table);
+    double left_ms = scheduling && scheduling->deadline_ms > 0
+                         ? req->arrived_ms + scheduling->deadline_ms - monotonic_ms()
+                         : INFINITY;
     if (left_ms <= 0)
         return JOB_FAIL(req->job, PERCEPT_DEADLINE, "%s", LATE);
     TRY(job_join_budget(req->job, req->server->resources.budget));
     exchange *older = exchange_older_frame(self);
     if (!older)
-        TRY(lanes_check_room(req->server->lanes, req));
+        TRY(queues_check_room(req->server->queues, req));
     if (req->route->task) {
-        history_new_id(req->server->history, req->result_id);
+        history_new_id(req->history, req->result_id);
         MHD_get_connection_values(self->connection, MHD_HEADER_KIND, note_preference, &req->is_async);
     }
     if (req->is_async)
         TRY(accept_for_later(self));
-    lanes_submit(req->server->lanes, req, older ? &older->request : NULL);
-    self->in_lane = true;
+    queues_submit(req->server->queues, req, older ? &older->request : NULL);
+    self->in_queue = true;
     if (older)
         exchange_give_up(older, PERCEPT_SUPERSEDED, "stream: a newer frame took this one's place");
     if (isfinite(left_ms)) {

@@ -1,7 +1,8 @@
-/* The OpenAPI 3.1 document, made from the route and option tables and schemas.json. */
+/* The OpenAPI 3.1 document, made from the routes, their option tables and every .schemas.json. */
 #include "server/embedded.h"
-#include "server/http/reply.h"
 #include "server/routes/routes.h"
+#include "service/resources/resource.h"
+#include "service/task.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -125,7 +126,7 @@ static void add_body(cJSON *operation, const route *described)
                             "A form, in which each query parameter may be a field instead; or one file as the body.");
     cJSON *form = add_typed(cJSON_AddObjectToObject(content, "multipart/form-data"), "schema", "object");
     cJSON *parts = cJSON_AddObjectToObject(form, "properties");
-    for (const route_file *file = described->files; file->name; file++) {
+    for (const input_row *file = described->files; file->name; file++) {
         cJSON *part =
             file->repeats ? add_binary(add_typed(parts, file->name, "array"), "items") : add_binary(parts, file->name);
         cJSON_AddStringToObject(part, "description", file->meaning);
@@ -153,7 +154,7 @@ static void add_operation(cJSON *paths, const route *described)
     cJSON_AddStringToObject(operation, "operationId", described->operation);
     cJSON_AddStringToObject(operation, "summary", described->summary);
     if (described->task)
-        cJSON_AddStringToObject(operation, "x-task", described->task);
+        cJSON_AddStringToObject(operation, "x-task", described->task->name);
     if (described->is_public)
         cJSON_AddArrayToObject(operation, "security");
     add_parameters(operation, described);
@@ -169,6 +170,28 @@ static void add_operation(cJSON *paths, const route *described)
     add_response(responses, "default", "Refused or failed; `detail` says why.", "application/problem+json", "Problem");
 }
 
+static void add_page_schema(cJSON *schemas, const resource_row *row)
+{
+    char name[NAME_SIZE], text[400];
+    snprintf(name, sizeof name, "%sPage", row->schema);
+    snprintf(text, sizeof text,
+             "{\"type\": \"object\", \"required\": [\"%s\", \"next\"], \"properties\": {"
+             "\"%s\": {\"type\": \"array\", \"items\": {\"$ref\": \"#/components/schemas/%s\"}}, "
+             "\"next\": {\"$ref\": \"#/components/schemas/Next\"}}}",
+             row->plural, row->plural, row->schema);
+    json_add(schemas, name, cJSON_Parse(text));
+}
+
+static void add_schemas(cJSON *schemas)
+{
+    for (const embedded *file = embedded_files; file->name; file++) {
+        if (strstr(file->name, ".schemas.json"))
+            json_move_fields(cJSON_Parse(file->text), schemas);
+    }
+    for (const resource_row *const *row = service_resources; *row; row++)
+        add_page_schema(schemas, *row);
+}
+
 percept_status handle_openapi(request *req)
 {
     cJSON *json = cJSON_CreateObject();
@@ -181,12 +204,10 @@ percept_status handle_openapi(request *req)
                             "The camera's frame is x right, y down, z forward.");
     json_add(json, "security", cJSON_Parse(req->server->config.token ? "[{\"token\": []}]" : "[]"));
     cJSON *paths = cJSON_AddObjectToObject(json, "paths");
-    for (const route *const *table = route_tables; *table; table++) {
-        for (const route *described = *table; described->method; described++)
-            add_operation(paths, described);
-    }
+    for (const route *described = req->server->routes; described->method; described++)
+        add_operation(paths, described);
     cJSON *components = cJSON_AddObjectToObject(json, "components");
     json_add(components, "securitySchemes", cJSON_Parse("{\"token\": {\"type\": \"http\", \"scheme\": \"bearer\"}}"));
-    json_add(components, "schemas", cJSON_Parse(embedded_file("schemas.json")));
+    add_schemas(cJSON_AddObjectToObject(components, "schemas"));
     return reply_json(req, 200, json);
 }

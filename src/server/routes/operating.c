@@ -1,5 +1,4 @@
 /* What operators and load balancers ask. */
-#include "server/http/reply.h"
 #include "server/metrics.h"
 #include "server/routes/routes.h"
 
@@ -27,7 +26,7 @@ static percept_status list_models(request *req)
     for (const catalogue_entry *entry = catalogue->entries; entry < catalogue->entries + catalogue->count; entry++) {
         cJSON *model = json_add(list, NULL, cJSON_CreateObject());
         cJSON_AddStringToObject(model, "name", entry->name);
-        json_add(model, "task", entry->loader ? cJSON_CreateString(entry->manifest.task) : cJSON_CreateNull());
+        json_add(model, "task", entry->task ? cJSON_CreateString(entry->manifest.task) : cJSON_CreateNull());
         cJSON_AddStringToObject(model, "description", entry->manifest.description);
         cJSON_AddBoolToObject(model, "default", entry->is_default);
         cJSON_AddBoolToObject(model, "loaded", entry->model != NULL);
@@ -55,15 +54,15 @@ static percept_status report_metrics(request *req)
 }
 
 const route operating_routes[] = {
-    {"GET", "/healthz", "checkHealth", "Whether the daemon is alive.", LANE_LOOP, report_alive,
+    {"GET", "/healthz", "checkHealth", "Whether the daemon is alive.", QUEUE_NONE, report_alive,
      .reply_schema = "Status", .is_public = true},
-    {"GET", "/readyz", "checkReadiness", "Whether its models are sound and it is taking work.", LANE_LOOP, report_ready,
-     .reply_schema = "Status", .is_public = true},
-    {"GET", "/v1/models", "listModels", "List the models, and the vector code that runs them.", LANE_LOOP, list_models,
+    {"GET", "/readyz", "checkReadiness", "Whether its models are sound and it is taking work.", QUEUE_NONE,
+     report_ready, .reply_schema = "Status", .is_public = true},
+    {"GET", "/v1/models", "listModels", "List the models, and the vector code that runs them.", QUEUE_NONE, list_models,
      .reply_schema = "ModelList"},
-    {"GET", "/metrics", "getMetrics", "Counters and timings, for Prometheus.", LANE_LOOP, report_metrics,
+    {"GET", "/metrics", "getMetrics", "Counters and timings, for Prometheus.", QUEUE_NONE, report_metrics,
      .reply_type = "text/plain"},
-    {"GET", "/openapi.json", "describeApi", "This description.", LANE_READ, handle_openapi,
+    {"GET", "/openapi.json", "describeApi", "This description.", QUEUE_READ, handle_openapi,
      .reply_type = "application/json"},
     {0},
 };

@@ -1,7 +1,5 @@
-#include "server/answer.h"
-#include "server/history.h"
-#include "server/http/reply.h"
 #include "server/routes/routes.h"
+#include "service/answer.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,9 +12,9 @@ typedef struct {
     bool newest;
 } watch_options;
 
-#define TASK_NAMES (lane_names + LANE_GRASP)
+#define TASK_NAMES (queue_names + QUEUE_FIRST_TASK)
 
-static const route_options watch_table = {
+static const option_table watch_table = {
     (const option_row[]){
         {"task", OPTION_CHOICE, offsetof(watch_options, task), "Only this task's.", .choices = TASK_NAMES},
         {"after", OPTION_NAME, offsetof(watch_options, after),
@@ -26,7 +24,7 @@ static const route_options watch_table = {
     sizeof(watch_options),
 };
 
-static const route_options page_table = {
+static const option_table page_table = {
     (const option_row[]){
         {"limit", OPTION_INTEGER, offsetof(watch_options, limit), "The most results on a page.", "100", .min = 1,
          .max = 1000},
@@ -40,7 +38,7 @@ static history_cursor cursor_for(const request *req, const char *after, size_t n
 {
     const watch_options *asked = request_options(req, &watch_table);
     history_cursor cursor = {.task = options_given(&req->options, "task") ? TASK_NAMES[asked->task] : NULL};
-    history_seek(req->server->history, after ? after : asked->after, newest, &cursor);
+    history_seek(req->history, after ? after : asked->after, newest, &cursor);
     return cursor;
 }
 
@@ -67,7 +65,7 @@ static percept_status list_results(request *req)
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "newest: it has no effect with after");
     history_cursor cursor = cursor_for(req, NULL, asked->newest ? (size_t)asked->limit : SIZE_MAX);
     cJSON *json = cJSON_CreateObject();
-    history_read(req->server->history, &cursor, add_to_page,
+    history_read(req->history, &cursor, add_to_page,
                  &(result_page){cJSON_AddArrayToObject(json, "results"), .room = asked->limit});
     char next[256];
     snprintf(next, sizeof next, "/v1/results?limit=%d%s%s%s%s", asked->limit, cursor.task ? "&task=" : "",
@@ -91,7 +89,7 @@ static percept_status watch_results(request *req)
 static percept_status get_result(request *req)
 {
     kept_result result;
-    TRY(history_fetch(req->server->history, req->names[0], false, req->job, &result));
+    TRY(history_fetch(req->history, req->names[0], false, req->job, &result));
     if (!result.json)
         return reply_pending(req, req->names[0], result.task);
     const char *body = result.reply ? result.reply : result.json;
@@ -104,7 +102,7 @@ static percept_status get_overlay(request *req)
 {
     kept_result result;
     percept_file jpeg;
-    TRY(history_fetch(req->server->history, req->names[0], true, req->job, &result));
+    TRY(history_fetch(req->history, req->names[0], true, req->job, &result));
     TRY(overlay_render(req->job, &result.drawing, &jpeg));
     return reply_bytes(req, "image/jpeg", jpeg.bytes, jpeg.size);
 }
@@ -113,7 +111,7 @@ static percept_status get_labels(request *req)
 {
     kept_result result;
     percept_file png;
-    TRY(history_fetch(req->server->history, req->names[0], true, req->job, &result));
+    TRY(history_fetch(req->history, req->names[0], true, req->job, &result));
     if (!result.drawing.labels.runs)
         return JOB_FAIL(req->job, PERCEPT_NOT_FOUND, "this result has no label picture; its links show what it has");
     TRY(answer_encode_labels(req->job, &result.drawing.labels, &png));
@@ -124,7 +122,7 @@ static percept_status get_probability(request *req)
 {
     kept_result result;
     percept_file png;
-    TRY(history_fetch(req->server->history, req->names[0], true, req->job, &result));
+    TRY(history_fetch(req->history, req->names[0], true, req->job, &result));
     for (int i = 0; i < result.drawing.probabilities.count; i++) {
         if (strcmp(result.drawing.probabilities.names[i], req->names[1]) == 0) {
             TRY(answer_encode_probabilities(req->job, &result.drawing.probabilities, i, &png));
@@ -136,17 +134,17 @@ static percept_status get_probability(request *req)
 }
 
 const route result_routes[] = {
-    {"GET", "/v1/results", "listResults", "Recent results, in the order in which they were finished.", LANE_READ,
+    {"GET", "/v1/results", "listResults", "Recent results, in the order in which they were finished.", QUEUE_READ,
      list_results, .options = {&watch_table, &page_table}, .reply_schema = "ResultPage"},
-    {"GET", "/v1/events", "watchResults", "Each new result, as a Server-Sent Event.", LANE_LOOP, watch_results,
+    {"GET", "/v1/events", "watchResults", "Each new result, as a Server-Sent Event.", QUEUE_NONE, watch_results,
      .options = {&watch_table}, .reply_type = "text/event-stream"},
-    {"GET", "/v1/results/{id}", "getResult", "Read a recent answer again.", LANE_READ, get_result,
+    {"GET", "/v1/results/{id}", "getResult", "Read a recent answer again.", QUEUE_READ, get_result,
      .reply_schema = "Answer", .may_be_pending = true},
-    {"GET", "/v1/results/{id}/overlay", "getOverlay", "A recent answer, drawn over its frame.", LANE_READ, get_overlay,
+    {"GET", "/v1/results/{id}/overlay", "getOverlay", "A recent answer, drawn over its frame.", QUEUE_READ, get_overlay,
      .reply_type = "image/jpeg"},
-    {"GET", "/v1/results/{id}/labels", "getLabels", "A recent answer's label picture.", LANE_READ, get_labels,
+    {"GET", "/v1/results/{id}/labels", "getLabels", "A recent answer's label picture.", QUEUE_READ, get_labels,
      .reply_type = "image/png"},
     {"GET", "/v1/results/{id}/probabilities/{affordance}", "getProbability", "One affordance's probability picture.",
-     LANE_READ, get_probability, .reply_type = "image/png"},
+     QUEUE_READ, get_probability, .reply_type = "image/png"},
     {0},
 };

@@ -1,11 +1,85 @@
 #include "server/routes/routes.h"
+#include "service/answer.h"
+#include "service/resources/resource.h"
 
 #include <string.h>
 
-const route *const route_tables[] = {grasp_routes,    pick_routes,      affordance_routes, segment_routes,
-                                     pose_routes,     collision_routes, object_routes,     place_routes,
-                                     keyframe_routes, map_routes,       camera_routes,     gripper_routes,
-                                     result_routes,   operating_routes, web_routes,        NULL};
+typedef struct {
+    server *owner;
+    percept_error *error;
+} route_maker;
+
+#define TEXT(...) arena_printf(&maker->owner->config.arena, maker->error, __VA_ARGS__)
+
+/* Takes the place of any with the same method and path. A failure stays in the maker's error. */
+static void add(route_maker *maker, route added)
+{
+    route *at = maker->owner->routes;
+    if (maker->error->status != PERCEPT_OK)
+        return;
+    while (at->method && (strcmp(at->method, added.method) != 0 || strcmp(at->path, added.path) != 0))
+        at++;
+    if (at == maker->owner->routes + MAX_ROUTES)
+        error_set(maker->error, PERCEPT_INTERNAL, "there are more than MAX_ROUTES routes");
+    else
+        *at = added;
+}
+
+static void add_all(route_maker *maker, const route *table)
+{
+    for (; table && table->method; table++)
+        add(maker, *table);
+}
+
+static void add_task(route_maker *maker, const task_row *task, queue_id queue)
+{
+    route made = {"POST",
+                  TEXT("/v1/%s", task->address),
+                  task->operation,
+                  task->summary,
+                  queue,
+                  answer_task,
+                  .files = task->inputs,
+                  .reply_schema = task->schema,
+                  .task = task};
+    int group = 0;
+    for (; task->options[group] && group < OPTION_MAX_GROUPS - 1; group++)
+        made.options[group] = task->options[group];
+    made.options[group] = &scheduling_table;
+    add(maker, made);
+}
+
+static void add_documents(route_maker *maker, const resource_row *row)
+{
+    const char *kind = row->kind, *schema = row->schema, *item = TEXT("/v1/%s/{name}", row->plural);
+    add(maker, (route){"GET", TEXT("/v1/%s", row->plural), TEXT("list%c%s", *schema, row->plural + 1),
+                       TEXT("List the stored %s, by name.", row->plural), QUEUE_READ, document_list,
+                       .options = {&paging_table}, .reply_schema = TEXT("%sPage", schema), .kind = kind});
+    if (row->put)
+        add(maker, (route){"PUT", item, TEXT("put%s", schema), TEXT("Store or replace a %s.", kind), QUEUE_WRITE,
+                           row->put, .body_schema = schema, .reply_schema = schema, .kind = kind, .creates = true});
+    add(maker, (route){"GET", item, TEXT("get%s", schema), TEXT("Read a stored %s.", kind), QUEUE_READ, document_get,
+                       .reply_schema = schema, .kind = kind});
+    add(maker, (route){"DELETE", item, TEXT("delete%s", schema), TEXT("Delete a stored %s.", kind), QUEUE_WRITE,
+                       document_delete, .kind = kind});
+}
+
+percept_status router_start(server *owner, percept_error *error)
+{
+    route_maker maker = {owner, .error = error};
+    error->status = PERCEPT_OK;
+    for (int i = 0; service_tasks[i]; i++)
+        add_task(&maker, service_tasks[i], QUEUE_FIRST_TASK + i);
+    for (const resource_row *const *row = service_resources; *row; row++) {
+        if ((*row)->kind)
+            add_documents(&maker, *row);
+        add_all(&maker, (*row)->routes);
+    }
+    add_all(&maker, result_routes);
+    add_all(&maker, operating_routes);
+    add_all(&maker, web_routes);
+    return error->status;
+}
 
 typedef struct {
     const char *start;
@@ -44,17 +118,15 @@ percept_status router_find(request *req, const char *method, const char *path, c
 {
     /* libmicrohttpd leaves out the body. */
     const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
-    for (const route *const *table = route_tables; *table; table++) {
-        for (const route *candidate = *table; candidate->method; candidate++) {
-            path_segment names[REQUEST_MAX_NAMES] = {0};
-            if (!matches(candidate->path, path, names))
-                continue;
-            if (strcmp(candidate->method, wanted) == 0) {
-                req->route = candidate;
-                return take_names(req, names, error);
-            }
-            text_append_item(allowed, allowed_size, candidate->method);
+    for (const route *candidate = req->server->routes; candidate->method; candidate++) {
+        path_segment names[REQUEST_MAX_NAMES] = {0};
+        if (!matches(candidate->path, path, names))
+            continue;
+        if (strcmp(candidate->method, wanted) == 0) {
+            req->route = candidate;
+            return take_names(req, names, error);
         }
+        text_append_item(allowed, allowed_size, candidate->method);
     }
     if (*allowed)
         return FAIL(error, PERCEPT_WRONG_METHOD, "%.120s takes %s, not %.16s", path, allowed, method);

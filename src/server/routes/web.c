@@ -1,6 +1,5 @@
 /* The dashboard's files, which are compiled in. They hold no data, so they need no token. */
 #include "server/embedded.h"
-#include "server/http/reply.h"
 #include "server/routes/routes.h"
 
 #include <string.h>
@@ -13,11 +12,14 @@ static percept_status send_file(request *req)
         {".js", "text/javascript; charset=utf-8"},
         {".svg", "image/svg+xml"},
     };
-    const char *name = req->names[0] ? req->names[0] : "index.html", *content = embedded_file(name);
-    for (size_t i = 0; content && i < COUNT_OF(types); i++) {
+    const char *name = req->names[0] ? req->names[0] : "index.html";
+    const embedded *file = embedded_files;
+    while (file->name && strcmp(file->name, name) != 0)
+        file++;
+    for (size_t i = 0; file->name && i < COUNT_OF(types); i++) {
         if (strcmp(strrchr(name, '.'), types[i][0]) != 0)
             continue;
-        TRY(reply_bytes(req, types[i][1], content, strlen(content)));
+        TRY(reply_bytes(req, types[i][1], file->text, strlen(file->text)));
         req->reply.is_page = true;
         return PERCEPT_OK;
     }
@@ -25,8 +27,8 @@ static percept_status send_file(request *req)
 }
 
 const route web_routes[] = {
-    {"GET", "/", "getDashboard", "The dashboard.", LANE_LOOP, send_file, .reply_type = "text/html", .is_public = true},
-    {"GET", "/web/{file}", "getDashboardFile", "One of its files.", LANE_LOOP, send_file, .reply_type = "*/*",
+    {"GET", "/", "getDashboard", "The dashboard.", QUEUE_NONE, send_file, .reply_type = "text/html", .is_public = true},
+    {"GET", "/web/{file}", "getDashboardFile", "One of its files.", QUEUE_NONE, send_file, .reply_type = "*/*",
      .is_public = true},
     {0},
 };

@@ -1,0 +1,260 @@
+#include "service/posted_frame.h"
+
+#include "geometry/pose.h"
+#include "image/raster.h"
+#include "store/resources/camera_document.h"
+
+#include <string.h>
+
+static const double MAX_ARM_METRES = 20;
+
+/* In the order of percept_encoding. */
+static const char *const image_formats[] = {"rgb8", "bgr8", "mono8", NULL};
+static const char *const depth_formats[] = {"16UC1", "32FC1", NULL};
+static const char *const reply_frame_names[] = {"camera", "robot", NULL};
+
+#define SIZE_ROW .form = "W,H", .min = 1, .max = 1e9, .min_count = 2, .max_count = 2
+#define PICTURE(field) offsetof(picture_options, field)
+#define GEOMETRY(field) offsetof(geometry_options, field)
+
+const option_table picture_table = {
+    (const option_row[]){
+        {"image_format", OPTION_CHOICE, PICTURE(image_format), "The encoding of a raw image.",
+         .choices = image_formats},
+        {"image_size", OPTION_INTEGERS, PICTURE(image_size), "The size of a raw image.", SIZE_ROW},
+        {"camera", OPTION_NAME, PICTURE(camera),
+         .meaning = "A stored camera, which supplies intrinsics, distortion, depth_scale and mounting."},
+        {"captured_at", OPTION_TIME, PICTURE(captured_at),
+         .meaning = "When the frame was taken; echoed in the answer."},
+        {"max_age_ms", OPTION_NUMBER, PICTURE(max_age_ms), "Refuse the frame if captured_at is longer ago than this.",
+         .min = 1, .max = 1e12},
+        {0},
+    },
+    sizeof(picture_options),
+};
+
+const option_table geometry_table = {
+    (const option_row[]){
+        {"depth_format", OPTION_CHOICE, GEOMETRY(depth_format), "The encoding of raw depth, little-endian.",
+         .choices = depth_formats},
+        {"depth_size", OPTION_INTEGERS, GEOMETRY(depth_size), "The size of raw depth.", SIZE_ROW},
+        {"depth_scale", OPTION_NUMBER, GEOMETRY(depth_scale),
+         "Metres per count. Required for integer depth; floats default to 1.", .min = MIN_DEPTH_SCALE,
+         .max = MAX_DEPTH_SCALE},
+        {"intrinsics", OPTION_NUMBERS, GEOMETRY(intrinsics),
+         "In pixels. Required with depth, unless a camera is named.", .form = "fx,fy,cx,cy", .min = -1e7, .max = 1e7,
+         .min_count = 4, .max_count = 4},
+        {"frame", OPTION_CHOICE, GEOMETRY(frame), "The frame of metric answers. robot needs a camera with a mounting.",
+         "camera", .choices = reply_frame_names},
+        {"robot_pose", OPTION_NUMBERS, GEOMETRY(robot_pose),
+         "For a wrist camera, the pose in the robot's base of the link that its mounting names.",
+         .form = "x,y,z,qx,qy,qz,qw or x,y,z,rx,ry,rz", .min = -1e6, .max = 1e6, .min_count = 6, .max_count = 7},
+        {0},
+    },
+    sizeof(geometry_options),
+};
+
+const option_table roi_table = {
+    (const option_row[]){
+        {"roi", OPTION_INTEGERS, 0, "The part of the frame to look in. The default is all of it.",
+         .form = "u,v,width,height", .min = 0, .max = UINT16_MAX, .min_count = 4, .max_count = 4},
+        {0},
+    },
+    sizeof(option_numbers),
+};
+
+static bool given(const request *req, const char *name)
+{
+    return options_given(&req->options, name) || request_find_file(req, name);
+}
+
+static percept_status check_companions(request *req)
+{
+    static const char *const needs[][2] = {
+        {"image_format", "image"}, {"image_format", "image_size"}, {"image_size", "image_format"},
+        {"depth_format", "depth"}, {"depth_format", "depth_size"}, {"depth_size", "depth_format"},
+        {"depth_scale", "depth"},  {"intrinsics", "depth"},        {"max_age_ms", "captured_at"},
+    };
+    for (size_t i = 0; i < COUNT_OF(needs); i++) {
+        if (given(req, needs[i][0]) && !given(req, needs[i][1]))
+            return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "%s: it has no effect without %s; give both or neither",
+                            needs[i][0], needs[i][1]);
+    }
+    if (given(req, "intrinsics") && given(req, "camera"))
+        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION,
+                        "intrinsics: the stored camera has its own; give one or the other");
+    if (given(req, "depth") && !given(req, "intrinsics") && !given(req, "camera"))
+        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION,
+                        "intrinsics: required with depth; give fx,fy,cx,cy or a stored camera");
+    return PERCEPT_OK;
+}
+
+static percept_status check_age(request *req)
+{
+    const picture_options *options = request_options(req, &picture_table);
+    double captured;
+    if (options->max_age_ms == 0 || !text_parse_time(options->captured_at, &captured))
+        return PERCEPT_OK;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double age_ms = ((double)now.tv_sec - captured) * 1e3 + (double)now.tv_nsec / 1e6;
+    /* A clock that runs ahead would make every stale frame pass. */
+    if (-age_ms > options->max_age_ms)
+        return JOB_FAIL(req->job, PERCEPT_STALE_FRAME,
+                        "captured_at: it is %.0f ms in the future; synchronise the clocks", -age_ms);
+    if (age_ms > options->max_age_ms)
+        return JOB_FAIL(req->job, PERCEPT_STALE_FRAME,
+                        "captured_at: the frame is %.0f ms old, over max_age_ms; take a new one", age_ms);
+    return PERCEPT_OK;
+}
+
+static percept_status load_camera(request *req, stored_camera *camera)
+{
+    const char *name = ((const picture_options *)request_options(req, &picture_table))->camera, *text;
+    *camera = (stored_camera){.parent = MOUNT_NONE};
+    if (!name)
+        return PERCEPT_OK;
+    percept_error *error = &req->job->error;
+    TRY(request_named_document(req, CAMERA_KIND, name, &text));
+    return error_within("camera", camera_document_parse(text, strlen(text), camera, error), &req->job->error);
+}
+
+static percept_status place_camera(request *req, const stored_camera *camera, percept_frame *frame)
+{
+    percept_job *job = req->job;
+    const geometry_options *options = request_options(req, &geometry_table);
+    const option_numbers *arm = &options->robot_pose;
+    if (options->frame == FRAME_CAMERA)
+        return arm->count ? JOB_FAIL(job, PERCEPT_BAD_OPTION, "robot_pose: it has no effect without frame=robot")
+                          : PERCEPT_OK;
+    if (!given(req, "depth"))
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION,
+                        "frame: robot has no effect without depth, since the answer is then in pixels");
+    if (camera->parent == MOUNT_NONE)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "frame: robot needs a stored camera that has a mounting");
+    if (camera->parent == MOUNT_BASE && arm->count)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION,
+                        "robot_pose: it has no effect, since this camera is fixed to the base");
+    if (camera->parent != MOUNT_BASE && !arm->count)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION,
+                        "robot_pose: required for a wrist camera; give the pose of the %s when the "
+                        "frame was taken",
+                        camera->parent == MOUNT_TCP ? "tcp" : "flange");
+    percept_pose parent = {.orientation.w = 1};
+    if (arm->count)
+        TRY(error_within("robot_pose", pose_from_numbers(arm->values, arm->count, MAX_ARM_METRES, &parent, &job->error),
+                         &job->error));
+    percept_pose in_base = percept_pose_compose(&parent, &camera->mounting);
+    frame->camera_pose = arena_copy(&job->arena, &in_base, sizeof in_base, &job->error);
+    return frame->camera_pose ? PERCEPT_OK : job_failure(job);
+}
+
+static percept_file as_file(const request_file *part, const option_numbers *raw_size, int raw_encoding)
+{
+    return (percept_file){part->bytes, part->size, raw_size->count ? raw_encoding : PERCEPT_ENCODED,
+                          (int)raw_size->values[0], (int)raw_size->values[1]};
+}
+
+static percept_status decode_image(percept_job *job, request *req, const request_file *part, percept_image *image)
+{
+    const picture_options *options = request_options(req, &picture_table);
+    req->image_file = as_file(part, &options->image_size, PERCEPT_RAW_RGB8 + options->image_format);
+    TRY(error_within("image", percept_image_decode(job, &req->image_file, image), &job->error));
+    req->image_pixels = image->rgb;
+    return PERCEPT_OK;
+}
+
+/* A bare body is depth if the options say so, or if it comes with a camera and holds one deep channel. */
+static percept_status name_bare_body(request *req)
+{
+    if (!request_find_file(req, NULL))
+        return PERCEPT_OK;
+    bool is_depth = given(req, "intrinsics") || given(req, "depth_scale") || given(req, "depth_format");
+    if (!is_depth && given(req, "camera") && !given(req, "image_format")) {
+        raster picture;
+        TRY(error_within("body", raster_decode(req->job, &(percept_file){req->body, .size = req->body_size}, &picture),
+                         &req->job->error));
+        is_depth = picture.channels == 1 && picture.sample_bytes > 1;
+        job_release(req->job, picture.samples);
+    }
+    req->files[0].name = is_depth ? "depth" : "image";
+    return PERCEPT_OK;
+}
+
+typedef struct {
+    request *req;
+    double depth_scale;
+    percept_frame *frame;
+} frame_decoding;
+
+static percept_status decode_file(percept_job *job, void *context, int index)
+{
+    const frame_decoding *work = context;
+    const request_file *part = &work->req->files[index];
+    const geometry_options *geometry = request_options(work->req, &geometry_table);
+    if (strcmp(part->name, "image") == 0)
+        return decode_image(job, work->req, part, &work->frame->image);
+    if (strcmp(part->name, "mask") == 0) {
+        percept_file file = {part->bytes, .size = part->size};
+        return error_within("mask", percept_mask_decode(job, &file, &work->frame->mask), &job->error);
+    }
+    percept_file file = as_file(part, &geometry->depth_size, PERCEPT_RAW_16UC1 + geometry->depth_format);
+    return error_within("depth", percept_depth_decode(job, &file, work->depth_scale, &work->frame->depth), &job->error);
+}
+
+static percept_status read_roi(request *req, percept_box *box)
+{
+    const option_numbers *roi = request_options(req, &roi_table);
+    if (!roi || roi->count == 0)
+        return PERCEPT_OK;
+    *box = (percept_box){(int)roi->values[0], (int)roi->values[1], (int)roi->values[2], (int)roi->values[3]};
+    if (box->width == 0 || box->height == 0)
+        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "roi: it is empty; give u,v,width,height");
+    return PERCEPT_OK;
+}
+
+percept_status posted_frame_read(request *req, percept_frame *frame)
+{
+    const geometry_options *options = request_options(req, &geometry_table);
+    const double *k = options->intrinsics.values;
+    *frame = (percept_frame){0};
+    TRY(name_bare_body(req));
+    if (!given(req, "image") && !given(req, "depth"))
+        return JOB_FAIL(req->job, PERCEPT_BAD_REQUEST,
+                        "image: nothing was posted; send the form parts image, depth or both");
+    TRY(read_roi(req, &frame->roi));
+    stored_camera camera;
+    TRY(check_companions(req));
+    TRY(check_age(req));
+    TRY(load_camera(req, &camera));
+    TRY(place_camera(req, &camera, frame));
+    frame->camera = options->intrinsics.count ? (percept_camera){k[0], k[1], k[2], .cy = k[3]} : camera.optics;
+    frame_decoding decoding = {req, options->depth_scale > 0 ? options->depth_scale : camera.depth_scale, frame};
+    TRY(job_run_branches(req->job, req->file_count, decode_file, &decoding));
+    TRY(job_end_stage(req->job, "decode"));
+    return camera_document_check_size(&camera, frame, &req->job->error);
+}
+
+percept_status posted_images_check(request *req, int max_count)
+{
+    if (req->file_count == 0)
+        return JOB_FAIL(req->job, PERCEPT_BAD_REQUEST,
+                        "image: nothing was posted; send it as a form part or as the body");
+    if (req->file_count > max_count)
+        return JOB_FAIL(req->job, PERCEPT_BAD_REQUEST, "image: give at most %d", max_count);
+    req->files[0].name = "image";
+    TRY(check_companions(req));
+    return check_age(req);
+}
+
+percept_status posted_image_read(request *req, int index, percept_frame *frame)
+{
+    stored_camera camera;
+    TRY(load_camera(req, &camera));
+    *frame = (percept_frame){.camera = camera.optics};
+    TRY(read_roi(req, &frame->roi));
+    TRY(decode_image(req->job, req, &req->files[index], &frame->image));
+    TRY(camera_document_check_size(&camera, frame, &req->job->error));
+    TRY(percept_frame_check(req->job, frame, &(percept_box){0}));
+    return job_end_stage(req->job, "decode");
+}

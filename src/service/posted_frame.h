@@ -1,0 +1,39 @@
+/* From a request's files and options to a frame. An option that would have no effect is refused. */
+#ifndef SERVICE_POSTED_FRAME_H
+#define SERVICE_POSTED_FRAME_H
+
+#include "service/request.h"
+
+#define IMAGE_MEANING "JPEG, PNG or TIFF, or raw pixels with image_format and image_size."
+#define DEPTH_MEANING "Distance along z, aligned with the image: 16-bit PNG or PGM, TIFF, NPY, or raw."
+
+typedef enum { FRAME_CAMERA, FRAME_ROBOT } reply_frame;
+
+/* For every route that takes a picture. */
+typedef struct {
+    int image_format;
+    option_numbers image_size;
+    const char *camera, *captured_at;
+    double max_age_ms;
+} picture_options;
+extern const option_table picture_table;
+
+/* For the routes that also measure. */
+typedef struct {
+    int depth_format, frame;
+    option_numbers depth_size, intrinsics, robot_pose;
+    double depth_scale;
+} geometry_options;
+extern const option_table geometry_table;
+
+/* For the routes that can look in a part of the frame. It fills one option_numbers. */
+extern const option_table roi_table;
+
+/* Needs all three tables. The frame belongs to the request's job. */
+percept_status posted_frame_read(request *req, percept_frame *frame);
+
+/* For routes that take images and nothing else, with the picture table: check once, then read each file. */
+percept_status posted_images_check(request *req, int max_count);
+percept_status posted_image_read(request *req, int index, percept_frame *frame);
+
+#endif

@@ -1,0 +1,76 @@
+#include "service/resources/resource.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const option_table paging_table = {
+    (const option_row[]){
+        {"limit", OPTION_INTEGER, offsetof(paging_options, limit), "The most items on a page.", "100", .min = 1,
+         .max = 1000},
+        {"after", OPTION_NAME, offsetof(paging_options, after),
+         .meaning = "Start after this item. An answer's `next` has it filled in."},
+        {0},
+    },
+    sizeof(paging_options),
+};
+
+void paging_add_next(cJSON *json, const char *path, const paging_options *page, const char *last)
+{
+    char next[256];
+    snprintf(next, sizeof next, "%s?limit=%d&after=%s", path, page->limit, last ? last : "");
+    json_add(json, "next", last ? cJSON_CreateString(next) : cJSON_CreateNull());
+}
+
+/* The reply is made first, since nothing may fail once a document is stored. */
+static percept_status store_reply(request *req, const percept_file *attachment)
+{
+    state_document document = {req->names[0],
+                               arena_copy(&req->job->arena, req->reply.body, req->reply.size, &req->job->error),
+                               attachment ? attachment->bytes : NULL, attachment ? attachment->size : 0};
+    bool created;
+    TRY(document.text ? state_put(req->state, req->route->kind, document, &created, &req->job->error)
+                      : job_failure(req->job));
+    req->reply.status = created ? 201 : 200;
+    return PERCEPT_OK;
+}
+
+percept_status document_put(request *req, cJSON *document)
+{
+    TRY(reply_json(req, 200, document));
+    return store_reply(req, NULL);
+}
+
+void document_commit(request *const *batch, int count)
+{
+    for (int i = 0; i < count; i++)
+        request_conclude(batch[i], store_reply(batch[i], batch[i]->prepared));
+}
+
+percept_status document_get(request *req)
+{
+    const char *text;
+    TRY(state_get(req->state, req->route->kind, req->names[0], &req->job->arena, &text, &req->job->error));
+    return reply_bytes(req, "application/json", text, strlen(text));
+}
+
+percept_status document_delete(request *req)
+{
+    TRY(state_delete(req->state, req->route->kind, req->names[0], &req->job->error));
+    return reply_empty(req);
+}
+
+percept_status document_list(request *req)
+{
+    const paging_options *page = request_options(req, &paging_table);
+    int count = page->limit + 1;
+    state_document *documents = job_alloc(req->job, count, sizeof *documents);
+    if (!documents)
+        return job_failure(req->job);
+    TRY(state_list(req->state, req->route->kind, page->after ? page->after : "", &req->job->arena, documents, &count,
+                   &req->job->error));
+    cJSON *json = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(json, strrchr(req->route->path, '/') + 1);
+    for (int i = 0; i < MIN(count, page->limit); i++)
+        json_add(list, NULL, cJSON_CreateRaw(documents[i].text));
+    paging_add_next(json, req->route->path, page, count > page->limit ? documents[page->limit - 1].name : NULL);
+    return reply_json(req, 200, json);
+}

@@ -1,0 +1,219 @@
+#include "service/resources/maps.h"
+
+#include "core/file.h"
+#include "core/json.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+    const char *model;
+} create_options;
+
+static const option_table create_table = {
+    (const option_row[]){
+        {"model", OPTION_NAME, offsetof(create_options, model),
+         .meaning = "A loaded place model other than the default."},
+        {0},
+    },
+    sizeof(create_options),
+};
+
+typedef struct {
+    bool replace;
+} import_options;
+
+static const option_table import_table = {
+    (const option_row[]){
+        {"replace", OPTION_SWITCH, offsetof(import_options, replace),
+         "Allow the file to replace a map that has keyframes.", .fallback = "false"},
+        {0},
+    },
+    sizeof(import_options),
+};
+
+percept_status maps_find_model(request *req, const catalogue_entry **model)
+{
+    const shelved_map *entry = req->map;
+    const model_catalogue *catalogue = req->catalogue;
+    for (*model = catalogue->entries; *model < catalogue->entries + catalogue->count; ++*model) {
+        if ((*model)->model && strcmp((*model)->manifest.task, "place") == 0 &&
+            strcmp(percept_place_model_hash((*model)->model), map_model_hash(entry->map)) == 0)
+            return PERCEPT_OK;
+    }
+    if (catalogue_find(catalogue, "place", entry->map->model, model, &req->job->error) == PERCEPT_NOT_PULLED)
+        return PERCEPT_NOT_PULLED;
+    return JOB_FAIL(req->job, PERCEPT_BAD_MODEL,
+                    "the map \"%s\" was made with the model %s (hash %.12s), and no loaded model "
+                    "is that one; install it, or export the map and run `percept reindex`",
+                    entry->name, entry->map->model, map_model_hash(entry->map));
+}
+
+static cJSON *describe(const shelved_map *entry)
+{
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "name", entry->name);
+    if (!entry->map) {
+        cJSON_AddStringToObject(json, "problem", entry->problem.detail);
+        return json;
+    }
+    cJSON_AddStringToObject(json, "model", entry->map->model);
+    cJSON_AddStringToObject(json, "model_hash", map_model_hash(entry->map));
+    cJSON_AddStringToObject(json, "vocabulary_hash", entry->map->vocabulary_hash);
+    cJSON_AddNumberToObject(json, "keyframes", (double)percept_place_index_count(entry->map->index));
+    return json;
+}
+
+static percept_status get_map(request *req)
+{
+    TRY(request_borrow_map(req));
+    return reply_json(req, 200, describe(req->map));
+}
+
+static percept_status list_maps(request *req)
+{
+    const paging_options *page = request_options(req, &paging_table);
+    cJSON *json = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(json, "maps");
+    char last[NAME_SIZE];
+    snprintf(last, sizeof last, "%s", page->after ? page->after : "");
+    int seen = 0;
+    for (shelved_map *entry; seen <= page->limit && (entry = registry_borrow_next(req->maps, last)); seen++) {
+        if (seen < page->limit) {
+            json_add(list, NULL, describe(entry));
+            memcpy(last, entry->name, sizeof last);
+        }
+        registry_give_back(req->maps, entry);
+    }
+    paging_add_next(json, "/v1/maps", page, seen > page->limit ? last : NULL);
+    return reply_json(req, 200, json);
+}
+
+/* The model may be named in a JSON body as well as in the query. */
+static percept_status read_create_body(request *req)
+{
+    if (req->body_size == 0)
+        return PERCEPT_OK;
+    percept_error *error = &req->job->error;
+    cJSON *json;
+    const char *model;
+    TRY(json_parse_object(req->body, req->body_size, &json, error));
+    percept_status status = json_check_keys(json, (const char *[]){"model", NULL}, error);
+    if (status == PERCEPT_OK && json_field(json, "model") &&
+        (status = json_string(json, "model", &model, error)) == PERCEPT_OK)
+        status = options_assign(&req->options, "model", model);
+    cJSON_Delete(json);
+    return status;
+}
+
+static percept_status confirm_existing(request *req)
+{
+    const shelved_map *entry = req->map;
+    const char *asked = ((const create_options *)request_options(req, &create_table))->model;
+    if (asked && strcmp(asked, entry->map->model) != 0)
+        return JOB_FAIL(req->job, PERCEPT_CONFLICT,
+                        "model: the map exists with %s; `percept reindex` changes a map's model", entry->map->model);
+    return reply_json(req, 200, describe(entry));
+}
+
+static percept_status install(request *req, const char *path, unsigned success)
+{
+    TRY(registry_install(req->maps, req->names[0], path, &req->job->error));
+    TRY(get_map(req));
+    req->reply.status = success;
+    return PERCEPT_OK;
+}
+
+static percept_status put_map(request *req)
+{
+    TRY(read_create_body(req));
+    percept_status status = request_borrow_map(req);
+    if (status != PERCEPT_NOT_FOUND)
+        return status == PERCEPT_OK ? confirm_existing(req) : status;
+    const catalogue_entry *model;
+    const create_options *options = request_options(req, &create_table);
+    TRY(catalogue_find(req->catalogue, "place", options->model, &model, &req->job->error));
+    char path[PATH_MAX];
+    registry_scratch_path(req->maps, path);
+    if ((status = map_create(path, model->name, percept_place_model_vocabulary(model->model), &req->job->error)) ==
+        PERCEPT_OK)
+        status = install(req, path, 201);
+    registry_discard(path);
+    return status;
+}
+
+static percept_status delete_map(request *req)
+{
+    TRY(registry_remove(req->maps, req->names[0], &req->job->error));
+    return reply_empty(req);
+}
+
+static percept_status export_map(request *req)
+{
+    int descriptor = 0;
+    size_t size = 0;
+    TRY(request_borrow_map(req));
+    TRY(registry_export(req->maps, req->map, &descriptor, &size, &req->job->error));
+    req->reply = (reply){200, "application/vnd.sqlite3", .size = size, .file = descriptor};
+    return PERCEPT_OK;
+}
+
+/* PERCEPT_NOT_FOUND if there is nothing to replace. */
+static percept_status allow_replacing(request *req)
+{
+    const import_options *options = request_options(req, &import_table);
+    percept_status status = request_borrow_map(req);
+    if (!req->map)
+        return status;
+    bool is_empty = req->map->map && percept_place_index_count(req->map->map->index) == 0;
+    request_give_back(req);
+    if (options->replace || is_empty)
+        return PERCEPT_OK;
+    return JOB_FAIL(req->job, PERCEPT_CONFLICT,
+                    "the map \"%s\" exists and would be lost; import under another name, or add replace=true",
+                    req->names[0]);
+}
+
+/* Reads the whole file here, so that the writing thread has only to rename it. */
+static percept_status check_import(request *req)
+{
+    const char *path;
+    place_map *map;
+    TRY(req->finish_spool(req->spool, &path));
+    if (allow_replacing(req) == PERCEPT_CONFLICT)
+        return PERCEPT_CONFLICT;
+    if (map_open(path, MAP_VERIFIED, &map, &req->job->error) != PERCEPT_OK) {
+        error_prefix(&req->job->error, "the file is not a sound place map");
+        return req->job->error.status =
+                   req->job->error.status == PERCEPT_NO_MEMORY ? PERCEPT_NO_MEMORY : PERCEPT_BAD_FILE;
+    }
+    map_close(map);
+    req->prepared = (void *)path;
+    return file_sync(path, &req->job->error);
+}
+
+static void commit_imports(request *const *batch, int count)
+{
+    for (request *const *req = batch; req < batch + count; req++) {
+        percept_status existing = allow_replacing(*req);
+        request_conclude(*req, existing == PERCEPT_CONFLICT
+                                   ? existing
+                                   : install(*req, (*req)->prepared, existing == PERCEPT_OK ? 200 : 201));
+    }
+}
+
+static const route routes[] = {
+    {"GET", "/v1/maps", "listMaps", "List the place maps, by name.", QUEUE_READ, list_maps, .options = {&paging_table},
+     .reply_schema = "MapPage"},
+    {"PUT", "/v1/maps/{map}", "createMap", "Create a map. One that exists is left as it is.", QUEUE_WRITE, put_map,
+     .options = {&create_table}, .reply_schema = "Map", .creates = true},
+    {"GET", "/v1/maps/{map}", "getMap", "A map's model and its number of keyframes.", QUEUE_READ, get_map,
+     .reply_schema = "Map"},
+    {"DELETE", "/v1/maps/{map}", "deleteMap", "Delete a map and all its keyframes.", QUEUE_WRITE, .handle = delete_map},
+    {"GET", "/v1/maps/{map}/file", "exportMap", "A copy of the map, as one SQLite file.", QUEUE_FILES, export_map,
+     .reply_type = "application/vnd.sqlite3"},
+    {"PUT", "/v1/maps/{map}/file", "importMap", "Install an exported map.", QUEUE_FILES, check_import,
+     .commit = commit_imports, .options = {&import_table}, .spools_body = true, .reply_schema = "Map", .creates = true},
+    {0},
+};
+
+const resource_row map_resource = {"maps", "Map", .routes = routes};

@@ -1,0 +1,25 @@
+#include "service/task.h"
+
+percept_status task_run(const task_row *task, request *req, const percept_frame *frame, task_call *call)
+{
+    const task_options *asked = request_options(req, task->options[0]);
+    *call = (task_call){req, req->job, asked, .found = job_zeroed(req->job, 1, task->found_size)};
+    if (!call->found)
+        return job_failure(req->job);
+    if (task->model_kind) {
+        const catalogue_entry *entry;
+        TRY(catalogue_find(req->catalogue, task->model_kind, asked->model, &entry, &req->job->error));
+        call->model = entry->model;
+        call->model_name = entry->title;
+    }
+    if (frame) {
+        call->frame = *frame;
+    } else if (request_options(req, &geometry_table)) {
+        TRY(posted_frame_read(req, &call->frame));
+    } else if (!task->inputs->repeats) {
+        TRY(posted_images_check(req, 1));
+        TRY(posted_image_read(req, 0, &call->frame));
+    }
+    call->frame_name = call->frame.camera_pose ? "robot" : "camera";
+    return task->run(call);
+}

@@ -1,0 +1,110 @@
+#include "service/tasks/shared.h"
+#include "store/resources/gripper_document.h"
+#include "tasks/grasp/draw.h"
+
+#include <string.h>
+
+typedef struct {
+    task_options common;
+    int count;
+    double min_quality;
+    const char *gripper;
+} grasp_request;
+
+static const option_table grasp_table = {
+    (const option_row[]){
+        GRASP_COUNT_ROW(offsetof(grasp_request, count)),
+        MIN_QUALITY_ROW(offsetof(grasp_request, min_quality), PERCEPT_GRASP_DEFAULT_MIN_QUALITY),
+        GRIPPER_ROW(offsetof(grasp_request, gripper)),
+        MODEL_ROW(MODEL_MEANING),
+        INCLUDE_ROW("overlay"),
+        {0},
+    },
+    sizeof(grasp_request),
+};
+
+static void add_grasp(cJSON *list, const percept_grasp *grasp, bool metric)
+{
+    cJSON *json = json_add(list, NULL, cJSON_CreateObject());
+    json_add_rounded(json, "quality", grasp->quality, SCORE_DECIMALS);
+    cJSON *pixel = cJSON_AddObjectToObject(json, "pixel"), *rectangle = cJSON_AddArrayToObject(json, "rectangle");
+    json_add_numbers(pixel, "center", grasp->center, 2, PIXEL_DECIMALS);
+    json_add_rounded(pixel, "angle", grasp->angle, METRIC_DECIMALS);
+    json_add_rounded(pixel, "width", grasp->width, PIXEL_DECIMALS);
+    for (int corner = 0; corner < 4; corner++)
+        json_add_numbers(rectangle, NULL, grasp->rectangle[corner], 2, PIXEL_DECIMALS);
+    if (!metric)
+        return;
+    json_add_pose(json, &grasp->pose, METRIC_DECIMALS);
+    json_add_pose(cJSON_AddObjectToObject(json, "pregrasp"), &grasp->pregrasp, METRIC_DECIMALS);
+    json_add_rounded(json, "opening", grasp->opening, METRIC_DECIMALS);
+    json_add_rounded(json, "object_width", grasp->object_width, METRIC_DECIMALS);
+    cJSON *fingertips = cJSON_AddArrayToObject(json, "fingertips");
+    for (int i = 0; i < 2; i++)
+        json_add_point(fingertips, NULL, grasp->fingertips[i]);
+}
+
+void grasps_add(cJSON *json, const percept_grasps *found, bool metric)
+{
+#define REJECTION_NAME(constant, name) name,
+    static const char *const reasons[] = {PERCEPT_GRASP_REJECTIONS(REJECTION_NAME)};
+    cJSON *list = cJSON_AddArrayToObject(json, "grasps"), *rejected = cJSON_AddObjectToObject(json, "rejected");
+    for (int i = 0; i < found->count; i++)
+        add_grasp(list, &found->grasps[i], metric);
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        cJSON_AddNumberToObject(rejected, reasons[i], found->rejected[i]);
+}
+
+percept_status grasps_load_gripper(request *req, const char *name, percept_gripper *gripper)
+{
+    const char *text;
+    if (!name)
+        return PERCEPT_OK;
+    TRY(request_named_document(req, GRIPPER_KIND, name, &text));
+    return gripper_document_parse(text, strlen(text), gripper, &req->job->error);
+}
+
+static percept_status run(task_call *call)
+{
+    const grasp_request *asked = call->options;
+    percept_grasp_options options = percept_grasp_defaults;
+    options.count = asked->count;
+    options.min_quality = asked->min_quality;
+    TRY(grasps_load_gripper(call->req, asked->gripper, &options.gripper));
+    if (asked->gripper && !call->frame.depth.metres)
+        return JOB_FAIL(call->job, PERCEPT_BAD_OPTION, "gripper: it has no effect without depth");
+    return percept_find_grasps(call->job, call->model, &call->frame, &options, call->found);
+}
+
+static void to_json(const task_call *call, cJSON *json)
+{
+    grasps_add(json, call->found, call->frame.depth.metres);
+}
+
+static percept_status draw(const task_call *call, overlay *drawing)
+{
+    return grasp_draw(call->job, &call->frame, call->found, drawing);
+}
+
+DEFINE_LOADER(grasp);
+
+const task_row grasp_task = {
+    "grasp",
+    "grasps",
+    "findGrasps",
+    "Find two-finger grasps in an image, a depth frame or both.",
+    "GraspAnswer",
+    .inputs =
+        (const input_row[]){
+            {"image", .meaning = IMAGE_MEANING},
+            {"depth", .meaning = DEPTH_MEANING},
+            {"mask", .meaning = "A picture of the frame's size. Grasps are centred where it is not black."},
+            {0},
+        },
+    .options = {&grasp_table, &geometry_table, &roi_table, &picture_table},
+    .model_kind = "grasp",
+    .loader = &loader,
+    .found_size = sizeof(percept_grasps),
+    .run = run,
+    .to_json = to_json,
+    .draw = draw};

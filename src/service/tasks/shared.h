@@ -1,0 +1,45 @@
+/* What one task takes from another's options and JSON. */
+#ifndef SERVICE_TASKS_SHARED_H
+#define SERVICE_TASKS_SHARED_H
+
+#include "service/task.h"
+
+#include <percept/affordance.h>
+#include <percept/grasp.h>
+#include <percept/pose.h>
+
+// clang-format off
+#define GRASP_COUNT_ROW(offset) {"count", OPTION_INTEGER, offset, "The most grasps to give.", \
+    AS_TEXT(PERCEPT_GRASP_DEFAULT_COUNT), .min = 1, .max = 100}
+#define MIN_QUALITY_ROW(offset, fallback) {"min_quality", OPTION_NUMBER, offset, \
+    "Leave out grasps below this quality.", AS_TEXT(fallback), .min = 0, .max = 1}
+#define GRIPPER_ROW(offset) {"gripper", OPTION_NAME, offset, \
+    .meaning = "A stored gripper, in place of one that opens 0.085 m."}
+// clang-format on
+
+/* A NULL name leaves the gripper as it is. */
+percept_status grasps_load_gripper(request *req, const char *name, percept_gripper *gripper);
+/* Adds `grasps` and `rejected`. */
+void grasps_add(cJSON *json, const percept_grasps *found, bool metric);
+
+/* The names of the label picture's values. */
+void segments_add_classes(cJSON *json, const percept_segment_model *model);
+void affordances_add_classes(cJSON *json);
+/* Its label, score, box, area and outline. */
+void segments_describe(cJSON *item, const percept_segment *segment);
+void affordances_describe(cJSON *item, const percept_part *part);
+
+void poses_add(cJSON *json, const char *name, const percept_instances *found);
+
+typedef struct {
+    percept_instances instances;
+    const catalogue_entry *segmenter; /* in whose mask they were found, or NULL */
+} located_object;
+
+/* chain.c. Finds the request's object, inside the mask of the segmenter `model` or, for NULL, of the default one. */
+percept_status chain_locate(const task_call *call, const char *object, const char *model,
+                            const percept_pose_options *options, located_object *found);
+/* Finds it as the pose task does by default, and makes the frame's mask the pixels that show it. */
+percept_status chain_narrow_to_object(task_call *call, const char *object, located_object *found);
+
+#endif
