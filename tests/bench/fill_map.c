@@ -57,7 +57,7 @@ static percept_status add_batch(percept_job *job, filler *f, size_t first, int c
                         (int64_t)f->floats);
         added[i] = (new_keyframe){.thumbnail = f->thumbnails[source], .outcome = &job->error};
         batch[i] = &added[i];
-        TRY(place_view(job, kernels, f->map->vocabulary, copy, &added[i].view));
+        TRY(place_view(job, f->map->vocabulary, copy, &added[i].view));
     }
     map_insert(f->map, batch, count);
     return job->error.status;

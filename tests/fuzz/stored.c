@@ -130,7 +130,7 @@ static percept_status search(percept_job *job, const percept_vocabulary *vocabul
     percept_view view;
     float *descriptors;
     TRY(noise(job, (size_t)vocabulary->cell_count * vocabulary->header->channels, &descriptors));
-    TRY(place_view(job, model.network.kernels, vocabulary, descriptors, &view));
+    TRY(place_view(job, vocabulary, descriptors, &view));
     if ((options.words_only = !map))
         TRY(percept_place_index_add(index, 1, NULL, NULL, view.words, &job->error));
     return percept_find_place(job, &model, index, map_descriptors, map, &view, 1, &options, &(percept_places){0});

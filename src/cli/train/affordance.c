@@ -5,6 +5,7 @@
 #include "core/pool.h"
 #include "tasks/affordance/learning.h"
 
+#include <cblas.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -147,6 +148,7 @@ static percept_status train(const cli_call *call)
         return JOB_FAIL(job, PERCEPT_CONFLICT, "%s holds a model already; name a new folder with --output",
                         options->output);
     run->options = options;
+    openblas_set_num_threads(1);
     TRY(read_folders(call, run));
     TRY(file_make_folders(options->output, 0777, &job->error));
     fputs("growing the forest\n", stderr);

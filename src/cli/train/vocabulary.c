@@ -124,8 +124,7 @@ static percept_status train_with(const cli_call *call, percept_place_model *mode
                                 .images = set.images};
     memcpy(header.model_hash, model->hash, sizeof model->hash);
     TRY(vocabulary_create(header, &model->vocabulary, &job->error));
-    TRY(vocabulary_learn(job, model->network.kernels, &set, options->published ? 0 : options->whitening,
-                         model->vocabulary));
+    TRY(vocabulary_learn(job, &set, options->published ? 0 : options->whitening, model->vocabulary));
     TRY(write_folder(job, model, source, options->output));
     printf("wrote %s: up to %u words, from %zu descriptors of %zu pictures\n", options->output,
            model->vocabulary->word_count, set.images * set.per_image, set.images);

@@ -180,10 +180,8 @@ static percept_status learn_weights(percept_job *job, const descriptor_set *set,
     return PERCEPT_OK;
 }
 
-percept_status vocabulary_learn(percept_job *job, const nn_kernels *kernels, const descriptor_set *set,
-                                double whitening, percept_vocabulary *v)
+percept_status vocabulary_learn(percept_job *job, const descriptor_set *set, double whitening, percept_vocabulary *v)
 {
-    openblas_set_num_threads(1);
     size_t count = set->images * set->per_image, channels = v->header->channels, dimensions = v->header->dimensions;
     TRY(learn_projection(job, set->descriptors, count, whitening, v));
     float *block = job_alloc(job, (size_t)BLOCK_ROWS * v->component_count, sizeof *block);
@@ -191,7 +189,7 @@ percept_status vocabulary_learn(percept_job *job, const nn_kernels *kernels, con
         return job_failure(job);
     for (size_t first = 0; first < count; first += BLOCK_ROWS) {
         size_t rows = MIN(count - first, BLOCK_ROWS);
-        TRY(place_project(job, kernels, v, set->descriptors + first * channels, rows, block));
+        place_project(v, set->descriptors + first * channels, rows, block);
         for (size_t row = 0; row < rows; row++)
             place_tree_point(v, block + row * v->component_count, set->descriptors + (first + row) * dimensions);
     }

@@ -11,7 +11,7 @@ typedef struct {
 
 /* Fills a vocabulary that vocabulary_create has sized. Each component is divided by its deviation to the
  * power `whitening`, so 0 is a pure rotation. The same input gives the same vocabulary. */
-percept_status vocabulary_learn(percept_job *job, const nn_kernels *kernels, const descriptor_set *set,
-                                double whitening, percept_vocabulary *vocabulary);
+percept_status vocabulary_learn(percept_job *job, const descriptor_set *set, double whitening,
+                                percept_vocabulary *vocabulary);
 
 #endif

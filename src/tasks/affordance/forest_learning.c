@@ -5,6 +5,7 @@
 
 #include "core/job.h"
 
+#include <cblas.h>
 #include <string.h>
 
 enum {
@@ -57,7 +58,7 @@ static patch_sample sample_at(const feature_map *map, const uint8_t *labels, con
 static void find_component(const patch_sample *samples, int count, float mean[PAIRS], float axis[PAIRS])
 {
     int used = MIN(count, PCA_SAMPLES);
-    float bits[PCA_SAMPLES][PAIRS];
+    float bits[PCA_SAMPLES][PAIRS], along[PCA_SAMPLES];
     memset(mean, 0, PAIRS * sizeof *mean);
     for (int i = 0; i < used; i++) {
         for (int pair = 0; pair < PAIRS; pair++)
@@ -65,19 +66,12 @@ static void find_component(const patch_sample *samples, int count, float mean[PA
     }
     for (int pair = 0; pair < PAIRS; pair++)
         axis[pair] = (float)(1 + pair % 3);
+    for (int i = 0; i < used; i++)
+        cblas_saxpy(PAIRS, -1, mean, 1, bits[i], 1);
     for (int step = 0; step < POWER_STEPS; step++) {
-        float next[PAIRS] = {0}, length = 1e-12F;
-        for (int i = 0; i < used; i++) {
-            float along = 0;
-            for (int pair = 0; pair < PAIRS; pair++)
-                along += axis[pair] * (bits[i][pair] - mean[pair]);
-            for (int pair = 0; pair < PAIRS; pair++)
-                next[pair] += along * (bits[i][pair] - mean[pair]);
-        }
-        for (int pair = 0; pair < PAIRS; pair++)
-            length += next[pair] * next[pair];
-        for (int pair = 0; pair < PAIRS; pair++)
-            axis[pair] = next[pair] / sqrtf(length);
+        cblas_sgemv(CblasRowMajor, CblasNoTrans, used, PAIRS, 1, bits[0], PAIRS, axis, 1, 0, along, 1);
+        cblas_sgemv(CblasRowMajor, CblasTrans, used, PAIRS, 1, bits[0], PAIRS, along, 1, 0, axis, 1);
+        cblas_sscal(PAIRS, 1 / sqrtf(1e-12F + cblas_sdot(PAIRS, axis, 1, axis, 1)), axis, 1);
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/common.h"
 
+#include <cblas.h>
 #include <string.h>
 
 enum {
@@ -49,11 +50,7 @@ static const float *sample_cell(training_set *set, bool positive)
 
 static void set_length(float atom[FEATURE_COUNT], float least)
 {
-    float squares = 0;
-    for (int k = 0; k < FEATURE_COUNT; k++)
-        squares += atom[k] * atom[k];
-    for (int k = 0; k < FEATURE_COUNT; k++)
-        atom[k] /= MAX(sqrtf(squares), least);
+    cblas_sscal(FEATURE_COUNT, 1 / fmaxf(cblas_snrm2(FEATURE_COUNT, atom, 1), least), atom, 1);
 }
 
 /* On the sphere, and on cells of which half are the part's. */
@@ -68,17 +65,10 @@ static void initialise_atoms(training_set *set, part_model *part)
         float sums[ATOMS][FEATURE_COUNT];
         memcpy(sums, part->atoms, sizeof sums);
         for (int i = 0; i < KMEANS_SAMPLES; i++) {
-            int nearest = 0;
-            float most = -INFINITY;
-            for (int atom = 0; atom < ATOMS; atom++) {
-                float similarity = 0;
-                for (int k = 0; k < FEATURE_COUNT; k++)
-                    similarity += part->atoms[atom][k] * cells[i][k];
-                nearest = similarity > most ? atom : nearest;
-                most = MAX(most, similarity);
-            }
-            for (int k = 0; k < FEATURE_COUNT; k++)
-                sums[nearest][k] += cells[i][k];
+            float cosines[ATOMS];
+            cblas_sgemv(CblasRowMajor, CblasNoTrans, ATOMS, FEATURE_COUNT, 1, part->atoms[0], FEATURE_COUNT, cells[i],
+                        1, 0, cosines, 1);
+            cblas_saxpy(FEATURE_COUNT, 1, cells[i], 1, sums[cblas_ismax(ATOMS, cosines, 1)], 1);
         }
         for (int atom = 0; atom < ATOMS; atom++)
             set_length(sums[atom], 1e-9F);

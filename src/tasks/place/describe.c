@@ -3,6 +3,7 @@
 #include "tasks/place/model.h"
 #include "tasks/place/tuning.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,27 +14,18 @@ static const float LEVEL_STEP = 0.335F;
 
 static void scale_to_length(const float *values, size_t count, float length, float *scaled)
 {
-    float square = 1e-12F;
-    for (size_t i = 0; i < count; i++)
-        square += values[i] * values[i];
-    float factor = length / sqrtf(square);
+    float factor = length / sqrtf(1e-12F + cblas_sdot((int)count, values, 1, values, 1));
     for (size_t i = 0; i < count; i++)
         scaled[i] = values[i] * factor;
 }
 
-percept_status place_project(percept_job *job, const nn_kernels *kernels, const percept_vocabulary *vocabulary,
-                             float *descriptors, size_t count, float *components)
+void place_project(const percept_vocabulary *vocabulary, float *descriptors, size_t count, float *components)
 {
-    int64_t channels = vocabulary->header->channels, columns = vocabulary->component_count;
-    float *packed = job_alloc(job, packed_floats(kernels, channels, columns), sizeof *packed);
-    if (!packed)
-        return job_failure(job);
-    for (float *row = descriptors; row < descriptors + count * channels; row += channels)
-        kernels->binary(NN_SUBTRACT, row, 1, vocabulary->parts.mean, 1, row, channels);
-    pack_panels(kernels, vocabulary->parts.projection, columns, 1, channels, columns, packed);
-    multiply_packed(kernels, descriptors, packed, (int64_t)count, channels, columns, components);
-    job_release(job, packed);
-    return PERCEPT_OK;
+    int channels = (int)vocabulary->header->channels, columns = (int)vocabulary->component_count;
+    for (size_t i = 0; i < count; i++)
+        cblas_saxpy(channels, -1, vocabulary->parts.mean, 1, descriptors + i * channels, 1);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)count, columns, channels, 1, descriptors, channels,
+                vocabulary->parts.projection, columns, 0, components, columns);
 }
 
 void place_tree_point(const percept_vocabulary *vocabulary, const float *components, float *point)
@@ -97,15 +89,16 @@ static percept_status find_words(percept_job *job, const percept_vocabulary *voc
     return PERCEPT_OK;
 }
 
-percept_status place_view(percept_job *job, const nn_kernels *kernels, const percept_vocabulary *vocabulary,
-                          float *descriptors, percept_view *view)
+percept_status place_view(percept_job *job, const percept_vocabulary *vocabulary, float *descriptors,
+                          percept_view *view)
 {
     size_t cells = vocabulary->cell_count, stored = vocabulary->header->stored_dimensions;
     float *components = job_alloc(job, cells * vocabulary->component_count, sizeof *components);
     uint8_t *packed = job_alloc(job, cells, stored / 2);
     *view = (percept_view){.descriptors = packed};
-    TRY(components && packed ? place_project(job, kernels, vocabulary, descriptors, cells, components)
-                             : job_failure(job));
+    if (!components || !packed)
+        return job_failure(job);
+    place_project(vocabulary, descriptors, cells, components);
     TRY(find_words(job, vocabulary, components, 1, &view->words));
     TRY(find_words(job, vocabulary, components, NEAR_WORDS, &view->near_words));
     for (size_t cell = 0; cell < cells; cell++)
@@ -148,7 +141,7 @@ percept_status percept_place_describe(percept_job *job, const percept_place_mode
     TRY(place_check_vocabulary(model, vocabulary, &job->error));
     float *descriptors;
     TRY(place_descriptors(job, model, image, &descriptors));
-    TRY(place_view(job, model->network.kernels, vocabulary, descriptors, view));
+    TRY(place_view(job, vocabulary, descriptors, view));
     job_release(job, descriptors);
     TRY(find_texture(job, image, model->columns, model->rows, &view->textured));
     return job_end_stage(job, "describe");

@@ -8,6 +8,7 @@
  * which no translation explains, so the nearest keyframe wins. */
 #include "tasks/place/matching.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,16 +37,16 @@ percept_status matcher_create(percept_job *job, const nn_kernels *kernels, const
     matcher.dimensions = (int)(level == MATCH_COARSE ? MIN(stored, COARSE_DIMENSIONS) : stored);
     matcher.cell_step = level == MATCH_COARSE ? 2 : 1;
     matcher.used_cells = (int)divide_up(cells, matcher.cell_step);
-    float **arrays[] = {&matcher.packed, &matcher.other,   &matcher.affinities, &matcher.column_sums,
-                        &matcher.votes,  &matcher.blurred, &matcher.falloff[0], &matcher.falloff[1]};
+    float **arrays[] = {&matcher.packed, &matcher.other,   &matcher.affinities,   &matcher.column_sums,
+                        &matcher.votes,  &matcher.blurred, &matcher.smoothing[0], &matcher.smoothing[1]};
     int64_t sizes[] = {packed_floats(kernels, matcher.dimensions, matcher.used_cells),
                        cells * matcher.dimensions,
                        cells * matcher.used_cells,
                        cells,
                        4 * cells,
                        4 * cells,
-                       4 * sides[0],
-                       4 * sides[1]};
+                       4 * sides[0] * sides[0],
+                       4 * sides[1] * sides[1]};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) {
         if (!(*arrays[i] = job_alloc(job, sizes[i], sizeof(float))))
             return job_failure(job);
@@ -57,13 +58,12 @@ percept_status matcher_create(percept_job *job, const nn_kernels *kernels, const
         unpack(&matcher, view->descriptors + i * matcher.cell_step * matcher.cell_bytes,
                matcher.other + i * matcher.dimensions);
     pack_panels(kernels, matcher.other, 1, matcher.dimensions, matcher.dimensions, matcher.used_cells, matcher.packed);
-    /* Each table then points at its middle, for a difference of 0. */
     for (int axis = 0; axis < 2; axis++) {
-        for (int64_t i = 0; i < 4 * sides[axis]; i++) {
-            float distance = (float)(i - 2 * sides[axis]) / (KERNEL_HALF_WIDTH[axis] * (float)sides[axis]);
-            matcher.falloff[axis][i] = 1 / (1 + distance * distance);
+        for (int64_t i = 0, bins = 2 * sides[axis]; i < bins * bins; i++) {
+            int64_t offset = i % bins - i / bins;
+            float distance = (float)offset / (KERNEL_HALF_WIDTH[axis] * (float)sides[axis]);
+            matcher.smoothing[axis][i] = 1 / (1 + distance * distance);
         }
-        matcher.falloff[axis] += 2 * sides[axis];
     }
     *made = matcher;
     return PERCEPT_OK;
@@ -75,6 +75,8 @@ static void compute_affinities(view_matcher *matcher, const uint8_t *keyframe)
     int cells = matcher->columns * matcher->rows, width = matcher->used_cells;
     for (int cell = 0; cell < cells; cell++)
         unpack(matcher, keyframe + cell * matcher->cell_bytes, matcher->other + cell * matcher->dimensions);
+
+    /* With AVX-512 this takes half the time of OpenBLAS 0.3.21's sgemm, and it is most of a search. */
     multiply_packed(matcher->kernels, matcher->other, matcher->packed, cells, matcher->dimensions, width,
                     matcher->affinities);
     matcher->kernels->unary(NN_SCALED_EXP, INVERSE_TEMPERATURE, 0, matcher->affinities, matcher->affinities,
@@ -108,34 +110,24 @@ static int find_correspondences(view_matcher *matcher)
     return count;
 }
 
-static void add_scaled(const float *restrict from, float factor, float *restrict to, int count)
+/* The accumulator's bin for a correspondence, along one axis. A translation of 0 is in the middle. */
+static int bin_of(const view_matcher *matcher, const cell_correspondence *match, int axis)
 {
-    for (int i = 0; i < count; i++)
-        to[i] += factor * from[i];
+    return (axis ? matcher->rows : matcher->columns) + match->keyframe[axis] - match->query[axis];
 }
 
-static void vote_translation(view_matcher *matcher, int correspondence_count, int best[2])
+/* Gives the index of the smoothed accumulator's peak. The kernel is separable, so smoothing is two matrix products. */
+static int vote_translation(view_matcher *matcher, int count)
 {
-    /* The accumulator has a translation of 0 in its middle. */
-    int width = 2 * matcher->columns, height = 2 * matcher->rows, peak = 0;
+    int width = 2 * matcher->columns, height = 2 * matcher->rows;
     memset(matcher->votes, 0, sizeof(float) * width * height);
-    memset(matcher->blurred, 0, sizeof(float) * width * height);
-    for (const cell_correspondence *match = matcher->correspondences;
-         match < matcher->correspondences + correspondence_count; match++) {
-        int column = matcher->columns + match->keyframe[0] - match->query[0],
-            row = matcher->rows + match->keyframe[1] - match->query[1];
-        add_scaled(matcher->falloff[0] - column, match->weight, matcher->votes + row * width, width);
-    }
-    for (int to = 0; to < height; to++) {
-        for (int from = 0; from < height; from++)
-            add_scaled(matcher->votes + from * width, matcher->falloff[1][to - from], matcher->blurred + to * width,
-                       width);
-    }
-    float most = matcher->kernels->reduce(NN_MAX, matcher->blurred, (int64_t)width * height);
-    while (matcher->blurred[peak] != most)
-        peak++;
-    best[0] = peak % width - matcher->columns;
-    best[1] = peak / width - matcher->rows;
+    for (const cell_correspondence *match = matcher->correspondences; match < matcher->correspondences + count; match++)
+        matcher->votes[bin_of(matcher, match, 1) * width + bin_of(matcher, match, 0)] += match->weight;
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, height, width, width, 1, matcher->votes, width,
+                matcher->smoothing[0], width, 0, matcher->blurred, width);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, height, width, height, 1, matcher->smoothing[1], height,
+                matcher->blurred, width, 0, matcher->votes, width);
+    return (int)cblas_isamax(width * height, matcher->votes, 1);
 }
 
 match_result matcher_match(view_matcher *matcher, const uint8_t *keyframe)
@@ -143,14 +135,15 @@ match_result matcher_match(view_matcher *matcher, const uint8_t *keyframe)
     compute_affinities(matcher, keyframe);
     match_result found = {.correspondences = matcher->correspondences,
                           .correspondence_count = find_correspondences(matcher)};
-    int translation[2];
+    int peak = vote_translation(matcher, found.correspondence_count),
+        bins[] = {2 * matcher->columns, 2 * matcher->rows};
+    const int peak_bin[] = {peak % bins[0], peak / bins[0]};
     float cells = (float)matcher->used_cells, regions[REGIONS] = {0};
-    vote_translation(matcher, found.correspondence_count, translation);
     for (cell_correspondence *match = matcher->correspondences;
          match < matcher->correspondences + found.correspondence_count; match++) {
         int column = match->query[0], row = match->query[1];
         for (int axis = 0; axis < 2; axis++)
-            match->weight *= matcher->falloff[axis][match->keyframe[axis] - match->query[axis] - translation[axis]];
+            match->weight *= matcher->smoothing[axis][peak_bin[axis] * bins[axis] + bin_of(matcher, match, axis)];
         found.score += match->weight;
         if (!matcher->textured || matcher->textured[row * matcher->columns + column])
             regions[row * REGION_ROWS / matcher->rows * REGION_COLUMNS + column * REGION_COLUMNS / matcher->columns] +=

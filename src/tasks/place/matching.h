@@ -28,7 +28,8 @@ typedef struct {
     int columns, rows, cell_bytes;
     int dimensions, cell_step, used_cells;
     const uint8_t *textured; /* or NULL for every cell */
-    float *packed, *other, *affinities, *column_sums, *votes, *blurred, *falloff[2];
+    float *packed, *other, *affinities, *column_sums, *votes, *blurred;
+    float *smoothing[2]; /* for each axis, the kernel between each two of the accumulator's bins */
     cell_correspondence *correspondences;
 } view_matcher;
 

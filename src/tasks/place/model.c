@@ -2,6 +2,7 @@
 
 #include "core/file.h"
 
+#include <cblas.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -85,6 +86,7 @@ static percept_status keep_unless_failed(percept_status status, percept_place_mo
 static percept_status open_network(const char *folder, const char *layer, const char *kernels,
                                    percept_place_model *model, percept_error *error)
 {
+    openblas_set_num_threads(1); /* its own threads would spin beside the pool's */
     TRY(network_open(folder, "place", layer, kernels, &model->network, error));
     TRY(measure_map(model, error));
     return compute_hash(folder, model, error);

@@ -23,12 +23,11 @@ percept_status place_descriptors(percept_job *job, const percept_place_model *mo
                                  float **descriptors);
 
 /* The view of descriptors that place_descriptors gave, which it overwrites. Every cell counts as textured. */
-percept_status place_view(percept_job *job, const nn_kernels *kernels, const percept_vocabulary *vocabulary,
-                          float *descriptors, percept_view *view);
+percept_status place_view(percept_job *job, const percept_vocabulary *vocabulary, float *descriptors,
+                          percept_view *view);
 
 /* Centres `count` descriptors in place, and gives each one's principal components. */
-percept_status place_project(percept_job *job, const nn_kernels *kernels, const percept_vocabulary *vocabulary,
-                             float *descriptors, size_t count, float *components);
+void place_project(const percept_vocabulary *vocabulary, float *descriptors, size_t count, float *components);
 
 /* One descriptor's place in the tree's space, from its components. */
 void place_tree_point(const percept_vocabulary *vocabulary, const float *components, float *point);
