@@ -54,6 +54,7 @@ typedef struct {
     int column_axis; /* the axis of open_value that its bias runs along */
 } nn_planner;
 
+/* planner.c */
 percept_status planner_start(nn_planner *planner, const nn_graph *graph, memory_arena *arena, percept_error *error);
 bool planner_can_fold(const nn_planner *planner, const nn_node *node);
 percept_status planner_take_node(nn_planner *planner, const nn_node *node);
@@ -65,7 +66,7 @@ percept_status plan_make(const nn_graph *graph, nn_layout layout, const nn_array
 /* placement.c: gives each working buffer an offset, sharing memory among those that are never live together. */
 percept_status plan_place_buffers(nn_plan *plan, memory_arena *arena, percept_error *error);
 
-/* What operators plan with. */
+/* planner.c: what operators plan with. */
 const nn_tensor *plan_input(const nn_planner *planner, int index); /* NULL if absent */
 percept_status plan_output(nn_planner *planner, int index, nn_tensor tensor);
 percept_status plan_tensor(nn_planner *planner, int rank, const int64_t *dims, nn_order order, nn_tensor *tensor);

@@ -1,0 +1,139 @@
+/* What operators plan with: tensors, steps, and the fusing of one node into the step before it. */
+#include "nn/ops/ops.h"
+
+#include <string.h>
+
+/* Makes room for one more item. Arrays start at 16 items and double. */
+static void *grown(nn_planner *planner, void *items, int count, size_t size)
+{
+    if (items && (count < 16 || (count & (count - 1)) != 0))
+        return items;
+    void *larger = arena_zeroed(planner->arena, MAX(16, 2 * (size_t)count), size, planner->error);
+    if (larger && items) {
+        memcpy(larger, items, count * size);
+        arena_release(planner->arena, items);
+    }
+    return larger;
+}
+
+const nn_tensor *plan_input(const nn_planner *planner, int index)
+{
+    const nn_node *node = planner->node;
+    return index < node->input_count && node->inputs[index] != NN_ABSENT ? &planner->values[node->inputs[index]] : NULL;
+}
+
+percept_status plan_output(nn_planner *planner, int index, nn_tensor tensor)
+{
+    if (tensor.integer && !tensor.constant)
+        return REFUSE(planner->error, "integers are supported for shapes only, not as data");
+    if (planner->node->outputs[index] != NN_ABSENT)
+        planner->values[planner->node->outputs[index]] = tensor;
+    return tensor_check_integers(&tensor, planner->error);
+}
+
+percept_status plan_tensor(nn_planner *planner, int rank, const int64_t *dims, nn_order order, nn_tensor *tensor)
+{
+    nn_tensor made = {0};
+    if (!tensor_shape(&made, rank, dims, order))
+        return REFUSE(planner->error, "a tensor would have a negative size, too many elements or over %d axes",
+                      NN_MAX_RANK);
+    nn_plan *plan = &planner->plan;
+    if (planner->folding) {
+        if (!(made.constant = arena_alloc(planner->arena, tensor_count(&made), sizeof(float), planner->error)))
+            return failure(planner->error);
+    } else {
+        if (!(plan->buffers = grown(planner, plan->buffers, plan->buffer_count, sizeof *plan->buffers)))
+            return failure(planner->error);
+        made.buffer = plan->buffer_count++;
+        plan->buffers[made.buffer] = (nn_buffer){.floats = tensor_count(&made), .first_step = plan->step_count};
+    }
+    *tensor = made;
+    return PERCEPT_OK;
+}
+
+static percept_status run_now(nn_planner *planner, const nn_step *step)
+{
+    nn_call call = {step, planner->graph->kernels, .out = (float *)step->out.constant + step->out.offset,
+                    .part = {0, 1}};
+    for (int i = 0; i < STEP_INPUTS; i++)
+        call.in[i] = step->in[i].constant ? step->in[i].constant + step->in[i].offset : NULL;
+    if (!(call.scratch = arena_alloc(planner->arena, step->scratch_floats, sizeof(float), planner->error)))
+        return failure(planner->error);
+    step->run(&call);
+    arena_release(planner->arena, call.scratch);
+    return PERCEPT_OK;
+}
+
+percept_status plan_step(nn_planner *planner, nn_step step, const void *detail, size_t detail_size)
+{
+    planner->open_value = NN_ABSENT;
+    if (tensor_count(&step.out) == 0)
+        return PERCEPT_OK;
+    step.detail = detail;
+    if (step.out.constant)
+        return run_now(planner, &step);
+    nn_plan *plan = &planner->plan;
+    if (!(step.detail = arena_copy(planner->arena, detail, detail_size, planner->error)) ||
+        !(plan->steps = grown(planner, plan->steps, plan->step_count, sizeof *plan->steps)))
+        return failure(planner->error);
+    plan->steps[plan->step_count++] = step;
+    plan->scratch_floats = MAX(plan->scratch_floats, round_up(step.scratch_floats, 16));
+    return PERCEPT_OK;
+}
+
+percept_status plan_open_output(nn_planner *planner, nn_tensor tensor, int column_axis)
+{
+    if (!tensor.constant && tensor_count(&tensor) > 0) {
+        planner->open_value = planner->node->outputs[0];
+        planner->column_axis = column_axis;
+    }
+    return plan_output(planner, 0, tensor);
+}
+
+nn_step *plan_open_step(const nn_planner *planner, int input)
+{
+    int value = planner->node->inputs[input];
+    if (value != planner->open_value || planner->graph->values[value].readers != 1)
+        return NULL;
+    return &planner->plan.steps[planner->plan.step_count - 1];
+}
+
+percept_status planner_start(nn_planner *planner, const nn_graph *graph, memory_arena *arena, percept_error *error)
+{
+    *planner = (nn_planner){graph, arena, error, .plan.buffer_count = 1, .open_value = NN_ABSENT};
+    if (!(planner->values = arena_alloc(arena, graph->value_count, sizeof *planner->values, error)))
+        return failure(error);
+    for (int value = 0; value < graph->value_count; value++)
+        planner->values[value] = graph->values[value].tensor;
+    return PERCEPT_OK;
+}
+
+bool planner_can_fold(const nn_planner *planner, const nn_node *node)
+{
+    for (int i = 0; i < node->input_count; i++) {
+        if (node->inputs[i] != NN_ABSENT && !planner->values[node->inputs[i]].constant)
+            return false;
+    }
+    return true;
+}
+
+static percept_status plan_node(nn_planner *planner, const nn_node *node)
+{
+    planner->node = node;
+    planner->folding = planner_can_fold(planner, node);
+    if (!(node->op->traits & NN_TAKES_INTEGERS) && plan_input(planner, 0)->integer)
+        return REFUSE(planner->error, "it is supported on float32 only");
+    TRY(node->op->plan(planner));
+    for (int i = 0; i < node->output_count; i++) {
+        int value = node->outputs[i];
+        if (value != NN_ABSENT && planner->graph->values[value].readers > 0 && !planner->values[value].constant &&
+            !planner->values[value].buffer)
+            return REFUSE(planner->error, "its output %d is not supported", i + 1);
+    }
+    return PERCEPT_OK;
+}
+
+percept_status planner_take_node(nn_planner *planner, const nn_node *node)
+{
+    return plan_node(planner, node) == PERCEPT_OK ? PERCEPT_OK : node_blame(node, planner->error);
+}
