@@ -65,7 +65,9 @@ LIMITS = {
 @pytest.fixture(scope="module")
 def capped(tmp_path_factory, light_models, tiny_models):
     flags = ["--models", f"{light_models},{tiny_models}", "--threads", 1]
-    with Daemon(tmp_path_factory.mktemp("capped"), *flags, wrapper=["prlimit", f"--data={CAP_MIB << 20}:"]) as daemon:
+    # As in the systemd unit. Otherwise OpenBLAS maps 128 MiB for each core, and waits for ever if it cannot.
+    wrapper = ["env", "OPENBLAS_NUM_THREADS=1", "prlimit", f"--data={CAP_MIB << 20}:"]
+    with Daemon(tmp_path_factory.mktemp("capped"), *flags, wrapper=wrapper) as daemon:
         yield daemon
         assert ok(daemon.grasps(image=(SAMPLES / "table.jpg").read_bytes()))["grasps"]
 
