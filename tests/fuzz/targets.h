@@ -9,6 +9,8 @@
 
 typedef percept_status fuzz_target(percept_job *job, percept_file input);
 
+/* meshes.c */
+fuzz_target fuzz_mesh;
 /* requests.c */
 fuzz_target fuzz_options, fuzz_npy, fuzz_pgm, fuzz_raw;
 /* tables.c */

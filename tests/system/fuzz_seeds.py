@@ -15,9 +15,10 @@ import slow_models
 import tiny_place
 from daemon import ROOT, Daemon, encoded, form_parts, npy, run_program
 from segmenters import write_by_colour
+from test_mesh_files import DECORATED, EXPORTED
 from test_onnx_conformance import cases, is_float32, tensors
 
-TARGETS = ["options", "csv", "npy", "pgm", "raw", "onnx", "model", "vocabulary", "map"]
+TARGETS = ["options", "csv", "npy", "pgm", "raw", "mesh", "onnx", "model", "vocabulary", "map"]
 COUNTS = np.arange(700, 748, dtype=np.uint16).reshape(6, 8)
 
 
@@ -104,6 +105,7 @@ def prepare(folder):
         "npy": map(npy, arrays),
         "pgm": [b"P5\r\n# note\n8 6\n4095\n" + COUNTS.astype(">u2").tobytes(), b"P5 2 1 255 ab"],
         "raw": [struct.pack("<3i", encoding, 8, 6) + pixels.tobytes() for encoding, pixels in enumerate(raw)],
+        "mesh": [*EXPORTED.values(), *DECORATED],
         "onnx": graphs(),
         "model": model_files(folder),
         "vocabulary": [(folder / "place/vocabulary.bin").read_bytes()],

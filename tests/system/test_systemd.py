@@ -47,7 +47,7 @@ def calls_of(name):
 
 
 @pytest.mark.uninstrumented
-def test_every_task_and_the_mesh_helper_keep_within_the_hardening(tmp_path, sample, tiny_models):
+def test_every_task_keeps_within_the_hardening(tmp_path, sample, tiny_models):
     allowed = calls_of("@default")
     for denies, names in re.findall(r"^SystemCallFilter=(~?)(.*)", UNIT, re.MULTILINE):
         named = set().union(*map(calls_of, names.split()))
@@ -62,7 +62,7 @@ def test_every_task_and_the_mesh_helper_keep_within_the_hardening(tmp_path, samp
             ok(daemon.post_frame(f"/v1/{route}", image=sample["image"], include="overlay"))
         ok(daemon.put("/v1/maps/copy/file", data=daemon.get("/v1/maps/site/file").content), 201)
     text = trace.read_text()
-    assert "percept-mesh" in text
+    assert "state.db" in text
     # SQLite calls fchown only as root, which the service never is.
     assert set(re.findall(r"^\d+ +(\w+)\(", text, re.MULTILINE)) - allowed <= {"fchown"}
     assert not re.search(r"PROT_WRITE\|PROT_EXEC|mprotect\(.*PROT_EXEC", text)

@@ -1,14 +1,11 @@
-/* A mesh as bytes, which is how percept-mesh hands it over and how state.db keeps it: the counts of vertices and
- * triangles, then three float32 for each vertex and three indices for each triangle. All are 32 bits, little-endian. */
+/* A mesh as state.db keeps it: the counts of vertices and triangles, then three float32 for each vertex and three
+ * indices for each triangle. All are 32 bits, little-endian. */
 #ifndef GEOMETRY_MESH_MESH_FILE_H
 #define GEOMETRY_MESH_MESH_FILE_H
 
-#include <percept/pose.h>
+#include <percept/object.h>
 
-/* The helper's caps, and its exit status when its output is a message for the user. */
-enum { MESH_HELPER_SECONDS = 30, MESH_HELPER_MIB = 2048, MESH_HELPER_REFUSED = 3 };
-
-/* Runs the helper. The bytes belong to the job. */
+/* Decodes a mesh file. The bytes belong to the job. */
 percept_status mesh_pack(percept_job *job, const percept_file *file, percept_file *packed);
 
 /* Checks the size. The mesh borrows the bytes, which are aligned for floats. */

@@ -45,7 +45,7 @@ static percept_status centre_mesh(percept_job *job, const percept_mesh *mesh, do
         vertices[index][1] = (float)point.y;
         vertices[index][2] = (float)point.z;
     }
-    *centred = (percept_mesh){vertices, mesh->triangles, mesh->vertex_count, mesh->triangle_count};
+    *centred = (percept_mesh){vertices, mesh->triangles, mesh->vertex_count, mesh->triangle_count, mesh->colours};
     return PERCEPT_OK;
 }
 

@@ -8,6 +8,8 @@
 #include "tasks/pose/ppf.h"
 #include "tasks/pose/tuning.h"
 
+#include <percept/pose.h>
+
 struct percept_object {
     memory_arena arena;
     vec3 centre; /* in the mesh's frame */

@@ -1,0 +1,174 @@
+"""Mesh files as tools write them."""
+
+import os
+
+import numpy as np
+import pytest
+import shapely
+
+from daemon import ok, refused
+from parts import BOX, ask, look, on_table, placed, ply, stl, upload
+from percept_training import meshes
+
+SIZE = [0.12, 0.08, 0.05]
+CORNERS = np.array([(0, 0), (10, 0), (10, 2), (6, 2), (6, 8), (4, 8), (4, 2), (0, 2)]) / 100
+
+
+def obj(triangles, heading=""):
+    vertices = "".join(f"v {x} {y} {z}\n" for x, y, z in triangles.reshape(-1, 3))
+    return (
+        heading + vertices + "".join(f"f {3 * i + 1} {3 * i + 2} {3 * i + 3}\n" for i in range(len(triangles)))
+    ).encode()
+
+
+def ascii_stl(triangles):
+    corners = ("".join(f"  vertex {x:e} {y:e} {z:e}\n" for x, y, z in triangle) for triangle in triangles)
+    facets = "".join(f"facet normal 0 0 0\n outer loop\n{lines} endloop\nendfacet\n" for lines in corners)
+    return f"solid Part 1\n{facets}endsolid Part 1\n".encode()
+
+
+def binary_ply(triangles, order="<", number="f4", before=(b"", b""), line_end=b"\n", faces_first=False):
+    """`before` is another element's header and data."""
+    kind = {"f4": "float", "f8": "double"}[number]
+    faces = np.zeros(len(triangles), [("count", "u1"), ("corners", order + "i4", 3), ("flags", "u1")])
+    faces["count"], faces["corners"] = 3, np.arange(3 * len(triangles)).reshape(-1, 3)
+    elements = [
+        (
+            f"element vertex {3 * len(triangles)}\n{''.join(f'property {kind} {axis}' + chr(10) for axis in 'xyz')}",
+            triangles.astype(order + number),
+        ),
+        (f"element face {len(faces)}\nproperty list uint8 int32 vertex_index\nproperty uchar flags\n", faces),
+    ][:: -1 if faces_first else 1]
+    header = f"ply\nformat binary_{'little' if order == '<' else 'big'}_endian 1.0\n".encode() + before[0]
+    header += "".join(text for text, _ in elements).encode() + b"end_header\n"
+    return header.replace(b"\n", line_end) + before[1] + b"".join(rows.tobytes() for _, rows in elements)
+
+
+def assert_box(server, content):
+    stored = upload(server, "box", content).json()
+    assert (stored.get("size"), stored.get("triangles")) == (pytest.approx(SIZE), 12), stored
+
+
+CAMERA = b"element camera 2\nproperty float view_px\nproperty list uchar short lenses\n"
+EXPORTED = {
+    "stl, line end after": stl(BOX) + b"\r\n",
+    "stl, padded with zeros": stl(BOX) + bytes(500),
+    "stl, padded with text": stl(BOX) + b"endsolid".ljust(100),
+    "stl, count left at zero": stl(BOX)[:80] + bytes(4) + stl(BOX)[84:],
+    "stl, titled ply": b"ply\n" + stl(BOX)[4:],
+    "stl, capitals": ascii_stl(BOX).upper(),
+    "stl, two solids": ascii_stl(BOX[:5]) + ascii_stl(BOX[5:]),
+    "stl, named vertex": ascii_stl(BOX).replace(b"Part 1", b"vertex 1 2 3"),
+    "stl, decimal commas": ascii_stl(BOX).replace(b".", b","),
+    "stl, end solid": ascii_stl(BOX).replace(b"end", b"end ") + b"\x1a",
+    "ply, big-endian doubles": binary_ply(BOX, ">", "f8"),
+    "ply, faces first": binary_ply(BOX, faces_first=True),
+    "ply, another element first": binary_ply(BOX, before=(CAMERA, b"\n\n\n\n\x01ab" * 2)),
+    "ply, spare bytes": binary_ply(BOX) + b"\n",
+    "ply text, another element first": ply(BOX)
+    .replace(b"element vertex", CAMERA + b"element vertex")
+    .replace(b"end_header\n", b"end_header\n9 1 9\n\n9 0\n"),
+    "obj, indented with comments": obj(BOX).replace(b"\n", b" # note\n\t "),
+    "obj, continued lines": obj(BOX).replace(b"f ", b"f \\\r\n "),
+    "obj, faces first": b"".join(sorted(obj(BOX).splitlines(keepends=True), key=lambda line: line[0])),
+    "obj, relative indices": b"".join(obj(t[None]).replace(b"f 1 2 3", b"f -3//1 -2//1 -1//1") for t in BOX),
+    "obj, lines and lone points": obj(BOX) + b"v 9 9 9 1.0\nl 1 37\np 37\n",
+}
+# Seeds for the fuzzer, with polygons, colours, textures and strips.
+DECORATED = [
+    b"mtllib a.mtl\nusemtl b\nvt 0 1\nvt 1\n"
+    + "".join(f"v {x} {y} 0 1 0.5 0\n" for x, y in CORNERS).encode()
+    + b"f 1/1 2/2 3/1/1 4 5 6 7 8\n",
+    b"ply\nformat ascii 1.0\ncomment TextureFile a.png\nelement vertex 4\n"
+    + "".join(f"property float {name}\n" for name in "xyzrgbst").encode()
+    + b"element face 1\nproperty list uchar int vertex_indices\nproperty list uchar float texcoord\n"
+    b"property int texnumber\nelement tristrips 1\nproperty list int int vertex_indices\nend_header\n"
+    b"0 0 0 1 1 1 0 0\n1 0 0 0 1 1 1 0\n1 1 0 1 0 1 1 1\n0 1 1 1 1 0 0 1\n"
+    b"4 0 1 2 3 8 0 0 1 0 1 1 0 1 0\n8 0 1 3 2 -1 0 1 2\n",
+]
+
+
+@pytest.mark.parametrize("habit", EXPORTED)
+def test_files_as_exporters_write_them(server, habit):
+    assert_box(server, EXPORTED[habit])
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize("first", b"\n\r ")
+def test_binary_data_may_begin_with_any_byte(server, line_end, first):
+    content = bytearray(binary_ply(BOX, line_end=line_end))
+    content[content.index(b"end_header") + len(b"end_header" + line_end)] = first
+    assert_box(server, bytes(content))
+
+
+@pytest.mark.parametrize("start", range(len(CORNERS)))
+def test_a_concave_face_is_filled_and_its_notch_is_not(server, start):
+    text = "".join(f"v {x} {y} {z}\n" for z in (0, 0.02) for x, y in np.roll(CORNERS, start, axis=0))
+    text += "f 8 7 6 5 4 3 2 1\nf 9 10 11 12 13 14 15 16\n"
+    text += "".join(f"f {i + 1} {(i + 1) % 8 + 1} {(i + 1) % 8 + 9} {i + 9}\n" for i in range(8))
+    assert upload(server, "plate", text.encode()).ok
+    depth, owner = look(placed(meshes.prism(shapely.Polygon(CORNERS), 0, 0.02), on_table()))
+    assert ask(server, "plate", depth, owner == 0)["poses"][0]["score"] > 0.93
+
+
+@pytest.mark.parametrize("write", [ply, obj, ascii_stl])
+@pytest.mark.parametrize(
+    "change",
+    [lambda text: text, lambda text: text.replace(b"\n", b"\r\n"), lambda text: b"\xef\xbb\xbf" + text, bytes.rstrip],
+    ids=["plain", "crlf", "bom", "no final newline"],
+)
+def test_text_files_as_people_save_them(server, write, change):
+    assert_box(server, change(write(BOX)))
+
+
+def test_a_material_file_is_never_opened(server, tmp_path):
+    """Opening a pipe that nobody writes to would hang."""
+    os.mkfifo(tmp_path / "pipe.mtl")
+    assert upload(server, "box", obj(BOX, f"mtllib {tmp_path}/pipe.mtl\nusemtl steel\n")).ok
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "nothing was sent"),
+        (b"part.stl", "--data-binary"),
+        (b"# .PCD v0.7 - Point Cloud Data file format\nVERSION 0.7\n", "PCD is not supported"),
+        (b"ISO-10303-21;\nHEADER;", "percept object"),
+        (stl(BOX)[:-20], "no whole"),
+        (ascii_stl(BOX)[:-300], "cut short"),
+        (ascii_stl(BOX).replace(b"vertex", b"vortex", 1), "line 8"),
+        (stl(BOX)[:80] + np.uint32(11).tobytes() + stl(BOX)[84:], "more triangles"),
+        (obj(BOX).replace(b"f 1 2 3", b"f 1 2 37"), "line 37"),
+        (obj(BOX).replace(b"v ", b"v x", 2), "line 1"),
+        (obj(BOX)[:-4], "cut short"),
+        (obj(BOX) + b"cstype bspline\nsurf 0 1 0 1 1 2 3 4\n", "NURBS"),
+        (b"v 0 0 0\nv 1 1 0\nv 1 0 0\nv 0 1 0\nf 1 2 3 4\n", "cross themselves"),
+        (obj(BOX).decode().encode("utf-16"), "UTF-16"),
+        (binary_ply(BOX)[:-1], "cut short"),
+        (ply(BOX)[:-30], "cut short"),
+        (ply(BOX).replace(b"\n3 0 1 2\n", b"\n3 0 1 999\n"), "vertex"),
+        (ply(BOX).replace(b"vertex 36", b"vertex 2000000000"), "cut short"),
+        (b"v 0 0 0\nv 1 0 0\nv 0 1 0\n", "faces"),
+        (stl(BOX * [1, 1, np.nan]), "not finite"),
+        (stl(BOX * 0), "no extent"),
+        (stl(BOX * [1, 0, 0]), "no surface"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_mesh_is_named_and_leaves_the_stored_one(server, content, cause):
+    before = upload(server, "kept", BOX).json()
+    refused(upload(server, "kept", content), 400, cause)
+    assert ok(server.get("/v1/objects/kept")) == before
+
+
+def test_real_mesh_files(server, real_data):
+    for path in sorted((real_data / "formats/meshes").iterdir()):
+        response = upload(server, "file", path.read_bytes(), "m" if path.name == "eggbox.obj" else "mm")
+        if path.suffix == ".pcd":
+            refused(response, 400, "PCD")
+            continue
+        assert response.ok, response.text
+        if path.suffix != ".obj":
+            refused(upload(server, "file", path.read_bytes()[:-100]), 400)
+        if path.stem.startswith(("ape", "eggbox")):
+            assert response.json()["diameter"] == pytest.approx(0.102 if "ape" in path.stem else 0.165, abs=0.002)
