@@ -1,17 +1,16 @@
 /* From pictures of the target and the arm's poses to a camera with a mounting, or to the reason why not. */
 #include "cli/calibration/hand_eye.h"
-#include "cli/datasets/csv.h"
+#include "cli/datasets/arm_poses.h"
 #include "core/statistics.h"
 #include "geometry/pose.h"
 #include "store/resources/camera_document.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MIN_VIEWS = 6, MAX_VIEWS = 200, MIN_TAGS = 4 };
+enum { MIN_VIEWS = 6, MAX_VIEWS = MAX_ARM_POSES, MIN_TAGS = 4 };
 #define DEGREES (180 / M_PI)
-static const double MAX_ARM_METRES = 20, MIN_TURN_DEGREES = 5;
+static const double MIN_TURN_DEGREES = 5;
 /* Misses are in radians of view, so that they suit any resolution: about 1.5 and 2.5 pixels of a 640-wide picture. */
 static const double MAX_OWN_MISS = 0.0025, MAX_MISS = 0.004, STRAY_MISSES = 4;
 static const double MAX_DOUBT_METRES = 0.003, MAX_DOUBT_DEGREES = 0.4, MAX_SCALE_ERROR = 0.004;
@@ -32,35 +31,20 @@ typedef struct {
     double doubt_metres, doubt_degrees, scale, scale_doubt; /* standard errors; and the scale, if it were left free */
 } calibration;
 
-static percept_status parse_line(percept_job *job, char *line, const char **name, percept_pose *pose)
-{
-    char *fields[CSV_MAX_FIELDS];
-    double numbers[8];
-    int count = 0;
-    csv_split(line, csv_separator(line), fields);
-    while (count < 8 && csv_number(fields[1 + count], &numbers[count]))
-        count++;
-    *name = fields[0];
-    if ((count != 6 && count != 7) || *fields[1 + count])
-        return JOB_FAIL(job, PERCEPT_BAD_FILE, "expected a picture's name, and x,y,z,qx,qy,qz,qw or x,y,z,rx,ry,rz");
-    return pose_from_numbers(numbers, count, MAX_ARM_METRES, pose, &job->error);
-}
-
-static percept_status read_view(calibration *work, const char *folder, char *line)
+static percept_status read_view(calibration *work, const char *folder, const arm_pose *row)
 {
     percept_job *job = work->job;
     target_view *view = &work->views[work->count];
     percept_frame frame = {.camera = work->camera.optics};
-    percept_pose arm;
     tag_corner *corners;
-    TRY(parse_line(job, line, &view->name, &arm));
+    view->name = row->picture;
     TRY(cli_read_image(job, *view->name == '/' ? view->name : cli_path(job, folder, view->name), &frame.image));
     TRY(camera_document_check_size(&work->camera, &frame, &job->error));
     TRY(percept_frame_check(job, &frame, &(percept_box){0}));
     TRY(tag_target_find(job, &work->options->target, &frame, &corners, &view->count));
     job_release(job, frame.image.rgb);
     view->corners = corners;
-    view->link = rigid_from_pose(&arm);
+    view->link = rigid_from_pose(&row->pose);
     view->link = work->options->parent == MOUNT_BASE ? view->link : rigid_inverse(&view->link);
     const double *grid = work->options->target.grid.values;
     if (view->count < 4 * MIN(MIN_TAGS, grid[0] * grid[1])) {
@@ -79,15 +63,13 @@ static percept_status read_views(calibration *work, const char *folder)
 {
     percept_job *job = work->job;
     const char *path = work->options->poses ? work->options->poses : cli_path(job, folder, "poses.csv");
-    path_list lines;
-    TRY(cli_read_lines(job, path, &lines));
-    if (lines.count > MAX_VIEWS)
-        return JOB_FAIL(job, PERCEPT_TOO_LARGE, "%s has more than %d lines", path, MAX_VIEWS);
-    for (size_t i = 0; i < lines.count; i++) {
-        char *line = (char *)lines.paths[i];
-        bool is_heading = i == 0 && !isdigit((unsigned char)line[strlen(line) - 1]) && !strchr(line, '.');
-        if (!is_heading && *line != '#' && read_view(work, folder, line) != PERCEPT_OK) {
-            error_prefix(&job->error, "%s, at %.80s", path, line);
+    percept_file file;
+    arm_poses poses;
+    TRY(cli_read_file(job, path, &file));
+    TRY(error_within(path, arm_poses_parse(job, &file, &poses), &job->error));
+    for (const arm_pose *row = poses.rows; row < poses.rows + poses.count; row++) {
+        if (read_view(work, folder, row) != PERCEPT_OK) {
+            error_prefix(&job->error, "%s: line %d: %.80s", path, row->line, row->picture);
             return job_failure(job);
         }
     }

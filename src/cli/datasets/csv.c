@@ -180,27 +180,3 @@ bool csv_is_picture_name(const char *cell)
     const char *suffix = strrchr(cell, '.');
     return suffix && fnmatch(".@(jpg|jpeg|png|tif|tiff)", suffix, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
-
-char csv_separator(const char *line)
-{
-    const char *separator = ";\t, ";
-    while (*separator != ' ' && !strchr(line, *separator))
-        separator++;
-    return *separator;
-}
-
-void csv_split(char *line, char separator, char *fields[CSV_MAX_FIELDS])
-{
-    for (int i = 0; i < CSV_MAX_FIELDS; i++) {
-        char *field = line, *out = line;
-        for (bool quoted = false; *line && (quoted || *line != separator); line++) {
-            if (*line == '"' && !(quoted && line[1] == '"'))
-                quoted = !quoted;
-            else
-                *out++ = *(line += *line == '"');
-        }
-        line += separator == ' ' ? strspn(line, " ") : *line != '\0';
-        *out = '\0';
-        fields[i] = text_trim(field);
-    }
-}

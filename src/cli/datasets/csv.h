@@ -42,9 +42,4 @@ bool csv_number(const char *cell, double *value);
 
 bool csv_is_picture_name(const char *cell);
 
-/* For one line alone. */
-enum { CSV_MAX_FIELDS = 64 };
-char csv_separator(const char *line);
-void csv_split(char *line, char separator, char *fields[CSV_MAX_FIELDS]);
-
 #endif
