@@ -38,7 +38,7 @@ BRACKET = np.concatenate(
             0,
             0.03,
         ),
-        meshes.moved(meshes.lathe([(0.018, 0.03), (0.012, 0.075)]), shift=[-0.045, 0.03, 0]),
+        meshes.moved(meshes.lathe([(0.018, 0.03), (0.012, 0.075)]), translation=[-0.045, 0.03, 0]),
     ]
 )
 BOX_SYMMETRIES = {

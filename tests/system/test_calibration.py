@@ -35,9 +35,9 @@ def session(parent, seed):
     """Each view's picture and reported pose, and the true mounting."""
     rng, views = np.random.default_rng(seed), []
     for tool in calibration_views(rng):
-        seen = (tool @ MOUNTING).inverse() @ Pose(ON_THE_TABLE.turn, np.zeros(3))
+        seen = (tool @ MOUNTING).inverse() @ Pose(ON_THE_TABLE.rotation, np.zeros(3))
         arm = STAND @ seen @ HELD.inverse() if parent == "base" else ON_THE_TABLE @ (MOUNTING @ seen).inverse()
-        views.append((target().photograph(rng, seen.turn, seen.position, RAYS), arm.shaken(rng)))
+        views.append((target().photograph(rng, seen.rotation, seen.position, RAYS), arm.shaken(rng)))
     return views, STAND if parent == "base" else MOUNTING
 
 
@@ -63,7 +63,7 @@ def calibrate(folder, views, *flags, parent="flange", line=as_quaternion, headin
 def errors(folder, truth):
     """In millimetres and degrees."""
     miss = truth.inverse() @ Pose.from_json(json.loads((folder / "mounted-camera.json").read_text())["mounting"])
-    return 1000 * np.linalg.norm(miss.position), np.degrees(Rotation.from_matrix(miss.turn).magnitude())
+    return 1000 * np.linalg.norm(miss.position), np.degrees(Rotation.from_matrix(miss.rotation).magnitude())
 
 
 @pytest.mark.parametrize("parent", ["flange", "base"])
@@ -85,7 +85,7 @@ def test_the_printed_tags_are_the_standard_ones():
 
 def test_a_spreadsheets_rotation_vectors_and_a_picture_with_no_target(tmp_path):
     def line(name, pose):
-        numbers = [*pose.position, *Rotation.from_matrix(pose.turn).as_rotvec()]
+        numbers = [*pose.position, *Rotation.from_matrix(pose.rotation).as_rotvec()]
         return f'"{name}";' + ";".join(f"{number:.6f}".replace(".", ",") for number in numbers) + "\r\n"
 
     views, truth = session("flange", 1)
@@ -101,16 +101,16 @@ def test_moves_about_one_axis_or_none_are_refused(tmp_path, turn):
     rng, views = np.random.default_rng(0), []
     for _ in range(10):
         arm = Pose(
-            meshes.rotation([0, 0, rng.uniform(-turn, turn)]) @ ON_THE_TABLE.turn,
+            meshes.rotation([0, 0, rng.uniform(-turn, turn)]) @ ON_THE_TABLE.rotation,
             np.array([0.5, 0.1, 0.3]) + rng.normal(0, 0.02, 3),
         )
         seen = (arm @ MOUNTING).inverse() @ ON_THE_TABLE
-        views.append((target().photograph(rng, seen.turn, seen.position, RAYS), arm.shaken(rng)))
+        views.append((target().photograph(rng, seen.rotation, seen.position, RAYS), arm.shaken(rng)))
     assert "two axes" in calibrate(tmp_path, views).stderr
 
 
 def as_euler(name, pose):
-    return ",".join(map(str, [name, *pose.position, *Rotation.from_matrix(pose.turn).as_euler("xyz")])) + "\n"
+    return ",".join(map(str, [name, *pose.position, *Rotation.from_matrix(pose.rotation).as_euler("xyz")])) + "\n"
 
 
 @pytest.mark.parametrize(
@@ -120,12 +120,16 @@ def as_euler(name, pose):
         (["--tag-size", 0.033], {}, "0.03[12]\\d+ m across"),
         (["--grid", "4,6"], {}, "--grid"),
         ([], {"line": as_euler}, "Euler"),
-        ([], {"line": lambda name, pose: as_quaternion(name, Pose(pose.turn, 1000 * pose.position))}, "millimetres"),
+        (
+            [],
+            {"line": lambda name, pose: as_quaternion(name, Pose(pose.rotation, 1000 * pose.position))},
+            "millimetres",
+        ),
         (
             [],
             {
                 "line": lambda name, pose: as_quaternion(
-                    name, Pose(pose.turn, pose.position + 0.02 * ("4" in name and "14" not in name))
+                    name, Pose(pose.rotation, pose.position + 0.02 * ("4" in name and "14" not in name))
                 )
             },
             "view 4.jpg does not",

@@ -10,7 +10,7 @@ from scipy import ndimage
 from daemon import BUILD, encoded, labels_of, npy, ok, refused, run_recipe
 from parts import BRACKET, CUP, HANDLE, HEAD, INTRINSICS, look, on_table, placed, ply, upload
 from percept_training import meshes
-from percept_training.relief import Relief
+from percept_training.height_map import HeightMap
 
 GRASP, CUT = 1, 2
 
@@ -85,8 +85,8 @@ def umd_outcomes(daemon, folder, split):
     """For each frame: how high its handle stands, and the true label under the first pick, or None."""
     for stem in (folder / name for name in (folder / f"{split}.txt").read_text().split()):
         truth, depth = (np.asarray(Image.open(f"{stem}_{part}.png")) for part in ("label", "depth"))
-        relief = Relief.of(depth, 570.3, (depth > 0) & (truth == 0), depth.shape[::-1])
-        handle = relief.heights[(truth == GRASP) & (depth > 0)]
+        height_map = HeightMap.of(depth, 570.3, (depth > 0) & (truth == 0), depth.shape[::-1])
+        handle = height_map.heights[(truth == GRASP) & (depth > 0)]
         files = {
             name: stem.with_name(stem.name + end).read_bytes()
             for name, end in (("depth", "_depth.png"), ("image", "_rgb.jpg"))

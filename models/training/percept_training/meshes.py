@@ -18,9 +18,9 @@ def rotation(vector: Array | list[float]) -> Array:
     return cv2.Rodrigues(np.asarray(vector, np.float64))[0]
 
 
-def quaternion(turn: Array) -> Array:
+def quaternion(rotation: Array) -> Array:
     """As x, y, z, w."""
-    return np.asarray(Rotation.from_matrix(turn).as_quat())
+    return np.asarray(Rotation.from_matrix(rotation).as_quat())
 
 
 def read(path: Path) -> Array:
@@ -30,9 +30,9 @@ def read(path: Path) -> Array:
     return np.asarray(np.asarray(mesh.vertices)[np.asarray(mesh.triangles)])
 
 
-def moved(triangles: Array, turn: Array | None = None, shift: Array | list[float] | None = None) -> Array:
-    turned = triangles if turn is None else triangles @ turn.T
-    return turned if shift is None else turned + np.asarray(shift)
+def moved(triangles: Array, rotation: Array | None = None, translation: Array | list[float] | None = None) -> Array:
+    rotated = triangles if rotation is None else triangles @ rotation.T
+    return rotated if translation is None else rotated + np.asarray(translation)
 
 
 def skin(rings: Array) -> Array:

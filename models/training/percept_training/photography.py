@@ -7,10 +7,10 @@ from percept_training import kinect, meshes
 from percept_training.arrays import Array, Random
 
 
-def furniture(rng: Random, least_reach: float) -> list[Array]:
+def furniture(rng: Random, min_half_size: float) -> list[Array]:
     """A table or a board that may end within sight, over a lower surface, and a wall."""
-    top = meshes.block([*-rng.uniform(least_reach, 0.7, 2), -0.03], [*rng.uniform(least_reach, 0.7, 2), 0])
-    drop, wall = rng.choice([0.03, 0.08, 0.7]) * rng.uniform(1, 1.6), rng.uniform(least_reach + 0.13, 2)
+    top = meshes.block([*-rng.uniform(min_half_size, 0.7, 2), -0.03], [*rng.uniform(min_half_size, 0.7, 2), 0])
+    drop, wall = rng.choice([0.03, 0.08, 0.7]) * rng.uniform(1, 1.6), rng.uniform(min_half_size + 0.13, 2)
     return [
         meshes.moved(top, meshes.rotation([0, 0, rng.uniform(0, 7)])),
         meshes.block([-4, -2, -2], [4, 4, -drop]),
@@ -19,11 +19,11 @@ def furniture(rng: Random, least_reach: float) -> list[Array]:
 
 
 class View:
-    """`turn` goes from the table's frame to that of the camera, which is at `eye`."""
+    """`rotation` goes from the table's frame to that of the camera, which is at `eye`."""
 
-    def __init__(self, solids: list[Array], turn: Array, eye: Array, width: int, height: int) -> None:
-        self.turn, self.rays = turn, kinect.pixel_rays(width, height)
-        self.triangles = meshes.moved(np.concatenate(solids) - eye, turn)
+    def __init__(self, solids: list[Array], rotation: Array, eye: Array, width: int, height: int) -> None:
+        self.rotation, self.rays = rotation, kinect.pixel_rays(width, height)
+        self.triangles = meshes.moved(np.concatenate(solids) - eye, rotation)
         self.caster = meshes.Caster(self.triangles)
         self.hits = self.caster.cast(0.0, self.rays)
         # The index of the solid that each pixel shows; their number for none.
@@ -35,7 +35,7 @@ class View:
 
     def light(self, rng: Random) -> Array:
         """The share of each pixel's colour that reaches the camera."""
-        lamp = self.turn @ np.array([*rng.normal(0, 0.5, 2), 1])
+        lamp = self.rotation @ np.array([*rng.normal(0, 0.5, 2), 1])
         lamp /= np.linalg.norm(lamp)
         facing = np.append(meshes.facing_normals(self.triangles) @ lamp, 0)[self.hits.triangle]
         points = (self.rays * np.minimum(self.hits.distance, 9)[..., None])[1::2, 1::2]

@@ -51,7 +51,7 @@ class World:
         self.bullet.changeDynamics(self.table, -1, lateralFriction=FRICTION)
         self.bodies = {}
 
-    def drop(self, solid: Solid, turn: Array, spot: Array) -> int:
+    def drop(self, solid: Solid, rotation: Array, spot: Array) -> int:
         """Lets it go just above whatever lies there, and waits for it to land."""
         source = {"fileName": str(solid.pieces)} if solid.pieces else {"vertices": solid.hull.tolist()}
         shape = self.bullet.createCollisionShape(pybullet.GEOM_MESH, **source)
@@ -60,16 +60,16 @@ class World:
             body, -1, lateralFriction=FRICTION, spinningFriction=0.002, linearDamping=0.5, angularDamping=0.9
         )
         for lift in np.arange(0.002, 1, 0.01):
-            position = [*spot, lift - (solid.hull @ turn[2]).min()]
-            self.bullet.resetBasePositionAndOrientation(body, position, meshes.quaternion(turn))
+            position = [*spot, lift - (solid.hull @ rotation[2]).min()]
+            self.bullet.resetBasePositionAndOrientation(body, position, meshes.quaternion(rotation))
             if not any(self.bullet.getClosestPoints(body, other, 0) for other in self.bodies):
                 break
         self.bodies[body] = solid
         self.run(0.25)
         return int(body)
 
-    def scatter(self, rng: Random, solid: Solid, turn: Array, spread: float) -> int:
-        return self.drop(solid, turn, rng.uniform(-spread, spread, 2))
+    def scatter(self, rng: Random, solid: Solid, rotation: Array, spread: float) -> int:
+        return self.drop(solid, rotation, rng.uniform(-spread, spread, 2))
 
     def run(self, seconds: float) -> None:
         for _ in range(round(seconds / STEP_SECONDS)):
@@ -103,5 +103,5 @@ class World:
 
     def triangles(self, body: int) -> Array:
         position, orientation = self.bullet.getBasePositionAndOrientation(body)
-        turn = np.reshape(self.bullet.getMatrixFromQuaternion(orientation), (3, 3))
-        return meshes.moved(self.bodies[body].triangles, turn, position)
+        rotation = np.reshape(self.bullet.getMatrixFromQuaternion(orientation), (3, 3))
+        return meshes.moved(self.bodies[body].triangles, rotation, position)

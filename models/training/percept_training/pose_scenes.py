@@ -26,16 +26,16 @@ TARGETS, DISTRACTORS = 5, 8
 @dataclass(frozen=True)
 class Solid:
     triangles: Array
-    downs: Array  # the directions that can point down
-    odds: Array
+    down_directions: Array  # the directions that can point down
+    probabilities: Array
 
 
 @dataclass(frozen=True)
 class Placed:
     number: int  # BOP's obj_id, or 0 for clutter
     triangles: Array  # in the camera's frame
-    turn: Array
-    shift: Array
+    rotation: Array
+    translation: Array
 
 
 def _solid(triangles: Array) -> Solid:
@@ -57,13 +57,13 @@ def _lay_out(rng: Random, solids: list[tuple[int, Solid]], view: Array, eye: Arr
     """Each rests on a face of its hull, or leans, as near the middle as it can. Clutter tends to the front."""
     table, placed = resting.Table(), []
     for number, solid in solids:
-        down = solid.downs[rng.choice(len(solid.downs), p=solid.odds)]
+        down = solid.down_directions[rng.choice(len(solid.down_directions), p=solid.probabilities)]
         lean = meshes.rotation(rng.normal(0, 0.3, 3) * (rng.random() < 0.25))
-        turn = lean @ resting.frame_along(-down, rng.uniform(0, 2 * np.pi))
-        spot = table.find_room(rng, meshes.moved(solid.triangles, turn), (0, 0.04 if number else -0.1))
+        rotation = lean @ resting.frame_along(-down, rng.uniform(0, 2 * np.pi))
+        spot = table.find_room(rng, meshes.moved(solid.triangles, rotation), (0, 0.04 if number else -0.1))
         if spot is not None:
-            turn, shift = view @ turn, view @ (spot - eye)
-            placed.append(Placed(number, meshes.moved(solid.triangles, turn, shift), turn, shift))
+            rotation, translation = view @ rotation, view @ (spot - eye)
+            placed.append(Placed(number, meshes.moved(solid.triangles, rotation, translation), rotation, translation))
     return placed
 
 
@@ -117,8 +117,8 @@ def _render(rng: Random, models: dict[int, Solid], clutter: list[Solid], scene: 
     return [
         {
             "obj_id": placed[index].number,
-            "cam_R_m2c": placed[index].turn.ravel().tolist(),
-            "cam_t_m2c": (1000 * placed[index].shift).tolist(),
+            "cam_R_m2c": placed[index].rotation.ravel().tolist(),
+            "cam_t_m2c": (1000 * placed[index].translation).tolist(),
             "visib_fract": share,
         }
         for index, share in shares.items()

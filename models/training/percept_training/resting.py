@@ -27,13 +27,13 @@ def frame_along(z: Array, roll: float) -> Array:
 
 
 def random_rest(rng: Random, points: Array) -> Array:
-    """A turn that lays a solid on a face of its hull. Larger faces are likelier."""
-    downs, odds = resting_faces(points)
-    return frame_along(-downs[rng.choice(len(downs), p=odds)], rng.uniform(0, 2 * np.pi))
+    """A rotation that lays a solid on a face of its hull. Larger faces are likelier."""
+    down_directions, probabilities = resting_faces(points)
+    return frame_along(-down_directions[rng.choice(len(down_directions), p=probabilities)], rng.uniform(0, 2 * np.pi))
 
 
 def looking_down(elevation: float, roll: float, distance: float) -> tuple[Array, Array]:
-    """The turn from the table's frame to a camera's, and where that camera is."""
+    """The rotation from the table's frame to a camera's, and where that camera is."""
     forward = np.array([0, np.cos(elevation), -np.sin(elevation)])
     return frame_along(forward, roll), -distance * forward
 
@@ -43,11 +43,11 @@ class Table:
         self._taken: shapely.Geometry = shapely.Polygon()
 
     def find_room(self, rng: Random, triangles: Array, near: tuple[float, float]) -> Array | None:
-        """The shift that stands a solid on the table, as close to a spot as the others allow."""
+        """The translation that stands a solid on the table, as close to a spot as the others allow."""
         points = triangles.reshape(-1, 3)
         outline = cv2.convexHull(points[:, :2].astype(np.float32))[:, 0]
-        for reach in np.linspace(0.02, 0.6, 80):
-            spot = rng.uniform(-reach, reach, 2) - outline.mean(axis=0) + near
+        for radius in np.linspace(0.02, 0.6, 80):
+            spot = rng.uniform(-radius, radius, 2) - outline.mean(axis=0) + near
             footprint = shapely.Polygon(outline + spot)
             if not shapely.intersects(self._taken, footprint):
                 self._taken = shapely.union(self._taken, footprint)

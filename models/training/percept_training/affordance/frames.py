@@ -8,7 +8,7 @@ import numpy as np
 
 from percept_training.arrays import Array
 from percept_training.errors import DatasetError
-from percept_training.relief import Relief
+from percept_training.height_map import HeightMap
 from percept_training.segment import pictures
 
 CLASSES = ["background", "grasp", "cut", "scoop", "contain", "pound", "support", "wrap-grasp"]
@@ -18,7 +18,7 @@ PIXEL_METRES = 0.002  # as in the daemon
 @dataclass(frozen=True)
 class Frame:
     image: Array | None  # uint8 RGB
-    relief: Relief
+    height_map: HeightMap
     labels: Array
 
 
@@ -41,7 +41,7 @@ def read_frame(stem: str, focal: float) -> Frame:
         pictures.check_size(depth.shape, image, f"{stem}_depth.png")
         image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     return Frame(
-        image, Relief.of(depth, focal, usable, size), cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        image, HeightMap.of(depth, focal, usable, size), cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
     )
 
 

@@ -39,8 +39,11 @@ def _lay_out(rng: Random, kinds: list[list[Tool]]) -> list[Part]:
     table, parts = resting.Table(), []
     for index in rng.permutation(len(solids)):
         solid = solids[index]
-        turn = resting.frame_along(-solid.downs[rng.choice(len(solid.downs), p=solid.odds)], rng.uniform(0, 2 * np.pi))
-        triangles = meshes.moved(solid.triangles * rng.uniform(0.85, 1.2) * rng.uniform(0.88, 1.14, 3), turn)
+        rotation = resting.frame_along(
+            -solid.down_directions[rng.choice(len(solid.down_directions), p=solid.probabilities)],
+            rng.uniform(0, 2 * np.pi),
+        )
+        triangles = meshes.moved(solid.triangles * rng.uniform(0.85, 1.2) * rng.uniform(0.88, 1.14, 3), rotation)
         spot = table.find_room(rng, triangles, (0, 0))
         if spot is not None:
             parts.append((triangles + spot + [0, 0, LIFT], solid.labels))
@@ -65,9 +68,9 @@ def _render(rng: Random, kinds: list[list[Tool]], stem: Path) -> None:
     first_furniture = len(parts)
     parts += [(solid, np.zeros((len(solid), 2), np.uint8)) for solid in photography.furniture(rng, 0.17)]
     distance = rng.uniform(0.55, 0.85) if rng.random() < 0.7 else rng.uniform(0.85, 1.3)
-    turn, eye = resting.looking_down(np.radians(rng.triangular(25, 45, 88)), rng.normal(0, 0.08), distance)
+    rotation, eye = resting.looking_down(np.radians(rng.triangular(25, 45, 88)), rng.normal(0, 0.08), distance)
     eye[2] += 0.02
-    view = photography.View([part[0] for part in parts], turn, eye, SIDE, SIDE)
+    view = photography.View([part[0] for part in parts], rotation, eye, SIDE, SIDE)
     seen = labels_seen(view.triangles, np.concatenate([part[1] for part in parts]), view.triangles[:, 0])
     labels, depth = np.append(seen, np.uint8(0))[view.hits.triangle], view.depth(rng)
     depth = photography.with_shadows_filled(depth) if rng.random() < 0.7 else depth

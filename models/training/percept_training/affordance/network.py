@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from percept_training.affordance.frames import CLASSES
-from percept_training.relief import DepthStem
+from percept_training.height_map import DepthStem
 from percept_training.segment.networks import Light
 
 

@@ -22,8 +22,8 @@ RESTS = 12
 class Tool:
     triangles: Array
     labels: Array  # for each triangle: the side from which it runs counter-clockwise, and the other
-    downs: Array  # the directions that can point down
-    odds: Array
+    down_directions: Array  # the directions that can point down
+    probabilities: Array
 
 
 def labels_seen(triangles: Array, labels: Array, towards: Array) -> Array:
@@ -56,7 +56,7 @@ def read_tool(rng: Random, path: Path) -> Tool:
     vertices = np.frombuffer(content, "<f4", 3 * int(header[1]), header.end()).reshape(-1, 3).astype(np.float64)
     faces = np.frombuffer(content, FACE, offset=header.end() + 12 * int(header[1]))
     triangles, labels = vertices[faces["corners"]], faces["labels"]
-    downs, shares = resting.resting_faces(triangles)
-    downs = np.vstack([[0, 0, -1], downs[rng.choice(len(downs), RESTS, p=shares)]])
-    odds = np.array([_working_area(triangles, labels, down) + 1 for down in downs]) ** 3
-    return Tool(triangles, labels, downs, odds / odds.sum())
+    down_directions, shares = resting.resting_faces(triangles)
+    down_directions = np.vstack([[0, 0, -1], down_directions[rng.choice(len(down_directions), RESTS, p=shares)]])
+    probabilities = np.array([_working_area(triangles, labels, down) + 1 for down in down_directions]) ** 3
+    return Tool(triangles, labels, down_directions, probabilities / probabilities.sum())

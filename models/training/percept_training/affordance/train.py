@@ -14,7 +14,7 @@ from percept_training.affordance.network import AffordanceNetwork
 from percept_training.arrays import Array, Random
 from percept_training.errors import DatasetError
 from percept_training.export import picture_input, serving_hint, write_model_folder
-from percept_training.relief import CHANNELS, network_input
+from percept_training.height_map import CHANNELS, network_input
 from percept_training.run import Run, needs_hub_weights, recipe_parser, start_recipe
 from percept_training.segment import objective
 from percept_training.segment.augment import relight
@@ -35,13 +35,13 @@ def _sample(rng: Random, frame: Frame) -> tuple[Array, Array]:
     stretch = np.exp(rng.uniform(-0.4, 0.2) + rng.uniform(-0.12, 0.12, 2)) * [rng.choice([-1, 1]), 1]
     linear = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * stretch
     affine = np.column_stack([linear, rng.uniform(0.3, 0.7, 2) * SIDE - linear @ anchor[::-1]])
-    relief, image = frame.relief.sample(rng, affine, SIDE), None
+    height_map, image = frame.height_map.sample(rng, affine, SIDE), None
     if frame.image is not None and rng.random() > COLOURLESS_SHARE:
         shuffled = frame.image[..., rng.permutation(3)]
         warped = cv2.warpAffine(shuffled, affine, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
         image = relight(rng, warped.astype(np.float32) / 255)
     labels = cv2.warpAffine(frame.labels, affine, (SIDE, SIDE), flags=cv2.INTER_NEAREST, borderValue=(VOID,))
-    return network_input(labels.shape, image, relief), labels
+    return network_input(labels.shape, image, height_map), labels
 
 
 def _batch_loss(run: Run, real: list[Frame], rendered: list[Frame], rng: Random) -> Tensor:
@@ -60,7 +60,7 @@ def _report(run: Run, frames: list[Frame]) -> str:
         height, width = frame.labels.shape
         for mode, image in enumerate((None if frame.image is None else frame.image / 255, None)):
             padded = np.pad(
-                network_input(frame.labels.shape, image, frame.relief.channels()),
+                network_input(frame.labels.shape, image, frame.height_map.channels()),
                 ((0, -height % 16), (0, -width % 16), (0, 0)),
                 "edge",
             )

@@ -26,8 +26,8 @@ class Body:
     colour: Array
     gloss: float = 0.2
 
-    def moved(self, turn: Array | None = None, shift: Array | list[float] | None = None) -> "Body":
-        return Body(meshes.moved(self.triangles, turn, shift), self.label, self.colour, self.gloss)
+    def moved(self, rotation: Array | None = None, translation: Array | list[float] | None = None) -> "Body":
+        return Body(meshes.moved(self.triangles, rotation, translation), self.label, self.colour, self.gloss)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,10 @@ def _carried(rng: Random, style: str) -> list[Body]:
     colour = _metal(rng) if rng.random() < 0.6 and "moulding" not in style else random_colour(rng)
     bodies = [
         Body(
-            meshes.moved(part, shift=[0, 0, rng.uniform(near + z, far - z)]), WORKPIECE, colour, rng.uniform(0.1, 0.9)
+            meshes.moved(part, translation=[0, 0, rng.uniform(near + z, far - z)]),
+            WORKPIECE,
+            colour,
+            rng.uniform(0.1, 0.9),
         ),
         Body(
             meshes.block([palm, -y - finger, middle - 0.02], [back, y + finger, middle + 0.02]), GRIPPER, housing, 0.5
@@ -67,7 +70,7 @@ def _carried(rng: Random, style: str) -> list[Body]:
             housing,
         ),
         Body(
-            meshes.moved(meshes.lathe([(beam, 0.03), (beam, middle - 0.024)]), shift=[wrist, 0, 0]),
+            meshes.moved(meshes.lathe([(beam, 0.03), (beam, middle - 0.024)]), translation=[wrist, 0, 0]),
             BACKGROUND,
             random_colour(rng),
             0.5,
@@ -78,8 +81,8 @@ def _carried(rng: Random, style: str) -> list[Body]:
             Body(meshes.block([tip, low, middle - 0.012], [palm, low + finger, middle + 0.012]), GRIPPER, jaws)
         )
     offset = [rng.uniform(max(0.06 - wrist, -0.04), 0.01), rng.uniform(-0.02, 0.02), 0]
-    turn = meshes.rotation([0, 0, rng.uniform(0, 2 * np.pi)])
-    return [body.moved(shift=offset).moved(turn) for body in bodies]
+    rotation = meshes.rotation([0, 0, rng.uniform(0, 2 * np.pi)])
+    return [body.moved(translation=offset).moved(rotation) for body in bodies]
 
 
 def _clutter(rng: Random, label: int, place: Array, size: float) -> Body:
@@ -89,7 +92,7 @@ def _clutter(rng: Random, label: int, place: Array, size: float) -> Body:
     else:
         solid = meshes.block([*-half, -rng.uniform(0.002, 0.03)], [*half, 0])
     colour = _metal(rng, 0.1) if rng.random() < 0.6 else random_colour(rng)
-    return Body(meshes.moved(solid, shift=place), label, colour, rng.uniform(0, 0.7))
+    return Body(meshes.moved(solid, translation=place), label, colour, rng.uniform(0, 0.7))
 
 
 def _door(rng: Random, hole: shapely.Geometry) -> list[Body]:
@@ -105,7 +108,9 @@ def _door(rng: Random, hole: shapely.Geometry) -> list[Body]:
         line, bolt = shapely.boundary(shapely.buffer(hole, trim / 2)), meshes.lathe([(0.004, -0.013), (0.004, 0)], 6)
         spots = shapely.get_coordinates(shapely.line_interpolate_point(line, np.arange(12) / 12, normalized=True))
         bodies.append(
-            Body(np.concatenate([meshes.moved(bolt, shift=[*spot, 0]) for spot in spots]), FRAME, _metal(rng, 0.1))
+            Body(
+                np.concatenate([meshes.moved(bolt, translation=[*spot, 0]) for spot in spots]), FRAME, _metal(rng, 0.1)
+            )
         )
     for spot in rng.uniform(-0.55, 0.55, (rng.integers(4, 22), 2)):
         if shapely.distance(hole, shapely.Point(spot)) > 0.1:
@@ -149,13 +154,15 @@ def swept(bodies: list[Body]) -> shapely.Geometry:
         return shapely.union_all(flat, grid_size=1e-6)
 
 
-def _clearance(carried: shapely.Geometry, rim: Array, passage: shapely.Geometry) -> float:
-    if shapely.contains(passage, carried):
-        return float(shapely.distance(shapely.boundary(passage), carried))
-    return -float(shapely.distance(rim, passage).max())
+def _clearance(carried: shapely.Geometry, rim: Array, aperture: shapely.Geometry) -> float:
+    if shapely.contains(aperture, carried):
+        return float(shapely.distance(shapely.boundary(aperture), carried))
+    return -float(shapely.distance(rim, aperture).max())
 
 
-def _shift_for(rng: Random, carried: shapely.Geometry, passage: shapely.Geometry, wanted: float) -> tuple[Array, float]:
+def _door_offset(
+    rng: Random, carried: shapely.Geometry, aperture: shapely.Geometry, wanted: float
+) -> tuple[Array, float]:
     """Slides the door, from centred on what is carried, until the clearance is as wanted or cannot be more."""
     rim = np.asarray(
         shapely.points(shapely.get_coordinates(shapely.segmentize(shapely.simplify(carried, 2e-5), 0.002)))
@@ -164,10 +171,10 @@ def _shift_for(rng: Random, carried: shapely.Geometry, passage: shapely.Geometry
     start = np.reshape(shapely.bounds(carried), (2, 2)).mean(axis=0)
     heading = np.array([np.cos(angle), np.sin(angle)])
     for _ in range(11):
-        shift = start + (low + high) / 2 * heading
-        clearance = _clearance(carried, rim, affinity.translate(passage, *shift))
+        translation = start + (low + high) / 2 * heading
+        clearance = _clearance(carried, rim, affinity.translate(aperture, *translation))
         low, high = ((low + high) / 2, high) if clearance > wanted else (low, (low + high) / 2)
-    return shift, clearance
+    return translation, clearance
 
 
 def random_scene(rng: Random, styles: shapes.Styles, wanted: float) -> Scene:
@@ -175,14 +182,14 @@ def random_scene(rng: Random, styles: shapes.Styles, wanted: float) -> Scene:
     while True:
         carried = _carried(rng, rng.choice(styles.parts))
         door = _door(rng, shapes.opening(rng, rng.choice(styles.doors)))
-        turn = meshes.rotation(rng.uniform(-1, 1, 3) * np.radians([3, 3, 8]))
-        door = [body.moved(turn) for body in door]
+        rotation = meshes.rotation(rng.uniform(-1, 1, 3) * np.radians([3, 3, 8]))
+        door = [body.moved(rotation) for body in door]
         free = shapely.get_parts(shapely.box(-0.6, -0.6, 0.6, 0.6) - swept(door))
-        shift, clearance = _shift_for(rng, swept(carried), max(free, key=shapely.area), wanted)
+        translation, clearance = _door_offset(rng, swept(carried), max(free, key=shapely.area), wanted)
         if abs(clearance - wanted) < 0.0005:
             break
     distance = rng.uniform(*RANGES)
-    place = [*shift, SENSOR_DEPTH + distance]
-    machine = [body.moved(shift=place) for body in door + _interior(rng)]
+    place = [*translation, SENSOR_DEPTH + distance]
+    machine = [body.moved(translation=place) for body in door + _interior(rng)]
     depths = rng.uniform(0.8, place[2] - 0.03, rng.choice(4, p=[0.25, 0.35, 0.25, 0.15]))
     return Scene([*carried, *machine, *(_cable(rng, depth) for depth in depths)], distance, clearance)

@@ -61,8 +61,8 @@ def opening(rng: Random, style: str) -> shapely.Geometry:
     return affinity.scale(outlines[style], rng.choice([-1, 1]), rng.choice([-1, 1], p=[0.25, 0.75]), origin=(0, 0))
 
 
-def _diamond(reach: float) -> shapely.Geometry:
-    return shapely.Polygon([(reach, 0), (0, reach), (-reach, 0), (0, -reach)])
+def _diamond(radius: float) -> shapely.Geometry:
+    return shapely.Polygon([(radius, 0), (0, radius), (-radius, 0), (0, -radius)])
 
 
 def _stepped_cylinder(rng: Random) -> Array:
@@ -112,4 +112,4 @@ def workpiece(rng: Random, style: str) -> Array:
         part = meshes.moved(part, meshes.rotation([0, np.pi / 2, 0]))
     spin = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.2)
     part = meshes.moved(part, meshes.rotation(rng.normal(0, 0.15, 3)) @ meshes.rotation([0, 0, spin]))
-    return meshes.moved(part, shift=-(part.min(axis=(0, 1)) + part.max(axis=(0, 1))) / 2)
+    return meshes.moved(part, translation=-(part.min(axis=(0, 1)) + part.max(axis=(0, 1))) / 2)

@@ -1,7 +1,7 @@
 """Finds the grasps from above that true geometry allows, and how good each is.
 
 A strip of a height map is laid across each of many spots at every angle. The fingers go into the first gaps that are
-wide enough. A grasp has merit where both sides face the jaws squarely, near the centre of mass, with room to spare.
+wide enough. A grasp is good where both sides face the jaws squarely, near the centre of mass, with room to spare.
 """
 
 from dataclasses import dataclass
@@ -13,15 +13,15 @@ from percept_training import meshes
 from percept_training.arrays import Array
 
 # Metres.
-CELL, REACH = 0.0015, 0.3
+CELL, HALF_EXTENT = 0.0015, 0.3
 SPOT_CELLS = 6
 MAX_SPOTS = 1500  # OpenCV remaps at most 32,767 rows
-LANES = np.array([-0.012, -0.008, -0.004, 0, 0.004, 0.008, 0.012])  # the outer two are beside the fingers
+STRIP_ROWS = np.array([-0.012, -0.008, -0.004, 0, 0.004, 0.008, 0.012])  # the outer two are beside the fingers
 CLEARANCE, MAX_DEPTH, FINGER_LENGTH, MAX_WIDTH = 0.002, 0.035, 0.05, 0.09
 SLOT, ROOMY_SLOT = 10, 16  # cells
 HALF_STRIP = 50  # cells
 ANGLES = np.arange(18) * np.pi / 18
-MIN_MERIT = 0.12
+MIN_QUALITY = 0.12
 
 
 @dataclass(frozen=True)
@@ -29,23 +29,23 @@ class Grasps:
     tops: Array  # (n, 3): the object's surface, midway between the contacts
     angles: Array  # of the closing direction
     widths: Array
-    merits: Array  # 0 to 1
+    qualities: Array  # 0 to 1
 
 
-class HeightMap:
+class TopView:
     def __init__(self, solids: list[Array]) -> None:
-        self.axis = np.arange(-REACH, REACH, CELL)
+        self.axis = np.arange(-HALF_EXTENT, HALF_EXTENT, CELL)
         x, y = np.meshgrid(self.axis, self.axis)
         hits = meshes.Caster(np.concatenate(solids)).cast(np.dstack([x, y, np.ones(x.shape)]), np.array([0, 0, -1]))
         self.heights = np.maximum(1 - hits.distance, 0)
         self.owner = np.repeat(np.arange(len(solids) + 1, dtype=np.uint8), [*map(len, solids), 1])[hits.triangle]
 
     def strips(self, spots: Array, angles: Array) -> tuple[Array, Array]:
-        """Heights and owners, each (strips, lanes, cells)."""
-        along, lanes = np.arange(-HALF_STRIP, HALF_STRIP + 1, dtype=np.float32), (LANES / CELL)[:, None]
+        """Heights and owners, each (strips, rows, cells)."""
+        along, across = np.arange(-HALF_STRIP, HALF_STRIP + 1, dtype=np.float32), (STRIP_ROWS / CELL)[:, None]
         cos, sin = (way(angles).astype(np.float32)[:, None, None] for way in (np.cos, np.sin))
-        u = along * cos + np.float32(spots[:, 0, None, None] - lanes * sin)
-        v = along * sin + np.float32(spots[:, 1, None, None] + lanes * cos)
+        u = along * cos + np.float32(spots[:, 0, None, None] - across * sin)
+        v = along * sin + np.float32(spots[:, 1, None, None] + across * cos)
         heights, owner = (
             cv2.remap(picture, u.reshape(len(u), -1), v.reshape(len(v), -1), cv2.INTER_NEAREST).reshape(u.shape)
             for picture in (self.heights, self.owner)
@@ -53,11 +53,11 @@ class HeightMap:
         return heights, owner
 
 
-def _spots(height_map: HeightMap, index: int) -> Array:
+def _spots(top_view: TopView, index: int) -> Array:
     """The solid's highest cell in each square of a grid, which finds rims too. As (u, v)."""
-    cells = np.argwhere((height_map.owner == index) & (height_map.heights > 2 * CLEARANCE))
+    cells = np.argwhere((top_view.owner == index) & (top_view.heights > 2 * CLEARANCE))
     middling = np.abs(cells % SPOT_CELLS - SPOT_CELLS / 2).sum(axis=1)
-    cells = cells[np.argsort(1e-4 * middling - height_map.heights[tuple(cells.T)])]
+    cells = cells[np.argsort(1e-4 * middling - top_view.heights[tuple(cells.T)])]
     return cells[np.unique(cells // SPOT_CELLS @ [1000, 1], return_index=True)[1], ::-1]
 
 
@@ -76,10 +76,10 @@ def _sides(solid: Array) -> tuple[Array, Array]:
 
 
 def _grip(heights: Array, held: Array, tips: Array, depths: Array) -> tuple[Array, Array, Array]:
-    """The merit of the contacts alone, and the cells of the two sides."""
+    """The quality of the contacts alone, and the cells of the two sides."""
     solid = (held & (heights > tips[:, None, None]))[:, 1:-1]
     low, high = _sides(solid)
-    span = (LANES[-2] - LANES[1]) / CELL
+    span = (STRIP_ROWS[-2] - STRIP_ROWS[1]) / CELL
     slopes = [np.arctan((side[:, -1] - side[:, 0]) / span) for side in (low, high)]
     squareness = np.exp(-(slopes[0] ** 2 + slopes[1] ** 2) / (2 * np.radians(16) ** 2)) * solid.max(axis=2).min(axis=1)
     first, last = _sides(solid.max(axis=1))
@@ -89,21 +89,21 @@ def _grip(heights: Array, held: Array, tips: Array, depths: Array) -> tuple[Arra
     return squareness * np.interp(taper, [0.3, 0.9], [1, 0.25]), first, last
 
 
-def _distinct(places: Array, merits: Array) -> Array:
+def _distinct(places: Array, qualities: Array) -> Array:
     """The indices of those that beat the angles beside them, one to a spot and an angle."""
-    table = merits.reshape(-1, len(ANGLES))
-    peaks = (table > MIN_MERIT) & (table >= np.roll(table, 1, axis=1)) & (table >= np.roll(table, -1, axis=1))
+    table = qualities.reshape(-1, len(ANGLES))
+    peaks = (table > MIN_QUALITY) & (table >= np.roll(table, 1, axis=1)) & (table >= np.roll(table, -1, axis=1))
     best_first = np.flatnonzero(peaks)[np.argsort(-table[peaks])]
     keys = np.round(places[best_first] / (SPOT_CELLS * CELL)) @ [1e6, 1e3] + best_first % len(ANGLES)
     return best_first[np.unique(keys, return_index=True)[1]]
 
 
-def find_grasps(height_map: HeightMap, index: int, centre_of_mass: Array) -> Grasps:
-    spots = _spots(height_map, index)[:MAX_SPOTS]
+def find_grasps(top_view: TopView, index: int, centre_of_mass: Array) -> Grasps:
+    spots = _spots(top_view, index)[:MAX_SPOTS]
     spots, angles = np.repeat(spots, len(ANGLES), axis=0), np.tile(ANGLES, len(spots))
     if not len(spots):
         return Grasps(np.zeros((0, 3)), angles, angles, angles)
-    heights, owner = height_map.strips(spots, angles)
+    heights, owner = top_view.strips(spots, angles)
     profile, rows = heights.max(axis=1), np.arange(len(spots))
     tops = profile[:, HALF_STRIP - 3 : HALF_STRIP + 4].max(axis=1)
     tips = np.maximum(np.maximum(tops / 4, CLEARANCE), tops - MAX_DEPTH)
@@ -115,13 +115,13 @@ def find_grasps(height_map: HeightMap, index: int, centre_of_mass: Array) -> Gra
     between = ((along > -left[:, None]) & (along < right[:, None]))[:, None]
     grip, first, last = _grip(heights, between & (owner == index), tips, tops - tips)
     widths, middle = (last - first + 1) * CELL, (first + last) / 2 - HALF_STRIP
-    middle_top = heights[rows, len(LANES) // 2, np.round(middle).astype(int) + HALF_STRIP]
+    middle_top = heights[rows, len(STRIP_ROWS) // 2, np.round(middle).astype(int) + HALF_STRIP]
     possible = left_fits & right_fits & (widths < MAX_WIDTH) & (middle_top > tips) & (np.abs(middle) < SPOT_CELLS)
     possible &= ~(between & (owner != index) & (heights > tips[:, None, None])).any(axis=(1, 2))
     possible &= profile[:, 12:-12].max(axis=1) < tips + FINGER_LENGTH - CLEARANCE
-    places = (spots + middle[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])) * CELL - REACH
+    places = (spots + middle[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])) * CELL - HALF_EXTENT
     lever = np.linalg.norm(places - centre_of_mass[:2], axis=1)
-    merits = (
+    qualities = (
         possible
         * grip
         * (0.35 + 0.65 * np.exp(-((lever / 0.04) ** 2)))
@@ -129,5 +129,5 @@ def find_grasps(height_map: HeightMap, index: int, centre_of_mass: Array) -> Gra
         * np.interp(tops - tips, [0.002, 0.012], [0.55, 1])
         * np.interp(widths, [0.055, MAX_WIDTH], [1, 0.6])
     )
-    kept = _distinct(places, merits)
-    return Grasps(np.column_stack([places, middle_top])[kept], angles[kept], widths[kept], merits[kept])
+    kept = _distinct(places, qualities)
+    return Grasps(np.column_stack([places, middle_top])[kept], angles[kept], widths[kept], qualities[kept])

@@ -1,4 +1,4 @@
-"""Makes training pictures: frames cropped, zoomed, turned and relit, and objects laid on new tables."""
+"""Makes training pictures: frames cropped, zoomed, rotated and relit, and objects laid on new tables."""
 
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,7 @@ from percept_training.grasp.blocks import random_block
 from percept_training.grasp.cornell import Frame
 from percept_training.grasp.cutouts import Cutout, cut_out
 from percept_training.grasp.rectangles import NO_RECTANGLES, transform
-from percept_training.relief import Relief
+from percept_training.height_map import HeightMap
 from percept_training.textures import random_table, smooth_noise
 
 SIDE = 160  # network pixels
@@ -26,9 +26,9 @@ COLOUR_ONLY_SHARE, DEPTH_ONLY_SHARE = 0.15, 0.3  # of the crops that have both
 @dataclass(frozen=True)
 class Sample:
     picture: Array | None  # float32 RGB, SIDE x SIDE in 0..1
-    relief: Array | None
+    height_map: Array | None
     rectangles: Array
-    merits: Array
+    qualities: Array
 
 
 def _placement(rng: Random, anchor: Array, zoom: float, margin: float) -> Array:
@@ -75,9 +75,9 @@ def _relight(rng: Random, picture: Array) -> Array:
     return np.clip(picture, 0, 1)
 
 
-def _to_image(relief: Relief, image: Array) -> Array:
-    """From the relief's pixels to the image's."""
-    v, u = np.divide(image.shape[:2], relief.heights.shape)
+def _to_image(height_map: HeightMap, image: Array) -> Array:
+    """From the height map's pixels to the image's."""
+    v, u = np.divide(image.shape[:2], height_map.heights.shape)
     return np.array([[u, 0, (u - 1) / 2], [0, v, (v - 1) / 2], [0, 0, 1]])
 
 
@@ -86,11 +86,11 @@ class Augmenter:
         self._frames = [_at_reference_scale(frame) for frame in frames if len(frame.rectangles)]
         self._rendered = rendered
         self._uses_depth = uses_depth
-        self._with_depth = [frame for frame in self._frames if frame.relief and uses_depth]
+        self._with_depth = [frame for frame in self._frames if frame.height_map and uses_depth]
         self._cutouts = [cutout for cutout in map(cut_out, self._frames) if cutout is not None]
         # Larger frames show more of the room, which is where false grasps come from.
         areas = np.array([frame.image.size for frame in self._frames], np.float64)
-        self._room_odds = areas**2 / (areas**2).sum()
+        self._room_probabilities = areas**2 / (areas**2).sum()
 
     def sample(self, rng: Random) -> Sample:
         if self._rendered and rng.random() < RENDERED_SHARE:
@@ -103,7 +103,7 @@ class Augmenter:
             frame = frames[rng.integers(len(frames))]
             anchor = frame.rectangles.mean(axis=(0, 1))
         elif draw < 0.68:
-            frame = self._frames[rng.choice(len(self._frames), p=self._room_odds)]
+            frame = self._frames[rng.choice(len(self._frames), p=self._room_probabilities)]
             anchor = rng.random(2) * frame.image.shape[1::-1]
         else:
             picture, rectangles = self._compose(rng)
@@ -111,12 +111,12 @@ class Augmenter:
         return self._crop(rng, frame, _placement(rng, anchor, _zoom(rng), margin=30))
 
     def _crop(self, rng: Random, frame: Frame, affine: Array) -> Sample:
-        picture, relief, draw = None, None, rng.random()
-        if frame.relief and self._uses_depth and draw > COLOUR_ONLY_SHARE:
-            relief = frame.relief.sample(rng, affine @ _to_image(frame.relief, frame.image), SIDE)
-        if relief is None or draw < 1 - DEPTH_ONLY_SHARE:
+        picture, height_map, draw = None, None, rng.random()
+        if frame.height_map and self._uses_depth and draw > COLOUR_ONLY_SHARE:
+            height_map = frame.height_map.sample(rng, affine @ _to_image(frame.height_map, frame.image), SIDE)
+        if height_map is None or draw < 1 - DEPTH_ONLY_SHARE:
             picture = _relight(rng, _warp(frame.image, affine, cv2.BORDER_REPLICATE))
-        return Sample(picture, relief, transform(frame.rectangles, affine), frame.merits)
+        return Sample(picture, height_map, transform(frame.rectangles, affine), frame.qualities)
 
     def _any_cutout(self, rng: Random) -> Cutout:
         if self._cutouts and rng.random() < 0.7:

@@ -20,9 +20,9 @@ def _shape(rng: Random) -> tuple[Array, list[Array]]:
     thickness = float(np.exp(rng.uniform(np.log(9), np.log(100))))
     kind = rng.choice(["bar", "block", "disc"], p=[0.55, 0.35, 0.1])
     if kind == "disc":
-        turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-        outline = np.stack([np.cos(turns), np.sin(turns)], axis=1) * (thickness + 10) / 2
-        return outline, [_grasp(0, angle, thickness + 10) for angle in turns[:16:2]]
+        angles = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+        outline = np.stack([np.cos(angles), np.sin(angles)], axis=1) * (thickness + 10) / 2
+        return outline, [_grasp(0, angle, thickness + 10) for angle in angles[:16:2]]
     if kind == "bar":
         length = min(thickness * rng.uniform(1.6, 9), SIDE - 50)
     else:

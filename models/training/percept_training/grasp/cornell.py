@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from percept_training.arrays import Array
 from percept_training.errors import DatasetError
-from percept_training.relief import Relief
+from percept_training.height_map import HeightMap
 
 LABEL_SUFFIX = "cpos.txt"
 KINECT_FOCAL = 525.0
@@ -22,8 +22,8 @@ class Frame:
     group: str  # The object shown, so that none is on both sides of a split.
     image: Array  # uint8 RGB
     rectangles: Array
-    merits: Array  # of each rectangle, from 0 to 1
-    relief: Relief | None  # at half the image's size
+    qualities: Array  # of each rectangle, from 0 to 1
+    height_map: HeightMap | None  # at half the image's size
 
 
 def _lines(path: Path) -> list[str]:
@@ -58,7 +58,7 @@ def _read_image(stem: Path) -> Array:
     raise DatasetError(f"found no {stem}r.png or r.jpg beside the labels")
 
 
-def _read_relief(stem: Path, image: Array, focal: float) -> Relief | None:
+def _read_height_map(stem: Path, image: Array, focal: float) -> HeightMap | None:
     path = stem.with_name(stem.name + "d.png")
     if not path.exists():
         return None
@@ -66,14 +66,14 @@ def _read_relief(stem: Path, image: Array, focal: float) -> Relief | None:
     if depth is None or depth.dtype != np.uint16 or depth.shape != image.shape[:2] or not depth.any():
         raise DatasetError(f"{path}: expected 16-bit depth in millimetres, of the picture's size")
     table = (depth > 0) & (depth < 1.5 * np.median(depth[depth > 0]))
-    return Relief.of(depth, focal, table, (depth.shape[1] // 2, depth.shape[0] // 2))
+    return HeightMap.of(depth, focal, table, (depth.shape[1] // 2, depth.shape[0] // 2))
 
 
-def _read_merits(stem: Path, count: int) -> Array:
+def _read_qualities(stem: Path, count: int) -> Array:
     path = stem.with_name(stem.name + "merit.txt")
     try:
-        merits = np.array(" ".join(_lines(path)).split() if path.exists() else np.ones(count), np.float32)
-        return merits.reshape(count).clip(0, 1)
+        qualities = np.array(" ".join(_lines(path)).split() if path.exists() else np.ones(count), np.float32)
+        return qualities.reshape(count).clip(0, 1)
     except ValueError:
         raise DatasetError(f"{path}: expected {count} numbers, one for each rectangle") from None
 
@@ -104,11 +104,11 @@ def read_training_frames(root: Path, focal: float = KINECT_FOCAL) -> list[Frame]
     frames = []
     for stem in tqdm(_training_stems(root), desc="reading", unit="frame", leave=False):
         rectangles = read_rectangles(stem.with_name(stem.name + LABEL_SUFFIX))
-        # Without merits, an empty file means that nobody labelled the frame, not that it has nothing to grasp.
+        # Without qualities, an empty file means that nobody labelled the frame, not that it has nothing to grasp.
         if len(rectangles) or stem.with_name(stem.name + "merit.txt").exists():
-            image, merits = _read_image(stem), _read_merits(stem, len(rectangles))
+            image, qualities = _read_image(stem), _read_qualities(stem, len(rectangles))
             group = groups.get(stem.name, stem.name)
-            frames.append(Frame(stem.name, group, image, rectangles, merits, _read_relief(stem, image, focal)))
+            frames.append(Frame(stem.name, group, image, rectangles, qualities, _read_height_map(stem, image, focal)))
     if not frames:
         raise DatasetError(f"{root} has no labelled frames: expected pcdNNNNr.png with pcdNNNN{LABEL_SUFFIX}")
     return frames

@@ -19,14 +19,14 @@ class Cutout:
 
 
 def _fit_table(window: Array) -> Array:
-    """The table's colour at each pixel: a quadratic, refitted to the pixels that agree with it."""
+    """The table's colour at each pixel: a quadratic, refitted to its inliers."""
     v, u = np.mgrid[-1 : 1 : window.shape[0] * 1j, -1 : 1 : window.shape[1] * 1j]
     basis = np.stack([np.ones_like(u), u, v, u * u, u * v, v * v], axis=-1)
     terms, colours = basis[::4, ::4].reshape(-1, 6), window[::4, ::4].reshape(-1, 3)
     error = np.abs(colours - np.median(colours, axis=0)).sum(axis=1)
     for _ in range(4):
-        agreeing = error <= np.quantile(error, 0.55)
-        weights = np.linalg.lstsq(terms[agreeing], colours[agreeing], rcond=None)[0]
+        inliers = error <= np.quantile(error, 0.55)
+        weights = np.linalg.lstsq(terms[inliers], colours[inliers], rcond=None)[0]
         error = np.abs(colours - terms @ weights).sum(axis=1)
     table: Array = np.maximum(basis @ weights, 1).astype(np.float32)
     return table

@@ -17,7 +17,7 @@ from percept_training.grasp.solids import random_solid
 from percept_training.textures import printed_colours
 
 SIDE = 368
-COUNT_ODDS = [0.03, 0.22, 0.15, 0.15, 0.15, 0.15, 0.15]
+COUNT_PROBABILITIES = [0.03, 0.22, 0.15, 0.15, 0.15, 0.15, 0.15]
 MESH_SHARE = 0.35
 HIDDEN_METRES = 0.008
 
@@ -25,7 +25,7 @@ HIDDEN_METRES = 0.008
 def _heap(rng: Random, world: physics.World, kinds: list[list[physics.Solid]]) -> list[int]:
     world.clear()
     spread = rng.uniform(0.04, 0.13)
-    for _ in range(rng.choice(len(COUNT_ODDS), p=COUNT_ODDS)):
+    for _ in range(rng.choice(len(COUNT_PROBABILITIES), p=COUNT_PROBABILITIES)):
         kind = kinds[rng.integers(len(kinds))]
         solid = kind[rng.integers(len(kind))] if rng.random() < MESH_SHARE else physics.solid_of(random_solid(rng))
         world.scatter(rng, solid, resting.random_rest(rng, solid.hull), spread)
@@ -49,10 +49,10 @@ def _bin(rng: Random, solids: list[Array]) -> list[Array]:
 
 
 def _in_picture(grasps: antipodal.Grasps, view: photography.View, eye: Array) -> tuple[Array, Array]:
-    """The rectangles of those that can be seen, and their merits. Jaws follow the object's edges."""
-    points = (grasps.tops - eye) @ view.turn.T
-    sideways = np.column_stack([-np.sin(grasps.angles), np.cos(grasps.angles), 0 * grasps.angles]) @ view.turn.T
-    closing = np.cross(sideways, view.turn[:, 2]) * grasps.widths[:, None]
+    """The rectangles of those that can be seen, and their qualities. Jaws follow the object's edges."""
+    points = (grasps.tops - eye) @ view.rotation.T
+    sideways = np.column_stack([-np.sin(grasps.angles), np.cos(grasps.angles), 0 * grasps.angles]) @ view.rotation.T
+    closing = np.cross(sideways, view.rotation[:, 2]) * grasps.widths[:, None]
     centres, beside, low, high = (
         kinect.FOCAL * moved[:, :2] / moved[:, 2:] + (SIDE - 1) / 2
         for moved in (points, points + 0.001 * sideways, points - closing / 2, points + closing / 2)
@@ -62,7 +62,7 @@ def _in_picture(grasps: antipodal.Grasps, view: photography.View, eye: Array) ->
     u, v = np.clip(centres.round().astype(int), 0, SIDE - 1).T
     seen = np.flatnonzero(view.hits.distance[v, u] > points[:, 2] - HIDDEN_METRES)
     rectangles = [rectangle_around(centres[i], angles[i], thicknesses[i]) for i in seen]
-    return np.reshape(rectangles, (-1, 4, 2)), grasps.merits[seen]
+    return np.reshape(rectangles, (-1, 4, 2)), grasps.qualities[seen]
 
 
 def _render(rng: Random, world: physics.World, kinds: list[list[physics.Solid]], stem: Path) -> None:
@@ -70,22 +70,22 @@ def _render(rng: Random, world: physics.World, kinds: list[list[physics.Solid]],
     solids = [world.triangles(body) for body in bodies]
     solids += _bin(rng, solids) if rng.random() < 0.15 else []
     elevation, distance = np.radians(90 - 50 * rng.random()), np.exp(rng.uniform(np.log(0.42), np.log(1.05)))
-    turn, eye = resting.looking_down(elevation, rng.normal(0, 0.1), distance)
+    rotation, eye = resting.looking_down(elevation, rng.normal(0, 0.1), distance)
     eye[2] += 0.02
-    view = photography.View([*solids, *photography.furniture(rng, 0.22)], turn, eye, SIDE, SIDE)
+    view = photography.View([*solids, *photography.furniture(rng, 0.22)], rotation, eye, SIDE, SIDE)
     depth = view.depth(rng)
     depth = photography.with_shadows_filled(depth) if rng.random() < 0.4 else depth
     picture = photography.develop(rng, view.light(rng), printed_colours(rng, view.owner, len(solids)))
     labels = [(NO_RECTANGLES, np.zeros(0))]
     if bodies:
-        height_map = antipodal.HeightMap(solids)
+        top_view = antipodal.TopView(solids)
         for index, body in enumerate(bodies):
-            labels.append(_in_picture(antipodal.find_grasps(height_map, index, world.position(body)), view, eye))
-    rectangles, merits = (np.concatenate(part) for part in zip(*labels, strict=True))
+            labels.append(_in_picture(antipodal.find_grasps(top_view, index, world.position(body)), view, eye))
+    rectangles, qualities = (np.concatenate(part) for part in zip(*labels, strict=True))
     cv2.imwrite(f"{stem}r.jpg", picture)
     cv2.imwrite(f"{stem}d.png", np.round(1000 * depth).astype(np.uint16))
     np.savetxt(f"{stem}cpos.txt", rectangles.reshape(-1, 2), "%.1f")
-    np.savetxt(f"{stem}merit.txt", merits, "%.2f")
+    np.savetxt(f"{stem}merit.txt", qualities, "%.2f")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The grasp networks. Each maps RGB, or RGB and relief, to four maps, at 1/stride of the input's size:
+"""The grasp networks. Each maps RGB, or RGB and height map, to four maps, at 1/stride of the input's size:
 
 quality  1 channel    logit that a grasp is centred here
 angle    ANGLE_BINS   logits of the closing direction; bin k is k * pi / ANGLE_BINS from +u towards +v
@@ -14,8 +14,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from percept_training.height_map import CHANNELS, DepthStem
 from percept_training.layers import convolution, enlarged, resnet_stages
-from percept_training.relief import CHANNELS, DepthStem
 
 ANGLE_BINS = 18
 OUTPUTS = ("quality", "angle", "width", "jaw")
@@ -121,10 +121,10 @@ class ResNetNetwork(GraspNetwork):
 
 
 class Served(nn.Module):
-    """A network as the daemon runs it: quality runs from 0 to 1, and falls where the angle is in doubt."""
+    """A network as the daemon runs it: quality runs from 0 to 1, and falls where the angle is uncertain."""
 
     # Short of 1, to leave something when every angle is as likely: a ball can be taken any way round.
-    DOUBT_COST = 0.8
+    UNCERTAINTY_COST = 0.8
     TOLERATED_BINS = 2
     neighbours: Tensor
 
@@ -138,4 +138,9 @@ class Served(nn.Module):
     def forward(self, image: Tensor) -> Maps:
         quality, angle, width, jaw = self.network(image)
         certainty = functional.conv2d(angle.softmax(dim=1), self.neighbours).amax(dim=1, keepdim=True)
-        return torch.sigmoid(quality) * (1 - self.DOUBT_COST + self.DOUBT_COST * certainty), angle, width, jaw
+        return (
+            torch.sigmoid(quality) * (1 - self.UNCERTAINTY_COST + self.UNCERTAINTY_COST * certainty),
+            angle,
+            width,
+            jaw,
+        )

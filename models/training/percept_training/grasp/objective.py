@@ -29,7 +29,7 @@ class Targets:
 
     cell: Tensor  # index into the batch's flattened cells
     closeness: Tensor
-    merit: Tensor
+    label_quality: Tensor
     weight: Tensor
     angle: Tensor
     sizes: Tensor  # (rows, 2): width and jaw
@@ -37,7 +37,7 @@ class Targets:
 
 
 def _rows_for(sample: Sample, side: int, stride: int) -> Array:
-    """Columns: cell, closeness, angle, two sizes, two offsets, merit. Closeness falls faster towards the jaws."""
+    """Columns: cell, closeness, angle, two sizes, two offsets, quality. Closeness falls faster towards the jaws."""
     corners = sample.rectangles
     along, across = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 1]
     angle, width, jaw = np.arctan2(along[:, 1], along[:, 0]), np.hypot(*along.T), np.hypot(*across.T)
@@ -51,7 +51,7 @@ def _rows_for(sample: Sample, side: int, stride: int) -> Array:
     near = label, cell = np.nonzero(spread < -2 * np.log(MIN_CLOSENESS))
     shape = np.column_stack([angle, np.maximum(width, 1), np.maximum(jaw, 1)])[label]
     return np.column_stack(
-        [cell, np.exp(-spread[near] / 2), shape, closing[near], sideways[near], sample.merits[label]]
+        [cell, np.exp(-spread[near] / 2), shape, closing[near], sideways[near], sample.qualities[label]]
     )
 
 
@@ -74,23 +74,23 @@ def _bin_errors(angles: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def _agreement(angle: Tensor, width: Tensor, jaw: Tensor, targets: Targets) -> Tensor:
+def _match_score(angle: Tensor, width: Tensor, jaw: Tensor, targets: Targets) -> Tensor:
     """From 0 to 1: how well the rectangle that each cell now gives matches its label."""
     best = angle.argmax(dim=1, keepdim=True)
-    turned = _bin_errors(targets.angle).gather(1, best)[:, 0]
+    angle_errors = _bin_errors(targets.angle).gather(1, best)[:, 0]
     sizes = torch.cat([width.gather(1, best), jaw], dim=1).exp()
-    # The overlap is taken as if the two were parallel, since the angle is judged on its own.
+    # The overlap is taken as if the two were parallel, since the angle is scored on its own.
     spans = ((sizes + targets.sizes) / 2 - targets.offset.abs()).clamp(min=0).minimum(sizes.minimum(targets.sizes))
     shared = spans.prod(dim=1)
     jaccard = shared / (sizes.prod(dim=1) + targets.sizes.prod(dim=1) - shared)
-    return torch.exp2(-((turned / ANGLE_TOLERANCE) ** 4)) * (jaccard / FULL_MARKS_JACCARD).clamp(max=1)
+    return torch.exp2(-((angle_errors / ANGLE_TOLERANCE) ** 4)) * (jaccard / FULL_MARKS_JACCARD).clamp(max=1)
 
 
 def loss(maps: Maps, targets: Targets) -> Tensor:
     quality = maps[0].float().flatten()
     angle, width, jaw = (m.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, targets.cell).float() for m in maps[1:])
-    earned = _agreement(angle, width, jaw, targets) * targets.closeness.sqrt() * targets.merit
-    wanted = torch.zeros_like(quality).scatter_reduce(0, targets.cell, earned, "amax")
+    row_quality = _match_score(angle, width, jaw, targets) * targets.closeness.sqrt() * targets.label_quality
+    wanted = torch.zeros_like(quality).scatter_reduce(0, targets.cell, row_quality, "amax")
 
     spread = torch.softmax(-0.5 * (_bin_errors(targets.angle) / ANGLE_SIGMA) ** 2, dim=1)
     angle_error = functional.cross_entropy(angle, spread, reduction="none")

@@ -1,4 +1,4 @@
-"""Made-up things to pick up, in metres: boxes, tins, bottles, cups, pebbles and toys."""
+"""Made-up things to pick up, in metres: boxes, cans, bottles, cups, pebbles and toys."""
 
 import numpy as np
 
@@ -43,9 +43,9 @@ def _toy(rng: Random) -> Array:
     """Each piece sticks out of one before it, often squarely."""
     pieces = [(_box, _rod, _pebble, _pebble)[rng.integers(4)](rng)]
     for _ in range(rng.integers(1, 5)):
-        turn = rng.normal(0, 2, 3) if rng.random() < 0.5 else np.eye(3)[rng.integers(3)] * np.pi / 2
+        rotation = rng.normal(0, 2, 3) if rng.random() < 0.5 else np.eye(3)[rng.integers(3)] * np.pi / 2
         piece = meshes.moved(
-            (_box, _rod, _pebble)[rng.integers(3)](rng) * rng.uniform(0.45, 0.9), meshes.rotation(turn)
+            (_box, _rod, _pebble)[rng.integers(3)](rng) * rng.uniform(0.45, 0.9), meshes.rotation(rotation)
         )
         host = pieces[rng.integers(len(pieces))]
         pieces.append(piece + host[rng.integers(len(host))].mean(axis=0) - 0.7 * piece[rng.integers(len(piece)), 0])

@@ -14,7 +14,7 @@ from percept_training.grasp import networks, validate
 from percept_training.grasp.augment import SIDE, Augmenter
 from percept_training.grasp.cornell import KINECT_FOCAL, Frame, read_training_frames, split_by_object
 from percept_training.grasp.objective import loss, make_targets
-from percept_training.relief import network_input
+from percept_training.height_map import network_input
 from percept_training.run import Run, needs_hub_weights, recipe_parser, start_recipe
 
 LEARNING_RATE = 1e-3
@@ -48,7 +48,9 @@ def _first_network(arguments: argparse.Namespace, has_depth: bool) -> networks.G
 def _train(run: Run, network: networks.GraspNetwork, augmenter: Augmenter, validation: list[Frame]) -> None:
     def batch_loss(rng: Random) -> torch.Tensor:
         samples = [augmenter.sample(rng) for _ in range(run.arguments.batch)]
-        inputs = np.stack([network_input((SIDE, SIDE), s.picture, s.relief)[..., : network.channels] for s in samples])
+        inputs = np.stack(
+            [network_input((SIDE, SIDE), s.picture, s.height_map)[..., : network.channels] for s in samples]
+        )
         with run.precision():
             maps = network(torch.from_numpy(inputs).to(run.device).permute(0, 3, 1, 2))
         return loss(maps, make_targets(samples, SIDE, network.stride, run.device))
@@ -65,7 +67,7 @@ def main() -> None:
     try:
         frames = read_training_frames(arguments.data, arguments.focal)
         rendered = read_training_frames(arguments.rendered, RENDERED_FOCAL) if arguments.rendered else []
-        network = _first_network(arguments, any(frame.relief for frame in frames + rendered))
+        network = _first_network(arguments, any(frame.height_map for frame in frames + rendered))
     except (DatasetError, OSError) as error:
         sys.exit(str(error))
     training, validation = split_by_object(frames, arguments.validation_share)

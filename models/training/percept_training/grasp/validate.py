@@ -9,7 +9,7 @@ from percept_training.grasp.cornell import Frame
 from percept_training.grasp.networks import SIZE_MULTIPLE, GraspNetwork, Served
 from percept_training.grasp.objective import BIN_ANGLES
 from percept_training.grasp.rectangles import best_jaccard, make_rectangle
-from percept_training.relief import network_input
+from percept_training.height_map import network_input
 
 INPUT_PIXELS = 320 * 240
 
@@ -31,7 +31,7 @@ def first_grasp(network: GraspNetwork, image: Array) -> Array:
 
 
 def accuracy(network: GraspNetwork, frames: list[Frame]) -> tuple[float, float]:
-    """The share of frames that are right at Jaccard 0.25 and at 0.45."""
+    """The share of frames that are correct at Jaccard 0.25 and at 0.45."""
     network.eval()
     overlaps = np.array([best_jaccard(first_grasp(network, frame.image), frame.rectangles) for frame in frames])
     network.train()

@@ -1,4 +1,4 @@
-"""Makes training crops: zoomed, turned and relit, with objects from other pictures pasted in."""
+"""Makes training crops: zoomed, rotated and relit, with objects from other pictures pasted in."""
 
 from dataclasses import dataclass
 

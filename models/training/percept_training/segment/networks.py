@@ -18,7 +18,7 @@ def _classifier(inputs: int, classes: int) -> nn.Module:
     return layer
 
 
-def _learnt_enlargement(classes: int, factor: int) -> nn.Module:
+def _learnt_upsampling(classes: int, factor: int) -> nn.Module:
     """A transposed convolution that starts as bilinear interpolation."""
     layer = nn.ConvTranspose2d(classes, classes, 2 * factor, factor, factor // 2, bias=False)
     tent = 1 - (torch.arange(2 * factor) + 0.5 - factor).abs() / factor
@@ -79,7 +79,7 @@ class Vgg16Fcn8s(Segmenter):
             ]
         )
         self.scores = nn.ModuleList(_classifier(inputs, classes) for inputs in (256, 512, 4096))
-        self.enlargements = nn.ModuleList(_learnt_enlargement(classes, factor) for factor in (8, 2, 2))
+        self.enlargements = nn.ModuleList(_learnt_upsampling(classes, factor) for factor in (8, 2, 2))
 
     def forward(self, image: Tensor) -> Tensor:
         features, scores = image, []
@@ -102,7 +102,7 @@ class ResNetFcn(Segmenter):
         super().__init__()
         self.encoder = resnet_stages((4,), pretrained)
         self.scores = _classifier(512, classes)
-        self.enlargement = _learnt_enlargement(classes, 32)
+        self.enlargement = _learnt_upsampling(classes, 32)
 
     def forward(self, image: Tensor) -> Tensor:
         full: Tensor = self.enlargement(self.scores(self.encoder(image)[0]))

@@ -1,4 +1,4 @@
-"""The loss that a segmenter learns from, and the mean IoU by which it is judged."""
+"""The loss that a segmenter learns from, and the mean IoU by which it is scored."""
 
 import numpy as np
 import torch

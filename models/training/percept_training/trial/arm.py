@@ -28,23 +28,23 @@ ERROR_METRES, ERROR_RADIANS = 0.0002, np.radians(0.02)  # deviations on each axi
 
 @dataclass(frozen=True)
 class Pose:
-    turn: Array
+    rotation: Array
     position: Array
 
     @classmethod
     def from_json(cls, pose: Any) -> Self:
-        turn = Rotation.from_quat([pose["orientation"][name] for name in "xyzw"]).as_matrix()
-        return cls(turn, np.array(pose["position"]))
+        rotation = Rotation.from_quat([pose["orientation"][name] for name in "xyzw"]).as_matrix()
+        return cls(rotation, np.array(pose["position"]))
 
     @property
     def quaternion(self) -> Array:
-        return meshes.quaternion(self.turn)
+        return meshes.quaternion(self.rotation)
 
     def __matmul__(self, child: "Pose") -> "Pose":
-        return Pose(self.turn @ child.turn, self.turn @ child.position + self.position)
+        return Pose(self.rotation @ child.rotation, self.rotation @ child.position + self.position)
 
     def inverse(self) -> "Pose":
-        return Pose(self.turn.T, -self.turn.T @ self.position)
+        return Pose(self.rotation.T, -self.rotation.T @ self.position)
 
     def shaken(self, rng: Random) -> "Pose":
         return self @ Pose(meshes.rotation(rng.normal(0, ERROR_RADIANS, 3)), rng.normal(0, ERROR_METRES, 3))
@@ -69,13 +69,13 @@ class Arm:
 
     def photograph_target(self) -> Array:
         seen = (self._pose @ MOUNTING).inverse() @ Pose(np.diag([1.0, -1, -1]), np.zeros(3))
-        return self._target.photograph(self.rng, seen.turn, seen.position, kinect.pixel_rays(WIDTH, HEIGHT))
+        return self._target.photograph(self.rng, seen.rotation, seen.position, kinect.pixel_rays(WIDTH, HEIGHT))
 
     def look(self) -> tuple[Array, Array]:
         """A BGR picture, and depth in millimetres."""
         camera, solids = self._pose @ MOUNTING, [self._world.triangles(body) for body in self._world.bodies]
         view = photography.View(
-            [*solids, *photography.furniture(self.rng, 0.4)], camera.turn.T, camera.position, WIDTH, HEIGHT
+            [*solids, *photography.furniture(self.rng, 0.4)], camera.rotation.T, camera.position, WIDTH, HEIGHT
         )
         image = photography.develop(self.rng, view.light(self.rng), printed_colours(self.rng, view.owner, len(solids)))
         return image, np.round(1000 * np.minimum(view.depth(self.rng), 60)).astype(np.uint16)

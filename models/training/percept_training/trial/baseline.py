@@ -14,7 +14,7 @@ RAISED, REACH, CELL = 0.004, 0.35, 0.002  # metres
 
 def first_grasp(millimetres: Array, camera: Pose) -> Any:
     """As the API would give it. The table's height is known, and the fingers go as deep as the daemon's may."""
-    points = (kinect.pixel_rays(WIDTH, HEIGHT) * millimetres[..., None] / 1000) @ camera.turn.T + camera.position
+    points = (kinect.pixel_rays(WIDTH, HEIGHT) * millimetres[..., None] / 1000) @ camera.rotation.T + camera.position
     raised = (millimetres > 0) & (points[..., 2] > RAISED) & (np.abs(points[..., :2]).max(axis=2) < REACH)
     count, blobs, statistics, _ = cv2.connectedComponentsWithStats(raised.astype(np.uint8))
     if count < 2:

@@ -55,4 +55,4 @@ def execute(arm: Arm, grasp: Any) -> None:
     arm.jump_to(pregrasp, grasp["opening"])
     arm.approach(target)
     arm.close()
-    arm.carry_to(Pose(target.turn, target.position + np.array([0, 0, 0.3])))
+    arm.carry_to(Pose(target.rotation, target.position + np.array([0, 0, 0.3])))

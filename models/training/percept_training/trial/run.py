@@ -69,9 +69,9 @@ def lay_out(rng: Random, world: physics.World, solids: list[physics.Solid], coun
 
 def tool_pose_to_see(rng: Random, tilt: float, distance: float, roll: float, wander: float) -> Pose:
     """The pose of the tool centre that points the camera at the middle of the table, give or take `wander`."""
-    turn, eye = resting.looking_down(np.pi / 2 - tilt, roll, distance)
+    rotation, eye = resting.looking_down(np.pi / 2 - tilt, roll, distance)
     around = Pose(meshes.rotation([0, 0, rng.uniform(0, 2 * np.pi)]), np.array([*rng.normal(0, wander, 2), 0]))
-    return around @ Pose(turn.T, eye) @ MOUNTING.inverse()
+    return around @ Pose(rotation.T, eye) @ MOUNTING.inverse()
 
 
 def calibration_views(rng: Random) -> list[Pose]:

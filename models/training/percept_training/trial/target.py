@@ -25,9 +25,9 @@ class Target:
             self._sheet[top:bottom, left:right] = INK
         self._sheet[:] = cv2.GaussianBlur(self._sheet, (0, 0), 0.35 * PIXELS_PER_MM)
 
-    def photograph(self, rng: Random, turn: Array, position: Array, rays: Array) -> Array:
+    def photograph(self, rng: Random, rotation: Array, position: Array, rays: Array) -> Array:
         """Grey, with blur, uneven light and noise. The pose is the target's in the camera."""
-        directions, eye = rays @ turn, -position @ turn
+        directions, eye = rays @ rotation, -position @ rotation
         millimetres = 1000 * (eye[:2] - directions[..., :2] * eye[2] / directions[..., 2:])
         where = ((millimetres - self._corner) * PIXELS_PER_MM - 0.5).astype(np.float32)
         picture = cv2.remap(self._sheet, where[..., 0], where[..., 1], cv2.INTER_LINEAR, borderValue=(TABLE,))

@@ -33,7 +33,7 @@ def _table_heights(points: Array, usable: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Relief:
+class HeightMap:
     heights: Array  # float32 metres; 0 where `measured` is
     measured: Array  # uint8, 0 or 255
 
@@ -61,29 +61,29 @@ class Relief:
         share = warped(self.measured) / 255
         heights = warped(self.heights) / np.maximum(share, 0.5) * rng.uniform(0.8, 1.25)
         # The daemon's plane is never exact, and is sometimes that of another surface.
-        slip = rng.normal(0, [0.0015, 0.002, 0.002]) * (1 if rng.random() < 0.85 else 15)
-        heights += slip[0] + np.tensordot(slip[1:], np.indices((side, side)) / side - 0.5, 1)
+        plane_error = rng.normal(0, [0.0015, 0.002, 0.002]) * (1 if rng.random() < 0.85 else 15)
+        heights += plane_error[0] + np.tensordot(plane_error[1:], np.indices((side, side)) / side - 0.5, 1)
         measured = share > 0.5
         if rng.random() < 0.25:
             cells = int(rng.integers(20, side))
-            luck = cv2.resize(rng.random((cells, cells)), (side, side), interpolation=cv2.INTER_NEAREST)
-            measured &= luck > rng.uniform(0, 0.12)
+            noise = cv2.resize(rng.random((cells, cells)), (side, side), interpolation=cv2.INTER_NEAREST)
+            measured &= noise > rng.uniform(0, 0.12)
         return np.dstack([heights * measured, measured])
 
 
-def network_input(shape: tuple[int, ...], image: Array | None, relief: Array | None) -> Array:
-    """Channels last, from RGB in 0..1 and a sampled relief."""
+def network_input(shape: tuple[int, ...], image: Array | None, height_map: Array | None) -> Array:
+    """Channels last, from RGB in 0..1 and a sampled height map."""
     channels = np.zeros((*shape, CHANNELS), np.float32)
     if image is not None:
         channels[..., :3] = (image - np.array(MEAN, np.float32)) / np.array(DEVIATION, np.float32)
-    if relief is not None:
-        channels[..., 3:] = relief
+    if height_map is not None:
+        channels[..., 3:] = height_map
     return channels
 
 
 class DepthStem(nn.Module):
-    """Feeds a ResNet. Its pretrained first layer sees the colour plus a learnt picture of the relief, and a small one
-    beside it sees the whole relief."""
+    """Feeds a ResNet. Its pretrained first layer sees the colour plus a learnt encoding of the heights, and a small
+    one beside it sees the whole height map."""
 
     differences: Tensor
 
@@ -97,7 +97,7 @@ class DepthStem(nn.Module):
             start = [[0.5, 0.3, 0.4, 0.5, 0, 0], [0.5, 0.3, 0.4, 0, 0.5, 0], [0.5, 0.6, 0.4, -0.3, -0.3, 0]]
             self.as_colour.weight.copy_(torch.tensor(start)[..., None, None])
 
-    def _pictures(self, heights: Tensor, measured: Tensor) -> Tensor:
+    def _features(self, heights: Tensor, measured: Tensor) -> Tensor:
         """Six within -1..1: coarse and fine heights, those above their surroundings, two slopes, and the holes."""
         small = functional.avg_pool2d(torch.cat([heights, measured], dim=1), 8)
         small = functional.avg_pool2d(small, 5, stride=1, padding=2)
@@ -111,9 +111,9 @@ class DepthStem(nn.Module):
         """The encoder's features at strides 4, 8 and 16."""
         # Millimetres on top of decimetres need more than bfloat16's eight bits.
         with torch.autocast(image.device.type, enabled=False):
-            relief = self._pictures(image[:, 3:4], image[:, 4:])
+            height_map = self._features(image[:, 3:4], image[:, 4:])
         layer = encoder.get_submodule
-        stem = layer("conv1")(image[:, :3] + self.as_colour(relief)) + self.beside(relief)
+        stem = layer("conv1")(image[:, :3] + self.as_colour(height_map)) + self.beside(height_map)
         stride_4 = layer("layer1")(layer("maxpool")(layer("act1")(layer("bn1")(stem))))
         stride_8 = layer("layer2")(stride_4)
         return stride_4, stride_8, layer("layer3")(stride_8)
