@@ -60,8 +60,9 @@ percept_status request_named_document(request *req, const char *kind, const char
 
 percept_status request_borrow_object(request *req, const char *name)
 {
-    const percept_object *object;
-    TRY(as_option("object", object_borrow(req->objects, req->state, req->job, name, &object), &req->job->error));
+    const percept_object *object = req->object; /* `percept eval` brings its own */
+    if (!object)
+        TRY(as_option("object", object_borrow(req->objects, req->state, req->job, name, &object), &req->job->error));
     req->object = object;
     return PERCEPT_OK;
 }

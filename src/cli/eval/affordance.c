@@ -1,6 +1,6 @@
 /* Scores the label and probability pictures that the daemon would return. */
-#include "cli/cli.h"
 #include "cli/datasets/umd.h"
+#include "cli/eval/evaluator.h"
 #include "cli/eval/label_tally.h"
 #include "cli/eval/plot.h"
 #include "cli/eval/weighted_f.h"
@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     const eval_options *options;
-    const percept_affordance_model *model;
+    const evaluator *eval;
     class_tally classes[PERCEPT_AFFORDANCES + 1];
     label_tally labels;
 } evaluation;
@@ -57,7 +57,7 @@ static percept_status score_frame(percept_job *job, evaluation *run, const char 
     label_picture truth;
     percept_affordances found;
     TRY(umd_read(job, stem, run->options->focal, run->options->colour, &frame, &truth));
-    TRY(percept_find_affordances(job, run->model, &frame, &percept_affordance_defaults, &found));
+    TRY(evaluator_ask(run->eval, &affordance_task, job, &frame, "", &found, sizeof found));
     tally_add(&run->labels, truth.labels, found.labels, (size_t)truth.width * truth.height);
     for (int label = 1; label <= PERCEPT_AFFORDANCES; label++)
         TRY(score_class(job, &found, &truth, label, &run->classes[label]));
@@ -105,9 +105,10 @@ static percept_status plot_curves(percept_job *job, const evaluation *run)
                      run->options->plot, &job->error);
 }
 
-static percept_status score_model(const cli_call *call, const percept_affordance_model *model)
+static percept_status score_model(evaluator *eval)
 {
-    evaluation run = {call->options, .model = model};
+    const cli_call *call = eval->call;
+    evaluation run = {call->options, .eval = eval};
     path_list stems;
     TRY(umd_stems(call->job, call->words[0], run.options->split, &stems));
     for (size_t i = 0; i < stems.count; i++) {
@@ -123,13 +124,7 @@ static percept_status score_model(const cli_call *call, const percept_affordance
 
 static percept_status evaluate(const cli_call *call)
 {
-    const char *folder;
-    percept_affordance_model *model;
-    TRY(cli_model_folder(call->job, ((const eval_options *)call->options)->model, &folder));
-    TRY(percept_affordance_model_load(folder, call->kernels, &model, &call->job->error));
-    percept_status status = score_model(call, model);
-    percept_affordance_model_destroy(model);
-    return status;
+    return evaluate_with(call, &affordance_task, ((const eval_options *)call->options)->model, score_model);
 }
 
 #define AT(field) offsetof(eval_options, field)

@@ -1,7 +1,7 @@
 /* The confusion table of the verdicts that the daemon would give. */
-#include "cli/cli.h"
 #include "cli/datasets/labelled.h"
 #include "cli/datasets/verdicts.h"
+#include "cli/eval/evaluator.h"
 #include "cli/eval/label_tally.h"
 #include "tasks/collision/model.h"
 
@@ -21,8 +21,7 @@ typedef struct {
 
 typedef struct {
     const eval_options *asked;
-    const percept_collision_model *model;
-    percept_collision_options options;
+    const evaluator *eval;
     verdict_table table;
     labelled_set masks; /* its folder is NULL if there are none */
     size_t confusion[TRUTHS][VERDICTS], reasons[PERCEPT_COLLISION_REASON_COUNT];
@@ -34,9 +33,9 @@ static percept_status score_picture(percept_job *job, evaluation *run, size_t in
     const verdict_row *row = &run->table.rows[index];
     percept_frame frame;
     percept_collision found;
-    run->options.range = row->range;
+    const char *query = arena_printf(&job->arena, &job->error, "range=%.17g", row->range);
     TRY(verdicts_read_frame(job, &run->table, index, &frame));
-    TRY(percept_check_collision(job, run->model, &frame, &run->options, &found));
+    TRY(evaluator_ask(run->eval, &collision_task, job, &frame, query, &found, sizeof found));
     run->confusion[row->collides ? COLLIDING : CLEAR][found.verdict]++;
     run->confusion[ROOMY][found.verdict] += row->clearance >= ROOMY_METRES;
     run->reasons[found.reason]++;
@@ -83,13 +82,12 @@ static void print_tables(const evaluation *run)
                totals[COLLIDING], 100 * (1 - pow(0.05, 1.0 / (double)totals[COLLIDING])));
 }
 
-static percept_status score_model(const cli_call *call, const percept_collision_model *model)
+static percept_status score_model(evaluator *eval)
 {
-    evaluation run = {call->options, model, .options = percept_collision_defaults};
+    const cli_call *call = eval->call;
+    const percept_collision_model *model = eval->model;
+    evaluation run = {call->options, .eval = eval};
     const char *folder = call->words[0], *masks = cli_path(call->job, folder, "SegmentationClass");
-    run.options.margin = options_given(call->given, "margin") ? run.asked->margin : run.options.margin;
-    for (int end = 0; end < run.asked->window.count; end++)
-        run.options.range_window[end] = run.asked->window.values[end];
     TRY(verdicts_read(call->job, folder, run.asked->range, &run.table));
     if (masks && access(masks, F_OK) == 0)
         TRY(labelled_open_masks(call->job, folder, &model->segmenter, &run.masks));
@@ -106,13 +104,7 @@ static percept_status score_model(const cli_call *call, const percept_collision_
 
 static percept_status evaluate(const cli_call *call)
 {
-    const char *folder;
-    percept_collision_model *model;
-    TRY(cli_model_folder(call->job, ((const eval_options *)call->options)->model, &folder));
-    TRY(percept_collision_model_load(folder, call->kernels, &model, &call->job->error));
-    percept_status status = score_model(call, model);
-    percept_collision_model_destroy(model);
-    return status;
+    return evaluate_with(call, &collision_task, ((const eval_options *)call->options)->model, score_model);
 }
 
 #define AT(field) offsetof(eval_options, field)
@@ -124,7 +116,7 @@ const cli_command eval_collision_command = {
     1,
     1,
     (const option_row[]){
-        CLI_MODEL_ROW(AT(model), "cell"),
+        CLI_MODEL_ROW(AT(model), NULL),
         VERDICTS_RANGE_ROW(AT(range)),
         {"range-window", OPTION_NUMBERS, AT(window), "As in a request.", .form = "MIN,MAX",
          .max = PERCEPT_COLLISION_MAX_RANGE, .min_count = 2, .max_count = 2},

@@ -1,6 +1,6 @@
 /* Scores the first grasp of each frame, found exactly as the daemon would find it with default options. */
-#include "cli/cli.h"
 #include "cli/datasets/cornell.h"
+#include "cli/eval/evaluator.h"
 
 #include <percept/grasp.h>
 #include <stdio.h>
@@ -52,9 +52,9 @@ static percept_status read_frame(percept_job *job, const eval_options *options, 
     return PERCEPT_OK;
 }
 
-static percept_status score_frame(percept_job *job, const eval_options *options, const percept_grasp_model *model,
-                                  const char *stem, tally *counts)
+static percept_status score_frame(percept_job *job, const evaluator *eval, const char *stem, tally *counts)
 {
+    const eval_options *options = eval->call->options;
     percept_frame frame = {0};
     TRY(read_frame(job, options, stem, &frame));
     if (!frame.image.rgb && !frame.depth.metres)
@@ -62,10 +62,8 @@ static percept_status score_frame(percept_job *job, const eval_options *options,
     cornell_rectangle *labels, first;
     size_t label_count;
     percept_grasps found;
-    percept_grasp_options settings = percept_grasp_defaults;
-    settings.min_quality = options->min_quality;
     TRY(cornell_labels(job, stem, &labels, &label_count));
-    TRY(percept_find_grasps(job, model, &frame, &settings, &found));
+    TRY(evaluator_ask(eval, &grasp_task, job, &frame, "", &found, sizeof found));
     double jaccard = 0;
     if (found.count > 0) {
         memcpy(first.corners, found.grasps[0].rectangle, sizeof first.corners);
@@ -81,8 +79,15 @@ static percept_status score_frame(percept_job *job, const eval_options *options,
     return PERCEPT_OK;
 }
 
-static percept_status score_frames(const cli_call *call, const percept_grasp_model *model, tally *counts)
+static void print_share(const char *label, size_t count, size_t total)
 {
+    printf("%-22s %4zu  %5.1f%%\n", label, count, 100.0 * (double)count / (double)total);
+}
+
+static percept_status score_model(evaluator *eval)
+{
+    const cli_call *call = eval->call;
+    tally counts = {0};
     const eval_options *options = call->options;
     const char **stems;
     size_t count;
@@ -91,34 +96,22 @@ static percept_status score_frames(const cli_call *call, const percept_grasp_mod
     for (size_t i = 0; i < count; i++) {
         percept_job *job;
         TRY(cli_begin_item(call, &job));
-        TRY(cli_end_item(call, job, stems[i], score_frame(job, options, model, stems[i], counts)));
+        TRY(cli_end_item(call, job, stems[i], score_frame(job, eval, stems[i], &counts)));
         if (!options->each_frame)
             cli_progress("scoring", (double)i + 1, (double)count);
     }
-    return counts->frames > 0 ? PERCEPT_OK : JOB_FAIL(call->job, PERCEPT_NOT_FOUND, "none of the frames has a d.png");
-}
-
-static void print_share(const char *label, size_t count, size_t total)
-{
-    printf("%-22s %4zu  %5.1f%%\n", label, count, 100.0 * (double)count / (double)total);
-}
-
-static percept_status evaluate(const cli_call *call)
-{
-    const eval_options *options = call->options;
-    const char *folder;
-    percept_grasp_model *model;
-    TRY(cli_model_folder(call->job, options->model, &folder));
-    TRY(percept_grasp_model_load(folder, call->kernels, &model, &call->job->error));
-    tally counts = {0};
-    percept_status status = score_frames(call, model, &counts);
-    percept_grasp_model_destroy(model);
-    TRY(status);
+    if (counts.frames == 0)
+        return JOB_FAIL(call->job, PERCEPT_NOT_FOUND, "none of the frames has a d.png");
     printf("%s on %zu frames, %zu of them with depth\n", options->model, counts.frames, counts.with_depth);
     print_share("right at Jaccard 0.25", counts.loose, counts.frames);
     print_share("right at Jaccard 0.45", counts.strict, counts.frames);
     print_share("no answer", counts.unanswered, counts.frames);
     return PERCEPT_OK;
+}
+
+static percept_status evaluate(const cli_call *call)
+{
+    return evaluate_with(call, &grasp_task, ((const eval_options *)call->options)->model, score_model);
 }
 
 #define AT(field) offsetof(eval_options, field)

@@ -1,5 +1,5 @@
 /* Maps one traverse of a route in memory, and queries it with others, as the daemon would with default options. */
-#include "cli/cli.h"
+#include "cli/eval/evaluator.h"
 #include "cli/eval/place_scores.h"
 
 #include <libgen.h>
@@ -18,7 +18,7 @@ typedef struct {
 } eval_options;
 
 typedef struct {
-    percept_place_model *model;
+    const percept_place_model *model;
     const percept_vocabulary *vocabulary;
     percept_place_index *index;
     uint8_t *descriptors;
@@ -88,13 +88,10 @@ static percept_status take_traverse(const cli_call *call, memory_map *map, const
     return PERCEPT_OK;
 }
 
-static percept_status evaluate_with(const cli_call *call, memory_map *map)
+static percept_status score_traverses(const cli_call *call, memory_map *map)
 {
     const eval_options *options = call->options;
     percept_job *job = call->job;
-    const char *folder;
-    TRY(cli_model_folder(job, options->model, &folder));
-    TRY(percept_place_model_load(folder, call->kernels, &map->model, &job->error));
     map->vocabulary = percept_place_model_vocabulary(map->model);
     map->descriptor_bytes = percept_vocabulary_descriptor_bytes(map->vocabulary);
     if (!(map->index = percept_place_index_create(map->vocabulary)))
@@ -113,13 +110,17 @@ static percept_status evaluate_with(const cli_call *call, memory_map *map)
                           : PERCEPT_OK;
 }
 
+static percept_status score_model(evaluator *eval)
+{
+    memory_map map = {.model = eval->model};
+    percept_status status = score_traverses(eval->call, &map);
+    percept_place_index_destroy(map.index);
+    return status;
+}
+
 static percept_status evaluate(const cli_call *call)
 {
-    memory_map map = {0};
-    percept_status status = evaluate_with(call, &map);
-    percept_place_index_destroy(map.index);
-    percept_place_model_destroy(map.model);
-    return status;
+    return evaluate_with(call, &place_task, ((const eval_options *)call->options)->model, score_model);
 }
 
 #define AT(field) offsetof(eval_options, field)

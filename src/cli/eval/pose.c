@@ -1,12 +1,12 @@
 /* Scores the poses that the daemon would give with default options, on the frames of a BOP folder. */
-#include "cli/cli.h"
 #include "cli/datasets/bop.h"
+#include "cli/eval/evaluator.h"
 #include "cli/eval/pose_errors.h"
 #include "cli/eval/pose_tally.h"
 #include "core/file.h"
 #include "core/text.h"
 
-#include <percept/segment.h>
+#include <percept/pose.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -22,7 +22,7 @@ typedef struct {
     const cli_call *call;
     const eval_options *options;
     const char *meshes;
-    percept_segment_model *segmenter;
+    evaluator *eval;
     scored_object objects[MAX_OBJECTS];
     int object_count;
     pose_tally tally;
@@ -58,35 +58,24 @@ static percept_status load_objects(evaluation *run, const bop_frame *frames, siz
     return PERCEPT_OK;
 }
 
-static percept_status choose_mask(const evaluation *run, frame_work *work, int object, int instance)
-{
-    percept_job *job = work->job;
-    percept_file file;
-    char name[NAME_SIZE];
-    work->frame.mask = (percept_mask){0};
-    if (instance >= 0) {
-        TRY(cli_read_file(job, bop_mask_path(job, work->truth, instance), &file));
-        return percept_mask_decode(job, &file, &work->frame.mask);
-    }
-    if (!run->segmenter)
-        return PERCEPT_OK;
-    snprintf(name, sizeof name, BOP_OBJECT_NAME, object);
-    int label = percept_segment_class_named(run->segmenter, name);
-    if (label < 0)
-        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "segmenter: it has no class %s", name);
-    return percept_segment_mask(job, run->segmenter, &work->frame, label, &work->frame.mask);
-}
-
 /* One request: for one instance's mask or, if that is -1, for every instance of the object. */
 static percept_status ask(evaluation *run, frame_work *work, const scored_object *object, int instance, int present)
 {
-    percept_pose_options options = {run->options->method,
-                                    .count = CLAMP(present, PERCEPT_POSE_DEFAULT_COUNT, PERCEPT_POSE_MAX_COUNT)};
+    percept_job *job = work->job;
+    percept_file file;
+    const char *query = arena_printf(&job->arena, &job->error, "object=" BOP_OBJECT_NAME "&count=%d%s", object->number,
+                                     CLAMP(present, PERCEPT_POSE_DEFAULT_COUNT, PERCEPT_POSE_MAX_COUNT),
+                                     run->eval->model ? "&model=" EVALUATED_MODEL : "");
     percept_instances *found = &work->answers[work->answer_count].found;
     work->answers[work->answer_count++].object = object->number;
     double began = monotonic_ms();
-    TRY(choose_mask(run, work, object->number, instance));
-    TRY(percept_find_poses(work->job, object->object, &work->frame, &options, found));
+    work->frame.mask = (percept_mask){0};
+    if (instance >= 0) {
+        TRY(cli_read_file(job, bop_mask_path(job, work->truth, instance), &file));
+        TRY(percept_mask_decode(job, &file, &work->frame.mask));
+    }
+    run->eval->object = object->object;
+    TRY(evaluator_ask(run->eval, &pose_task, job, &work->frame, query, found, sizeof *found));
     work->milliseconds += monotonic_ms() - began;
     run->tally.milliseconds += monotonic_ms() - began;
     pose_tally_add(&run->tally, object, work->truth, instance, found, run->options->each);
@@ -116,7 +105,7 @@ static percept_status score_frame(evaluation *run, percept_job *job, const bop_f
     percept_file file;
     TRY(work.answers ? cli_read_file(job, bop_picture_path(job, truth, "depth"), &file) : job_failure(job));
     TRY(percept_depth_decode(job, &file, truth->depth_scale, &work.frame.depth));
-    if (run->segmenter)
+    if (run->eval->model)
         TRY(cli_read_image(job, bop_picture_path(job, truth, "rgb"), &work.frame.image));
     for (const scored_object *object = run->objects; object < run->objects + run->object_count; object++) {
         int present = 0;
@@ -136,16 +125,11 @@ static percept_status score_frame(evaluation *run, percept_job *job, const bop_f
 static percept_status score_frames(evaluation *run)
 {
     percept_job *own = run->call->job;
-    const char *folder;
     bop_frame *frames;
     size_t count, instances = 0;
     TRY(bop_frames(own, run->call->words[0], run->options->split, &frames, &count));
     if (!(run->meshes = run->options->meshes ? run->options->meshes : cli_path(own, frames->scene, "../../models")))
         return job_failure(own);
-    if (run->options->segmenter) {
-        TRY(cli_model_folder(own, run->options->segmenter, &folder));
-        TRY(percept_segment_model_load(folder, run->call->kernels, &run->segmenter, &own->error));
-    }
     TRY(load_objects(run, frames, count));
     for (size_t i = 0; i < count; i++)
         instances += frames[i].instance_count;
@@ -164,9 +148,10 @@ static percept_status score_frames(evaluation *run)
     return PERCEPT_OK;
 }
 
-static percept_status evaluate(const cli_call *call)
+static percept_status score_model(evaluator *eval)
 {
-    evaluation run = {call, .options = call->options};
+    const cli_call *call = eval->call;
+    evaluation run = {call, .options = call->options, .eval = eval};
     if (run.options->masks && run.options->segmenter)
         return JOB_FAIL(call->job, PERCEPT_BAD_OPTION, "give --masks or --segmenter, not both");
     percept_status status = score_frames(&run);
@@ -174,8 +159,12 @@ static percept_status evaluate(const cli_call *call)
         status = file_unwritable(run.options->csv, &call->job->error);
     for (int i = 0; i < run.object_count; i++)
         percept_object_destroy(run.objects[i].object);
-    percept_segment_model_destroy(run.segmenter);
     return status;
+}
+
+static percept_status evaluate(const cli_call *call)
+{
+    return evaluate_with(call, &segment_task, ((const eval_options *)call->options)->segmenter, score_model);
 }
 
 #define AT(field) offsetof(eval_options, field)

@@ -1,6 +1,6 @@
 /* Scores the label pictures that the daemon would return. */
-#include "cli/cli.h"
 #include "cli/datasets/labelled.h"
+#include "cli/eval/evaluator.h"
 #include "cli/eval/label_tally.h"
 
 #include <stdio.h>
@@ -10,47 +10,40 @@ typedef struct {
     bool crf;
 } eval_options;
 
-static percept_status score_picture(percept_job *job, const labelled_set *set, size_t index,
-                                    const percept_segment_options *options, label_tally *tally)
+static percept_status score_picture(percept_job *job, const evaluator *eval, const labelled_set *set, size_t index,
+                                    label_tally *tally)
 {
     percept_frame frame = {0};
     const uint8_t *truth;
     percept_segments found;
     TRY(labelled_read(job, set, index, &frame.image, &truth));
-    TRY(percept_find_segments(job, set->model, &frame, options, &found));
+    TRY(evaluator_ask(eval, &segment_task, job, &frame, "", &found, sizeof found));
     tally_add(tally, truth, found.labels, (size_t)found.width * found.height);
     return PERCEPT_OK;
 }
 
-static percept_status score_model(const cli_call *call, const percept_segment_model *model)
+static percept_status score_model(evaluator *eval)
 {
+    const cli_call *call = eval->call;
     const eval_options *asked = call->options;
-    percept_segment_options options = percept_segment_defaults(model);
-    if (options_given(call->given, "crf"))
-        options.refine = asked->crf;
+    bool refines = options_given(call->given, "crf") ? asked->crf : percept_segment_defaults(eval->model).refine;
     labelled_set set;
     label_tally tally = {0};
-    TRY(labelled_open(call->job, call->words[0], asked->split, model, &set));
+    TRY(labelled_open(call->job, call->words[0], asked->split, eval->model, &set));
     for (size_t i = 0; i < set.count; i++) {
         percept_job *job;
         TRY(cli_begin_item(call, &job));
-        TRY(cli_end_item(call, job, "scoring", score_picture(job, &set, i, &options, &tally)));
+        TRY(cli_end_item(call, job, "scoring", score_picture(job, eval, &set, i, &tally)));
         cli_progress("scoring", (double)i + 1, (double)set.count);
     }
-    printf("%s on %zu pictures, %s the CRF\n\n", asked->model, set.count, options.refine ? "with" : "without");
-    tally_print(&tally, model);
+    printf("%s on %zu pictures, %s the CRF\n\n", asked->model, set.count, refines ? "with" : "without");
+    tally_print(&tally, eval->model);
     return PERCEPT_OK;
 }
 
 static percept_status evaluate(const cli_call *call)
 {
-    const char *folder;
-    percept_segment_model *model;
-    TRY(cli_model_folder(call->job, ((const eval_options *)call->options)->model, &folder));
-    TRY(percept_segment_model_load(folder, call->kernels, &model, &call->job->error));
-    percept_status status = score_model(call, model);
-    percept_segment_model_destroy(model);
-    return status;
+    return evaluate_with(call, &segment_task, ((const eval_options *)call->options)->model, score_model);
 }
 
 #define AT(field) offsetof(eval_options, field)
@@ -62,7 +55,7 @@ const cli_command eval_segment_command = {
     1,
     1,
     (const option_row[]){
-        CLI_MODEL_ROW(AT(model), "lmo"),
+        CLI_MODEL_ROW(AT(model), NULL),
         {"split", OPTION_NAME, AT(split), LABELLED_SPLIT_MEANING, .form = "NAME"},
         {"crf", OPTION_SWITCH, AT(crf), .meaning = "Refine with the CRF, or --crf=false. Default: as the model says."},
         {0},

@@ -1,0 +1,27 @@
+/* Runs a task through its row, as the daemon does, on the frames of a dataset. */
+#ifndef CLI_EVAL_EVALUATOR_H
+#define CLI_EVAL_EVALUATOR_H
+
+#include "cli/cli.h"
+#include "service/task.h"
+
+#define EVALUATED_MODEL "given"
+
+typedef struct {
+    const cli_call *call;
+    model_catalogue *catalogue;   /* holds the model alone, as EVALUATED_MODEL and the default */
+    const void *model;            /* NULL if none was named */
+    const percept_object *object; /* stands in for the stored one that a request names */
+} evaluator;
+
+/* Calls `score` with a model of the task loaded. It is given as for cli_model_folder, or as NULL if the task can do
+ * without. */
+percept_status evaluate_with(const cli_call *call, const task_row *task, const char *model,
+                             percept_status (*score)(evaluator *eval));
+
+/* The request's options are those of `query`, written name=value&..., and then each flag that was given and is also an
+ * option of the task. `found` gets the first `size` bytes of what the task found, which are the library's result. */
+percept_status evaluator_ask(const evaluator *eval, const task_row *task, percept_job *job, const percept_frame *frame,
+                             const char *query, void *found, size_t size);
+
+#endif
