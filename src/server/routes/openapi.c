@@ -5,22 +5,25 @@
 #include "service/task.h"
 
 #include <ctype.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void add_reference(cJSON *media, const char *schema)
-{
-    char path[96];
-    snprintf(path, sizeof path, "#/components/schemas/%s", schema);
-    cJSON_AddStringToObject(cJSON_AddObjectToObject(media, "schema"), "$ref", path);
-}
+#define REFERENCE "{'$ref': '#/components/schemas/%s'}"
+#define BINARY "{'type': 'string', 'format': 'binary'}"
 
-static cJSON *add_typed(cJSON *parent, const char *key, const char *type)
+/* Adds JSON that is written with ' for ". Sentences may hold either, so they are added apart. */
+__attribute__((format(printf, 3, 4))) static cJSON *add(cJSON *parent, const char *key, const char *format, ...)
 {
-    cJSON *schema = cJSON_AddObjectToObject(parent, key);
-    cJSON_AddStringToObject(schema, "type", type);
-    return schema;
+    char text[512];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    for (char *quote = text; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return json_add(parent, key, cJSON_Parse(text));
 }
 
 static void add_scalar_schema(cJSON *parent, const char *key, const option_row *row)
@@ -28,11 +31,8 @@ static void add_scalar_schema(cJSON *parent, const char *key, const option_row *
     option_type type = row->type;
     bool whole = type == OPTION_INTEGER || type == OPTION_INTEGERS;
     bool numeric = whole || type == OPTION_NUMBER || type == OPTION_NUMBERS;
-    cJSON *schema = add_typed(parent, key,
-                              whole                   ? "integer"
-                              : numeric               ? "number"
-                              : type == OPTION_SWITCH ? "boolean"
-                                                      : "string");
+    const char *kind = numeric ? "number" : type == OPTION_SWITCH ? "boolean" : "string";
+    cJSON *schema = add(parent, key, "{'type': '%s'}", whole ? "integer" : kind);
     if (numeric) {
         cJSON_AddNumberToObject(schema, "minimum", row->min);
         cJSON_AddNumberToObject(schema, "maximum", row->max);
@@ -52,17 +52,9 @@ static void add_scalar_schema(cJSON *parent, const char *key, const option_row *
                  numeric || type == OPTION_SWITCH ? cJSON_Parse(row->fallback) : cJSON_CreateString(row->fallback));
 }
 
-static cJSON *add_parameter(cJSON *parameters, const char *name, const char *place)
-{
-    cJSON *parameter = json_add(parameters, NULL, cJSON_CreateObject());
-    cJSON_AddStringToObject(parameter, "name", name);
-    cJSON_AddStringToObject(parameter, "in", place);
-    return parameter;
-}
-
 static void add_option(cJSON *parameters, const option_row *row)
 {
-    cJSON *parameter = add_parameter(parameters, row->name, "query");
+    cJSON *parameter = add(parameters, NULL, "{'name': '%s', 'in': 'query'}", row->name);
     char description[400];
     snprintf(description, sizeof description, "%s%s%s", row->form ? row->form : "", row->form ? ". " : "",
              row->meaning);
@@ -72,9 +64,8 @@ static void add_option(cJSON *parameters, const option_row *row)
         return;
     }
     cJSON_AddFalseToObject(parameter, "explode");
-    cJSON *list = add_typed(parameter, "schema", "array");
+    cJSON *list = add(parameter, "schema", "{'type': 'array', 'minItems': %d}", MAX(row->min_count, 1));
     add_scalar_schema(list, "items", row);
-    cJSON_AddNumberToObject(list, "minItems", MAX(row->min_count, 1));
     if (row->max_count)
         cJSON_AddNumberToObject(list, "maxItems", row->max_count);
 }
@@ -82,56 +73,40 @@ static void add_option(cJSON *parameters, const option_row *row)
 static void add_parameters(cJSON *operation, const route *described)
 {
     cJSON *parameters = cJSON_AddArrayToObject(operation, "parameters");
-    for (const char *brace = strchr(described->path, '{'); brace; brace = strchr(brace + 1, '{')) {
-        char name[NAME_SIZE];
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(brace + 1, "}"), brace + 1);
-        cJSON *parameter = add_parameter(parameters, name, "path");
-        cJSON_AddTrueToObject(parameter, "required");
-        add_scalar_schema(parameter, "schema", &(option_row){.type = OPTION_NAME});
-    }
+    for (const char *brace = strchr(described->path, '{'); brace; brace = strchr(brace + 1, '{'))
+        add_scalar_schema(add(parameters, NULL, "{'name': '%.*s', 'in': 'path', 'required': true}",
+                              (int)strcspn(brace + 1, "}"), brace + 1),
+                          "schema", &(option_row){.type = OPTION_NAME});
     if (described->takes_idempotency_key)
-        add_scalar_schema(add_parameter(parameters, "Idempotency-Key", "header"), "schema",
-                          &(option_row){.type = OPTION_TEXT, .max = UINT8_MAX});
+        add(parameters, NULL,
+            "{'name': 'Idempotency-Key', 'in': 'header', 'schema': {'type': 'string', 'maxLength': 255}}");
     if (described->task)
-        add_scalar_schema(
-            add_parameter(parameters, "Prefer", "header"), "schema",
-            &(option_row){.type = OPTION_CHOICE, .choices = (const char *const[]){"respond-async", NULL}});
+        add(parameters, NULL,
+            "{'name': 'Prefer', 'in': 'header', 'schema': {'type': 'string', 'enum': ['respond-async']}}");
     for (int i = 0; i < OPTION_MAX_GROUPS && described->options[i]; i++) {
         for (const option_row *row = described->options[i]->rows; row->name; row++)
             add_option(parameters, row);
     }
 }
 
-static cJSON *add_binary(cJSON *parent, const char *key)
-{
-    cJSON *schema = add_typed(parent, key, "string");
-    cJSON_AddStringToObject(schema, "format", "binary");
-    return schema;
-}
-
 static void add_body(cJSON *operation, const route *described)
 {
-    cJSON *body = cJSON_AddObjectToObject(operation, "requestBody"),
-          *content = cJSON_AddObjectToObject(body, "content");
-    cJSON_AddTrueToObject(body, "required");
-    if (described->spools_body) {
-        add_binary(cJSON_AddObjectToObject(content, "application/octet-stream"), "schema");
-        return;
+    cJSON *body = add(operation, "requestBody", "{'required': true}"), *content = add(body, "content", "{}");
+    if (described->body_schema)
+        add(content, "application/json", "{'schema': " REFERENCE "}", described->body_schema);
+    if (described->files) {
+        add(body, "description",
+            "'A form, in which each query parameter may be a field instead; or one file as the body.'");
+        cJSON *form = add(add(content, "multipart/form-data", "{}"), "schema", "{'type': 'object'}");
+        cJSON *parts = add(form, "properties", "{}");
+        for (const input_row *file = described->files; file->name; file++) {
+            cJSON *part = file->repeats ? add(add(parts, file->name, "{'type': 'array'}"), "items", BINARY)
+                                        : add(parts, file->name, BINARY);
+            cJSON_AddStringToObject(part, "description", file->meaning);
+        }
     }
-    if (described->body_schema) {
-        add_reference(cJSON_AddObjectToObject(content, "application/json"), described->body_schema);
-        return;
-    }
-    cJSON_AddStringToObject(body, "description",
-                            "A form, in which each query parameter may be a field instead; or one file as the body.");
-    cJSON *form = add_typed(cJSON_AddObjectToObject(content, "multipart/form-data"), "schema", "object");
-    cJSON *parts = cJSON_AddObjectToObject(form, "properties");
-    for (const input_row *file = described->files; file->name; file++) {
-        cJSON *part =
-            file->repeats ? add_binary(add_typed(parts, file->name, "array"), "items") : add_binary(parts, file->name);
-        cJSON_AddStringToObject(part, "description", file->meaning);
-    }
-    add_binary(cJSON_AddObjectToObject(content, "application/octet-stream"), "schema");
+    if (described->files || described->spools_body)
+        add(content, "application/octet-stream", "{'schema': " BINARY "}");
 }
 
 static void add_response(cJSON *responses, const char *status, const char *meaning, const char *type,
@@ -141,7 +116,7 @@ static void add_response(cJSON *responses, const char *status, const char *meani
     cJSON_AddStringToObject(response, "description", meaning);
     cJSON *media = type ? cJSON_AddObjectToObject(cJSON_AddObjectToObject(response, "content"), type) : NULL;
     if (schema)
-        add_reference(media, schema);
+        add(media, "schema", REFERENCE, schema);
 }
 
 static void add_operation(cJSON *paths, const route *described)
@@ -170,44 +145,30 @@ static void add_operation(cJSON *paths, const route *described)
     add_response(responses, "default", "Refused or failed; `detail` says why.", "application/problem+json", "Problem");
 }
 
-static void add_page_schema(cJSON *schemas, const resource_row *row)
+percept_status handle_openapi(request *req)
 {
-    char name[NAME_SIZE], text[400];
-    snprintf(name, sizeof name, "%sPage", row->schema);
-    snprintf(text, sizeof text,
-             "{\"type\": \"object\", \"required\": [\"%s\", \"next\"], \"properties\": {"
-             "\"%s\": {\"type\": \"array\", \"items\": {\"$ref\": \"#/components/schemas/%s\"}}, "
-             "\"next\": {\"$ref\": \"#/components/schemas/Next\"}}}",
-             row->plural, row->plural, row->schema);
-    json_add(schemas, name, cJSON_Parse(text));
-}
-
-static void add_schemas(cJSON *schemas)
-{
+    cJSON *json = cJSON_CreateObject();
+    add(json, "openapi", "'3.1.0'");
+    cJSON_AddStringToObject(add(json, "info", "{'title': 'perceptd', 'version': '" PACKAGE_VERSION "'}"), "description",
+                            "Metres and radians. Pixels are (u right, v down) from the centre of the first. "
+                            "The camera's frame is x right, y down, z forward.");
+    add(json, "security", "[%s]", req->server->config.token ? "{'token': []}" : "");
+    cJSON *paths = cJSON_AddObjectToObject(json, "paths");
+    for (const route *described = req->server->routes; described->method; described++)
+        add_operation(paths, described);
+    cJSON *components = add(json, "components", "{'securitySchemes': {'token': {'type': 'http', 'scheme': 'bearer'}}}");
+    cJSON *schemas = add(components, "schemas", "{}");
     for (const embedded *file = embedded_files; file->name; file++) {
         if (strstr(file->name, ".schemas.json"))
             json_move_fields(cJSON_Parse(file->text), schemas);
     }
-    for (const resource_row *const *row = service_resources; *row; row++)
-        add_page_schema(schemas, *row);
-}
-
-percept_status handle_openapi(request *req)
-{
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "openapi", "3.1.0");
-    cJSON *info = cJSON_AddObjectToObject(json, "info");
-    cJSON_AddStringToObject(info, "title", "perceptd");
-    cJSON_AddStringToObject(info, "version", PACKAGE_VERSION);
-    cJSON_AddStringToObject(info, "description",
-                            "Metres and radians. Pixels are (u right, v down) from the centre of the first. "
-                            "The camera's frame is x right, y down, z forward.");
-    json_add(json, "security", cJSON_Parse(req->server->config.token ? "[{\"token\": []}]" : "[]"));
-    cJSON *paths = cJSON_AddObjectToObject(json, "paths");
-    for (const route *described = req->server->routes; described->method; described++)
-        add_operation(paths, described);
-    cJSON *components = cJSON_AddObjectToObject(json, "components");
-    json_add(components, "securitySchemes", cJSON_Parse("{\"token\": {\"type\": \"http\", \"scheme\": \"bearer\"}}"));
-    add_schemas(cJSON_AddObjectToObject(components, "schemas"));
+    for (const resource_row *const *row = service_resources; *row; row++) {
+        char name[NAME_SIZE];
+        snprintf(name, sizeof name, "%sPage", (*row)->schema);
+        add(schemas, name,
+            "{'type': 'object', 'required': ['%s', 'next'], 'properties': {'%s': {'type': 'array', 'items': " REFERENCE
+            "}, 'next': " REFERENCE "}}",
+            (*row)->plural, (*row)->plural, (*row)->schema, "Next");
+    }
     return reply_json(req, 200, json);
 }
