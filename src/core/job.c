@@ -61,10 +61,10 @@ percept_status job_join_budget(percept_job *job, percept_budget *budget)
 
 percept_status job_check(percept_job *job)
 {
-    percept_job *trunk = job->trunk ? job->trunk : job;
-    atomic_store_explicit(&trunk->has_progressed, true, memory_order_relaxed);
+    percept_job *parent = job->parent ? job->parent : job;
+    atomic_store_explicit(&parent->has_progressed, true, memory_order_relaxed);
     pool_yield(job->resources.pool);
-    return atomic_load(&trunk->cancelled) ? JOB_FAIL(job, PERCEPT_CANCELLED, "the job was cancelled") : PERCEPT_OK;
+    return atomic_load(&parent->cancelled) ? JOB_FAIL(job, PERCEPT_CANCELLED, "the job was cancelled") : PERCEPT_OK;
 }
 
 typedef struct {
@@ -86,7 +86,7 @@ percept_status job_run_branches(percept_job *job, int count, job_branch *branch,
 {
     branching all = {branch, context, .count = count};
     for (int i = 0; i < count; i++)
-        all.jobs[i] = (percept_job){job->resources, .arena.budget = job->arena.budget, .trunk = job};
+        all.jobs[i] = (percept_job){job->resources, .arena.budget = job->arena.budget, .parent = job};
     pool_run(job->resources.pool, count, run_branches, &all);
     for (int i = 0; i < count; i++) {
         if (all.outcomes[i] == PERCEPT_OK)

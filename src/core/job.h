@@ -18,7 +18,7 @@ struct percept_job {
     percept_resources resources;
     memory_arena arena;
     percept_error error;
-    percept_job *trunk; /* of a branch: the job that is cancelled and watched */
+    percept_job *parent; /* of a branch: the job that is cancelled and watched */
     atomic_bool cancelled;
     atomic_bool has_progressed; /* job_check sets it, for a watchdog to clear */
     job_stage stages[JOB_MAX_STAGES];
