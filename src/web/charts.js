@@ -6,7 +6,7 @@ import { TASKS } from "./result.js";
 const STEP_MS = 2000;
 const SPAN_MS = 300000;
 const [WIDTH, HEIGHT, LEFT, EDGE] = [520, 170, 44, 18];
-const LANES = [...TASKS, "read", "write", "files"];
+const QUEUES = [...TASKS, "read", "write", "files"];
 
 let scrapes = [];
 let page = null;
@@ -31,7 +31,7 @@ const MEMORY = {
   history: "perceptd_history_bytes",
 };
 const CHARTS = [
-  ["Waiting requests", LANES, (_, now, lane) => now.values.get(`perceptd_queue_depth{lane="${lane}"}`)],
+  ["Waiting requests", QUEUES, (_, now, queue) => now.values.get(`perceptd_queue_depth{lane="${queue}"}`)],
   [
     "Mean latency, ms",
     TASKS,

@@ -161,7 +161,7 @@ def test_uploads_that_stop_halfway(daemon, sample):
 
 
 def mixed_calls():
-    """Work of every lane, with the refusals that clients meet."""
+    """Work of every queue, with the refusals that clients meet."""
     depth = encoded(np.full((48, 64), 700, np.uint16))
     frame = {"image": encoded(np.zeros((48, 64), np.uint8)), "depth": depth, "camera": "c"}
     camera = b'{"width": 64, "height": 48, "intrinsics": [60, 60, 32, 24], "depth_scale": 0.001}'

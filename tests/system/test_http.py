@@ -1,9 +1,12 @@
 """Routing, forms, access rules and the OpenAPI document."""
 
+import json
+import re
+
 import openapi_spec_validator
 import pytest
 
-from daemon import ROOT, Daemon, ok, refused
+from daemon import ROOT, Daemon, api_document, ok, refused
 
 TOKEN = "a-long-enough-token"
 PAGE = "https://hmi.example"
@@ -119,3 +122,17 @@ def test_the_manual_names_every_route_and_option(server):
             assert all(
                 f"`{option['name']}`" in manual for option in operation["parameters"] if option["in"] == "query"
             ), path
+
+
+def test_each_schema_and_operation_has_a_name_of_its_own():
+    def without_repeats(pairs):
+        assert len(dict(pairs)) == len(pairs), [name for name, _ in pairs]
+        return dict(pairs)
+
+    document = json.loads(api_document(), object_pairs_hook=without_repeats)
+    schemas = document["components"]["schemas"].keys()
+    for path in (ROOT / "src").rglob("*.schemas.json"):
+        assert json.loads(path.read_text()).keys() <= schemas, f"{path} is not compiled in"
+    assert set(re.findall(r'"#/components/schemas/(\w+)"', api_document())) == schemas
+    operations = [operation["operationId"] for item in document["paths"].values() for operation in item.values()]
+    assert len(set(operations)) == len(operations)

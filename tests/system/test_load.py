@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 import requests
 
-from daemon import Daemon, encoded, ok, refused, wait_until
+import slow_models
+from daemon import ROOT, Daemon, encoded, form_parts, metrics, ok, refused, wait_until
 from raw_http import SPECK, read_reply, start_post, unanswered
 
 
@@ -35,6 +36,22 @@ def test_a_full_queue_refuses_while_health_and_storage_answer(busy):
     assert all(map(unanswered, waiting))
     for connection in waiting:
         connection.close()
+
+
+def test_a_quick_task_is_answered_while_slow_ones_fill_every_core(tmp_path, sample):
+    models = slow_models.write_models(tmp_path / "models")
+    for name in ("lmo", "affordance-resnet"):
+        (models / name).symlink_to(ROOT / "models" / name)
+    with Daemon(tmp_path, "--models", models, "--threads", 1) as daemon:
+        slow = {"image": sample["image"]}, sample
+        for route, frame in zip(("grasps", "picks") * 2, slow * 2, strict=True):
+            parts = form_parts(frame | {"model": "slow"})
+            ok(daemon.request("POST", f"/v1/{route}", files=parts, headers={"Prefer": "respond-async"}), 202)
+        quick = ok(daemon.segments(image=SPECK, model="lmo"))
+        assert [result["id"] for result in ok(daemon.get("/v1/results"))["results"]] == [quick["id"]]
+        found = metrics(daemon)
+        for name in ("queue_depth", "requests_in_progress"):
+            assert [found[f'perceptd_{name}{{lane="{task}"}}'] for task in ("grasp", "pick")] == [1, 1]
 
 
 def test_the_work_of_clients_that_left_is_dropped(busy):

@@ -5,6 +5,7 @@
 #include "unit.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 static void a_budget_is_shared_and_given_back(void **state)
 {
@@ -63,16 +64,77 @@ static void callers_that_share_a_pool_each_visit_every_item_once(void **state)
     percept_pool_destroy(pool);
 }
 
+typedef struct {
+    percept_pool *pool;
+    pthread_t threads[CALLERS];
+    bool yields;
+    atomic_int entered, computing, steps, crowded_steps;
+    atomic_bool may_leave;
+} crowd;
+
+static void *compute(void *context)
+{
+    crowd *all = context;
+    pool_enter(all->pool);
+    for (all->entered++; !all->may_leave; all->steps++) {
+        all->crowded_steps += ++all->computing > pool_threads(all->pool);
+        sched_yield();
+        all->computing--;
+        if (all->yields)
+            pool_yield(all->pool);
+    }
+    pool_leave(all->pool);
+    return NULL;
+}
+
+static void add_thread(crowd *all)
+{
+    int index = all->entered;
+    assert_int_equal(pthread_create(&all->threads[index], NULL, compute, all), 0);
+    while (all->entered == index)
+        sched_yield();
+}
+
+static void disperse(crowd *all)
+{
+    all->may_leave = true;
+    for (int i = 0; i < all->entered; i++)
+        pthread_join(all->threads[i], NULL);
+    percept_pool_destroy(all->pool);
+}
+
 static void a_pool_lends_only_idle_cores(void **state)
 {
     static counting counts;
-    percept_pool *pool = percept_pool_create(3);
-    for (int working = 1; working <= 4; working++) {
-        pool_enter(pool);
-        pool_run(pool, 100, visit, &counts);
-        assert_int_equal(counts.widest, MAX(4 - working, 1));
+    crowd all = {.pool = percept_pool_create(CALLERS)};
+    for (int working = 1; working <= CALLERS; working++) {
+        add_thread(&all);
+        pool_run(all.pool, 100, visit, &counts);
+        assert_int_equal(counts.widest, CALLERS + 1 - working);
     }
-    percept_pool_destroy(pool);
+    disperse(&all);
+}
+
+/* None of them ends until all have begun. A thread that the system holds up loses its core, so a few steps may overlap;
+ * with no sharing, nearly all would. */
+static void threads_past_the_cores_take_turns(void **state)
+{
+    crowd all = {percept_pool_create(1), .yields = true};
+    for (int i = 0; i < CALLERS; i++)
+        add_thread(&all);
+    for (int until = all.steps + 300; all.steps < until;)
+        sched_yield();
+    disperse(&all);
+    assert_true(all.crowded_steps < all.steps / 2);
+}
+
+static void a_thread_that_never_pauses_keeps_no_other_out(void **state)
+{
+    crowd all = {.pool = percept_pool_create(1)};
+    add_thread(&all);
+    add_thread(&all);
+    assert_int_equal(all.entered, 2);
+    disperse(&all);
 }
 
 static void times_are_read_with_their_zones(void **state)
@@ -103,6 +165,8 @@ int main(void)
         cmocka_unit_test(a_budget_is_shared_and_given_back),
         cmocka_unit_test(callers_that_share_a_pool_each_visit_every_item_once),
         cmocka_unit_test(a_pool_lends_only_idle_cores),
+        cmocka_unit_test(threads_past_the_cores_take_turns),
+        cmocka_unit_test(a_thread_that_never_pauses_keeps_no_other_out),
         cmocka_unit_test(times_are_read_with_their_zones),
         cmocka_unit_test(broken_utf8_is_found_and_repaired),
     };
