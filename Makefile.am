@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DPERCEPT_DATA_DIR='"$(pkgdatadir)"' -DPERCEPT_HELPER_DIR='"$(pkglibexecdir)"' \
 	-I$(srcdir)/include -I$(srcdir)/src -Igenerated \
-	$(LIBRARY_CFLAGS) $(SQLITE_CFLAGS) $(SERVER_CFLAGS) $(CLI_CFLAGS) $(ASSIMP_CFLAGS) $(CMOCKA_CFLAGS)
+	$(LIBRARY_CFLAGS) $(STORE_CFLAGS) $(SERVER_CFLAGS) $(CLI_CFLAGS) $(ASSIMP_CFLAGS) $(CMOCKA_CFLAGS)
 # Callbacks have their signatures set by the libraries, so unused parameters are common.
 AM_CFLAGS = -std=c11 -pthread -fno-math-errno -fno-semantic-interposition -Wall -Wextra -Wshadow -Wvla -Wformat=2 \
 	-Wstrict-prototypes -Wno-unused-parameter -Wno-format-nonliteral $(WERROR)
@@ -19,7 +19,7 @@ noinst_LTLIBRARIES = libinternal.la libstore.la
 libinternal_la_SOURCES =
 libinternal_la_LIBADD = $(LIBRARY_LIBS) -lm
 libstore_la_SOURCES =
-libstore_la_LIBADD = $(SQLITE_LIBS)
+libstore_la_LIBADD = $(STORE_LIBS)
 
 bin_PROGRAMS = perceptd percept
 perceptd_SOURCES =

@@ -15,7 +15,7 @@ PKG_INSTALLDIR
 
 PKG_CHECK_MODULES([LIBRARY], [libcjson libexif libprotobuf-c libtiff-4 >= 4.5 libturbojpeg nettle openblas spng zlib])
 PKG_CHECK_MODULES([SERVER], [inih libmicrohttpd >= 0.9.75 libsystemd libuv >= 1.44])
-PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
+PKG_CHECK_MODULES([STORE], [libarchive sqlite3 >= 3.38])
 PKG_CHECK_MODULES([CLI], [apriltag libcurl libuv >= 1.44 yaml-0.1])
 PKG_CHECK_MODULES([ASSIMP], [assimp])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([make check will need cmocka])])

@@ -13,8 +13,9 @@ typedef struct {
 /* --url, --token-file and --ca-file, for the client_options at this offset in a command's options. */
 // clang-format off
 #define CLIENT_ROWS(offset)                                                                                            \
-    {"url", OPTION_TEXT, (offset) + offsetof(client_options, url),                                                     \
-     "The daemon: http://HOST:PORT, https://HOST:PORT or unix:PATH.", "http://127.0.0.1:8470", "URL", .max = 4000},    \
+    CLIENT_ROWS_AT(offset, "The daemon: http://HOST:PORT, https://HOST:PORT or unix:PATH.", "http://127.0.0.1:8470")
+#define CLIENT_ROWS_AT(offset, meaning, default_url)                                                                   \
+    {"url", OPTION_TEXT, (offset) + offsetof(client_options, url), meaning, default_url, "URL", .max = 4000},          \
     {"token-file", OPTION_TEXT, (offset) + offsetof(client_options, token_file),                                       \
      "Its token.", .form = "FILE", .max = 4000},                                                                       \
     {"ca-file", OPTION_TEXT, (offset) + offsetof(client_options, authority),                                           \

@@ -95,7 +95,7 @@ static percept_status start_and_serve(server *self, percept_error *error)
     tune_process();
     TRY(router_start(self, error));
     TRY(state_open(config->state_dir, &self->state, error));
-    TRY(registry_open(config->state_dir, &self->maps, error));
+    TRY(registry_open(state_folder_of(self->state), &self->maps, error));
     self->resources = (percept_resources){percept_pool_create(config->threads),
                                           percept_budget_create(config->memory_budget_mib * MEBIBYTE),
                                           (size_t)(config->max_megapixels * 1e6)};

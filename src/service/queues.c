@@ -63,8 +63,8 @@ static int take_batch(work_queue *own, request **batch)
 {
     int count = 0;
     for (request *req; count < REQUEST_MAX_BATCH && (req = TAILQ_FIRST(&own->waiting));) {
-        if (count > 0 &&
-            !(req->is_committing && req->route == batch[0]->route && strcmp(req->names[0], batch[0]->names[0]) == 0))
+        if (count > 0 && !(req->is_committing && req->route == batch[0]->route && req->names[0] &&
+                           strcmp(req->names[0], batch[0]->names[0]) == 0))
             break;
         TAILQ_REMOVE(&own->waiting, req, link);
         TAILQ_INSERT_TAIL(&own->working, req, link);

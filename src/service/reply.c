@@ -1,5 +1,6 @@
 #include "service/reply.h"
 
+#include <fcntl.h>
 #include <nettle/base64.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,6 +45,17 @@ percept_status reply_bytes(request *req, const char *type, const void *bytes, si
         return JOB_FAIL(req->job, PERCEPT_NO_MEMORY, "out of memory for the reply");
     replace(&req->reply, (reply){200, type, memcpy(copy, bytes, size), .size = size});
     return PERCEPT_OK;
+}
+
+percept_status reply_scratch_file(request *req, percept_status written, const char *path, const char *type)
+{
+    int descriptor = written == PERCEPT_OK ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor >= 0)
+        replace(&req->reply, (reply){200, type, .size = (size_t)lseek(descriptor, 0, SEEK_END), .file = descriptor});
+    else if (written == PERCEPT_OK)
+        written = JOB_FAIL(req->job, PERCEPT_STORAGE, "cannot open the copy: %m");
+    database_discard(path);
+    return written;
 }
 
 percept_status reply_empty(request *req)

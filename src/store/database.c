@@ -104,6 +104,13 @@ percept_status database_measure(sqlite3 *database, database_size *size, percept_
     return PERCEPT_OK;
 }
 
+int64_t database_id_by_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 percept_status database_last_id(sqlite3 *database, int64_t *id, percept_error *error)
 {
     TRY(database_integer(database, "SELECT count(*) FROM sqlite_schema WHERE name = 'sqlite_sequence'", NULL, id,

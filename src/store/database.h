@@ -42,6 +42,12 @@ typedef percept_status database_row_reader(void *context, sqlite3_stmt *row, per
 percept_status database_each_row(sqlite3 *database, const char *sql, database_row_reader *read, void *context,
                                  percept_error *error);
 
+/* Ids stay exact as doubles. */
+#define DATABASE_MAX_ID 1000000000000000
+
+/* Milliseconds since 1970: above any id that has been given out, at fewer than a thousand a second. */
+int64_t database_id_by_clock(void);
+
 /* The highest id that any AUTOINCREMENT table has given out, or 0. */
 percept_status database_last_id(sqlite3 *database, int64_t *id, percept_error *error);
 /* Makes every such table give out only higher ids than this one. For a file that is not in service yet. */

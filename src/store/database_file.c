@@ -170,9 +170,33 @@ percept_status database_open_reader(const char *path, const database_format *for
 
 percept_status database_verify(sqlite3 *database, percept_error *error)
 {
-    int64_t sound;
+    int64_t sound, last_id;
     TRY(database_integer(database, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", NULL, &sound, error));
-    return sound ? PERCEPT_OK : FAIL(error, PERCEPT_STORAGE, "it is damaged; restore it from a backup");
+    if (sound)
+        TRY(database_last_id(database, &last_id, error));
+    return sound && last_id <= DATABASE_MAX_ID
+               ? PERCEPT_OK
+               : FAIL(error, PERCEPT_STORAGE, "it is damaged; restore it from a backup");
+}
+
+percept_status database_blame_file(percept_status status, percept_error *error)
+{
+    if (status == PERCEPT_OK || status == PERCEPT_NO_MEMORY || status == PERCEPT_DISK_FULL)
+        return status;
+    return error->status = PERCEPT_BAD_FILE;
+}
+
+int64_t database_file_last_id(const char *path, const database_format *format)
+{
+    if (access(path, F_OK) != 0 && errno == ENOENT)
+        return 0;
+    sqlite3 *database;
+    int64_t id = 0;
+    percept_error error;
+    bool is_known = database_open_reader(path, format, &database, &error) == PERCEPT_OK &&
+                    database_last_id(database, &id, &error) == PERCEPT_OK && id <= DATABASE_MAX_ID;
+    sqlite3_close(database);
+    return is_known ? id : database_id_by_clock();
 }
 
 percept_status database_copy(sqlite3 *source, const char *path, percept_error *error)

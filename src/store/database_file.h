@@ -23,6 +23,11 @@ percept_status database_open_reader(const char *path, const database_format *for
 
 /* Reads every page. */
 percept_status database_verify(sqlite3 *database, percept_error *error);
+/* Passes on the outcome of checking a client's file, as that file's fault unless it is the machine's. */
+percept_status database_blame_file(percept_status status, percept_error *error);
+
+/* No id that the file has given out is higher: 0 if there is no file, and by the clock if it cannot be read. */
+int64_t database_file_last_id(const char *path, const database_format *format);
 
 /* Both write to a path that does not exist, if its disk has room. The first copies page by page, and so gives what a
  * transaction in progress sees. The second leaves out unused pages. */

@@ -1,7 +1,6 @@
 #include "store/folder.h"
 
 #include "core/file.h"
-#include "core/text.h"
 #include "store/database_file.h"
 #include "store/disk.h"
 
@@ -42,10 +41,52 @@ percept_status folder_join(const char *parent, const char *name, char path[PATH_
     return length < PATH_MAX ? PERCEPT_OK : FAIL(error, PERCEPT_STORAGE, "the path is too long");
 }
 
-void folder_scratch_path(state_folder *folder, bool among_maps, char path[PATH_MAX])
+void folder_map_path(const state_folder *folder, const char *map, char path[PATH_MAX])
 {
-    snprintf(path, PATH_MAX, "%s/%s" SCRATCH_PREFIX "%u", folder->path, among_maps ? MAPS_FOLDER "/" : "",
-             ++folder->last_scratch);
+    snprintf(path, PATH_MAX, "%s/" MAPS_FOLDER "/%s" MAP_SUFFIX, folder->path, map);
+}
+
+static bool is_map_with_ending(const char *file, const char *ending, char map[NAME_SIZE])
+{
+    const char *suffix = strrchr(file, '.');
+    if (!suffix || suffix - file >= NAME_SIZE || strcmp(suffix, ending) != 0)
+        return false;
+    snprintf(map, NAME_SIZE, "%.*s", (int)(suffix - file), file);
+    return text_is_name(map);
+}
+
+bool folder_is_map_file(const char *file, char map[NAME_SIZE])
+{
+    return is_map_with_ending(file, MAP_SUFFIX, map);
+}
+
+percept_status folder_hand_over(const state_folder *folder, const char *path, percept_error *error)
+{
+    struct stat owner;
+    if (geteuid() != 0 || fstat(folder->lock, &owner) != 0 || owner.st_uid == 0)
+        return PERCEPT_OK;
+    return lchown(path, owner.st_uid, owner.st_gid) == 0 ? PERCEPT_OK : file_unwritable(path, error);
+}
+
+percept_status folder_make(const state_folder *folder, const char *path, percept_error *error)
+{
+    if (mkdir(path, 0700) != 0)
+        return errno == EEXIST ? PERCEPT_OK : file_unwritable(path, error);
+    TRY(folder_hand_over(folder, path, error));
+    return file_sync(folder->path, error);
+}
+
+void folder_scratch_path(state_folder *folder, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/" MAPS_FOLDER "/" SCRATCH_PREFIX "%u", folder->path, ++folder->last_scratch);
+}
+
+void folder_scratch_companions(const state_folder *folder, const char *scratch, char state_file[PATH_MAX],
+                               char maps_folder[PATH_MAX])
+{
+    const char *name = basename(scratch);
+    folder_path(folder, name, state_file);
+    snprintf(maps_folder, PATH_MAX, "%s/" MAPS_FOLDER "/%s-maps", folder->path, name);
 }
 
 percept_status folder_each(const char *path, folder_visitor *visit, void *context, percept_error *error)
@@ -72,30 +113,35 @@ static percept_status remove_file(void *unused, const char *path, const char *na
     return unlink(path) == 0 ? PERCEPT_OK : file_unwritable(path, error);
 }
 
-void folder_discard(const char *path)
+static void remove_folder(const char *path)
 {
     folder_each(path, remove_file, NULL, &(percept_error){0});
     rmdir(path);
 }
 
+void folder_discard_scratch(const state_folder *folder, const char *scratch)
+{
+    char state_file[PATH_MAX], maps_folder[PATH_MAX];
+    folder_scratch_companions(folder, scratch, state_file, maps_folder);
+    database_discard(scratch);
+    database_discard(state_file);
+    remove_folder(maps_folder);
+}
+
 static percept_status remove_scratch(void *unused, const char *path, const char *name, percept_error *error)
 {
     if (strncmp(name, SCRATCH_PREFIX, strlen(SCRATCH_PREFIX)) == 0 && unlink(path) != 0 && errno == EISDIR)
-        folder_discard(path);
+        remove_folder(path);
     return PERCEPT_OK;
 }
 
 /* Logs go too, also those whose map is gone. What the daemon would pass over stays. */
 static percept_status remove_map_file(void *unused, const char *path, const char *name, percept_error *error)
 {
-    static const char *const endings[] = {"", "-wal", "-shm", "-journal"};
-    const char *suffix = strrchr(name, '.');
-    char stem[NAME_MAX + 1];
-    if (!suffix || strncmp(suffix, MAP_SUFFIX, strlen(MAP_SUFFIX)) != 0)
-        return PERCEPT_OK;
-    snprintf(stem, sizeof stem, "%.*s", (int)(suffix - name), name);
-    for (size_t i = 0; text_is_name(stem) && i < COUNT_OF(endings); i++) {
-        if (strcmp(suffix + strlen(MAP_SUFFIX), endings[i]) == 0)
+    static const char *const endings[] = {MAP_SUFFIX, MAP_SUFFIX "-wal", MAP_SUFFIX "-shm", MAP_SUFFIX "-journal"};
+    char map[NAME_SIZE];
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (is_map_with_ending(name, endings[i], map))
             return remove_file(NULL, path, name, error);
     }
     return PERCEPT_OK;
@@ -147,9 +193,13 @@ percept_status folder_replace_all(state_folder *folder, const char *state_file, 
     return folder_finish_replacing(folder, error);
 }
 
-percept_status folder_being_restored(percept_error *error)
+percept_status folder_check_whole(const state_folder *folder, percept_error *error)
 {
-    return FAIL(error, PERCEPT_BUSY, "a backup is being restored; if that has failed, restart the daemon");
+    char incoming[PATH_MAX];
+    folder_path(folder, INCOMING_MAPS, incoming);
+    return access(incoming, F_OK) != 0
+               ? PERCEPT_OK
+               : FAIL(error, PERCEPT_BUSY, "a restore is under way; if it has failed, restart the daemon to finish it");
 }
 
 void folder_release_reserve(state_folder *folder)
@@ -185,7 +235,7 @@ void folder_end_change(state_folder *folder)
 
 static percept_status take_over(state_folder *folder, const char *path, percept_error *error)
 {
-    char maps[PATH_MAX], reserve[PATH_MAX];
+    char maps[PATH_MAX], reserve[PATH_MAX], used_ids[PATH_MAX];
     if (snprintf(folder->path, sizeof folder->path, "%s", path) >= (int)sizeof folder->path)
         return FAIL(error, PERCEPT_STORAGE, "the path is too long");
     TRY(file_make_folders(path, 0700, error));
@@ -194,12 +244,16 @@ static percept_status take_over(state_folder *folder, const char *path, percept_
     if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0)
         return FAIL(error, PERCEPT_CONFLICT, "another perceptd is using %s; give each its own", path);
     folder_path(folder, MAPS_FOLDER, maps);
-    TRY(file_make_folders(maps, 0700, error));
-    TRY(file_sync(path, error));
+    TRY(folder_make(folder, maps, error));
     TRY(folder_each(path, remove_scratch, NULL, error));
     TRY(folder_each(maps, remove_scratch, NULL, error));
     folder_path(folder, RESERVE_FILE, reserve);
     folder->reserve = open(reserve, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (folder->reserve >= 0)
+        TRY(folder_hand_over(folder, reserve, error));
+    /* Made now, while there may be room for it. */
+    folder_path(folder, USED_IDS_FOLDER, used_ids);
+    folder_make(folder, used_ids, &(percept_error){0});
     return folder_finish_replacing(folder, error);
 }
 

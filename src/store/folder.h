@@ -3,6 +3,7 @@
 #define STORE_FOLDER_H
 
 #include "core/error.h"
+#include "core/text.h"
 
 #include <limits.h>
 #include <stdbool.h>
@@ -10,6 +11,10 @@
 #define STATE_FILE "state.db"
 #define MAPS_FOLDER "maps"
 #define MAP_SUFFIX ".db"
+#define USED_IDS_FOLDER "used-ids"
+
+/* Each holds a vocabulary, an index and half a dozen descriptors. */
+enum { MAX_MAPS = 256 };
 
 typedef struct state_folder state_folder;
 
@@ -19,12 +24,21 @@ void folder_close(state_folder *folder);
 
 void folder_path(const state_folder *folder, const char *name, char path[PATH_MAX]);
 percept_status folder_join(const char *parent, const char *name, char path[PATH_MAX], percept_error *error);
+void folder_map_path(const state_folder *folder, const char *map, char path[PATH_MAX]);
+/* Whether a file's name is that of a map, and of which. */
+bool folder_is_map_file(const char *file, char map[NAME_SIZE]);
 
-/* A new path for a file or a folder, beside state.db or among the maps, which may be on another disk. Whatever a crash
- * leaves there goes at the next start. */
-void folder_scratch_path(state_folder *folder, bool among_maps, char path[PATH_MAX]);
-/* Removes a scratch folder and its files. */
-void folder_discard(const char *path);
+/* What root makes in the folder goes to its owner, the service's user. The first makes a subfolder, if need be. */
+percept_status folder_make(const state_folder *folder, const char *path, percept_error *error);
+percept_status folder_hand_over(const state_folder *folder, const char *path, percept_error *error);
+
+/* A new path among the maps. Whatever a crash leaves there goes at the next start. */
+void folder_scratch_path(state_folder *folder, char path[PATH_MAX]);
+/* Two more that go with it: for a file beside state.db, which may be on another disk, and for a folder of maps. */
+void folder_scratch_companions(const state_folder *folder, const char *scratch, char state_file[PATH_MAX],
+                               char maps_folder[PATH_MAX]);
+/* Removes whatever is at those three, and SQLite's logs. */
+void folder_discard_scratch(const state_folder *folder, const char *scratch);
 
 /* Calls `visit` with the path and name of each file in a folder, in order, until it fails. */
 typedef percept_status folder_visitor(void *context, const char *path, const char *name, percept_error *error);
@@ -44,6 +58,7 @@ percept_status folder_replace_all(state_folder *folder, const char *state_file, 
                                   percept_error *error);
 /* Goes on with a replacement that failed midway, if there is one. Until this succeeds, nothing may be opened. */
 percept_status folder_finish_replacing(state_folder *folder, percept_error *error);
-percept_status folder_being_restored(percept_error *error);
+/* Fails while there is one. */
+percept_status folder_check_whole(const state_folder *folder, percept_error *error);
 
 #endif

@@ -16,7 +16,7 @@ const database_format state_format = {
 
 struct state_store {
     state_folder *folder;
-    sqlite3 *writer, *reader; /* NULL while it is suspended */
+    sqlite3 *writer, *reader; /* NULL if they could not be opened again after a restore */
     pthread_mutex_t reading;
 };
 
@@ -34,11 +34,11 @@ static void close_connections(state_store *store)
     store->reader = store->writer = NULL;
 }
 
-percept_status state_resume(state_store *store, percept_error *error)
+static percept_status open_file(state_store *store, percept_error *error)
 {
     char path[PATH_MAX];
     folder_path(store->folder, STATE_FILE, path);
-    pthread_mutex_lock(&store->reading);
+    TRY(folder_finish_replacing(store->folder, error));
     folder_release_reserve(store->folder); /* a migration may need it */
     percept_status status = error_within(path, open_connections(store, path, error), error);
     if (status == PERCEPT_OK)
@@ -46,7 +46,6 @@ percept_status state_resume(state_store *store, percept_error *error)
     else
         close_connections(store);
     folder_refill_reserve(store->folder);
-    pthread_mutex_unlock(&store->reading);
     return status;
 }
 
@@ -54,7 +53,42 @@ void state_suspend(state_store *store)
 {
     pthread_mutex_lock(&store->reading);
     close_connections(store);
+}
+
+percept_status state_resume(state_store *store, percept_error *error)
+{
+    percept_status status = open_file(store, error);
     pthread_mutex_unlock(&store->reading);
+    return status;
+}
+
+/* What SQLite cannot know: that each document is fit to send to clients. */
+static percept_status verify_document(void *unused, sqlite3_stmt *row, percept_error *error)
+{
+    const char *name = (const char *)sqlite3_column_text(row, 0), *body = (const char *)sqlite3_column_text(row, 1);
+    if (name && body && text_is_name(name) && text_is_utf8(body) && sqlite3_column_int(row, 2))
+        return PERCEPT_OK;
+    return error_unless_starved(FAIL(error, PERCEPT_STORAGE, "its \"%.64s\" is damaged", name ? name : ""), error);
+}
+
+static percept_status verify_all(sqlite3 *database, percept_error *error)
+{
+    int64_t orphans;
+    TRY(database_verify(database, error));
+    TRY(database_integer(database, "SELECT count(*) FROM pragma_foreign_key_check", NULL, &orphans, error));
+    if (orphans > 0)
+        return FAIL(error, PERCEPT_STORAGE, "it is damaged: some rows belong to nothing");
+    return database_each_row(database, "SELECT name, body, json_valid(body) FROM documents", verify_document, NULL,
+                             error);
+}
+
+percept_status state_verify_file(const char *path, percept_error *error)
+{
+    sqlite3 *database;
+    TRY(database_open_reader(path, &state_format, &database, error));
+    percept_status status = verify_all(database, error);
+    sqlite3_close(database);
+    return status;
 }
 
 percept_status state_open(const char *folder, state_store **store, percept_error *error)
@@ -64,7 +98,7 @@ percept_status state_open(const char *folder, state_store **store, percept_error
     pthread_mutex_init(&(*store)->reading, NULL);
     percept_status status = folder_open(folder, &(*store)->folder, error);
     if (status == PERCEPT_OK)
-        status = state_resume(*store, error);
+        status = open_file(*store, error);
     if (status != PERCEPT_OK) {
         state_close(*store);
         *store = NULL;
@@ -87,17 +121,21 @@ state_folder *state_folder_of(const state_store *store)
     return store->folder;
 }
 
+static percept_status closed(percept_error *error)
+{
+    return FAIL(error, PERCEPT_STORAGE, "a restore failed midway; restart the daemon, which finishes it");
+}
+
 percept_status state_write(state_store *store, write_kind kind, database_work *change, void *context,
                            percept_error *error)
 {
-    return store->writer ? transaction_run(store->folder, store->writer, kind, change, context, error)
-                         : folder_being_restored(error);
+    return store->writer ? transaction_run(store->folder, store->writer, kind, change, context, error) : closed(error);
 }
 
 percept_status state_read(state_store *store, database_work *read, void *context, percept_error *error)
 {
     pthread_mutex_lock(&store->reading);
-    percept_status status = store->reader ? read(store->reader, context, error) : folder_being_restored(error);
+    percept_status status = store->reader ? read(store->reader, context, error) : closed(error);
     pthread_mutex_unlock(&store->reading);
     return status;
 }

@@ -21,9 +21,12 @@ percept_status state_open(const char *folder, state_store **store, percept_error
 void state_close(state_store *store);
 state_folder *state_folder_of(const state_store *store);
 
-/* Closes the file so that it can be replaced, and opens it again. Reads and writes fail in between. */
+/* Closes the file so that it can be replaced, and opens it again, on the writing thread. Readers wait in between. */
 void state_suspend(state_store *store);
 percept_status state_resume(state_store *store, percept_error *error);
+
+/* Reads the whole of a file that comes from elsewhere. */
+percept_status state_verify_file(const char *path, percept_error *error);
 
 /* Every use of the file goes through these. A change is one transaction, undone if the function fails. */
 percept_status state_write(state_store *store, write_kind kind, database_work *change, void *context,

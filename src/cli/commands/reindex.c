@@ -1,7 +1,7 @@
 /* Makes a map again under another model, from its thumbnails. The old file is only read. */
 #include "cli/cli.h"
 #include "core/file.h"
-#include "store/maps/registry.h"
+#include "store/maps/map.h"
 
 #include <libgen.h>
 #include <stdio.h>
@@ -69,7 +69,7 @@ static percept_status reindex(const cli_call *call)
     if (access(output, F_OK) == 0)
         return JOB_FAIL(job, PERCEPT_CONFLICT, "%s exists already; name a new file", output);
     TRY(scratch ? cli_model_folder(job, ((const reindex_options *)call->options)->model, &folder) : job_failure(job));
-    registry_discard(scratch);
+    database_discard(scratch);
     reindexing work = {0};
     percept_status status = copy_all(call, &work, folder, scratch);
     map_close(work.to);
@@ -77,7 +77,7 @@ static percept_status reindex(const cli_call *call)
     percept_place_model_destroy(work.model);
     if (status == PERCEPT_OK)
         status = file_move(scratch, output, &job->error);
-    registry_discard(scratch);
+    database_discard(scratch);
     return status;
 }
 

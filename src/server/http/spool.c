@@ -2,15 +2,14 @@
 
 #include "core/budget.h"
 #include "core/file.h"
+#include "store/disk.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/statvfs.h>
+#include <unistd.h>
 
 enum { PIECE_BYTES = 1 << 20 };
 
-/* An import must not take the room that the running maps need. */
-static const uint64_t DISK_RESERVE = 32 * MEBIBYTE;
 static const uint64_t MAX_DISCARDED = 256 * MEBIBYTE;
 
 struct body_spool {
@@ -18,6 +17,7 @@ struct body_spool {
     request *req;
     percept_budget *budget;
     void (*done)(request *req);
+    state_folder *folder;
     char path[PATH_MAX];
     FILE *file;
     percept_error error;
@@ -48,7 +48,8 @@ percept_status spool_start(request *req, const char *content_length, body_spool 
     spool->req = req;
     spool->budget = budget;
     spool->limit = limit;
-    registry_scratch_path(req->server->maps, spool->path);
+    spool->folder = state_folder_of(req->state);
+    folder_scratch_path(spool->folder, spool->path);
     return PERCEPT_OK;
 }
 
@@ -75,16 +76,18 @@ bool spool_is_hopeless(const body_spool *spool)
 static void write_piece(uv_work_t *work)
 {
     body_spool *spool = work->data;
-    struct statvfs disk;
     if (spool->error.status != PERCEPT_OK)
         return;
-    if ((!spool->file && !(spool->file = fopen(spool->path, "wbxe"))) ||
-        fwrite(spool->piece, 1, spool->gathered, spool->file) != spool->gathered || fflush(spool->file) != 0)
+    if (disk_check_room(spool->path, spool->gathered, &spool->error) == PERCEPT_OK &&
+        ((!spool->file && !(spool->file = fopen(spool->path, "wbxe"))) ||
+         fwrite(spool->piece, 1, spool->gathered, spool->file) != spool->gathered || fflush(spool->file) != 0))
         file_unwritable("the upload", &spool->error);
-    else if (fstatvfs(fileno(spool->file), &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < DISK_RESERVE)
-        error_set(&spool->error, PERCEPT_DISK_FULL, "the disk has no room for the file; free some space and try again");
-    if (spool->error.status != PERCEPT_OK)
-        registry_discard(spool->path);
+    if (spool->error.status != PERCEPT_OK && spool->file) {
+        /* The space comes back now, though the client may go on sending. */
+        unlink(spool->path);
+        fclose(spool->file);
+        spool->file = NULL;
+    }
     spool->gathered = 0;
 }
 
@@ -111,7 +114,7 @@ percept_status spool_finish(body_spool *spool, const char **path)
 static void remove_file(uv_work_t *work)
 {
     body_spool *spool = work->data;
-    registry_discard(spool->path);
+    folder_discard_scratch(spool->folder, spool->path);
     if (spool->file)
         fclose(spool->file);
 }

@@ -23,7 +23,16 @@ struct event_viewer {
 static bool append_event(void *context, const char *id, const kept_result *result)
 {
     FILE *batch = context;
-    return ftell(batch) < BATCH_BYTES && fprintf(batch, "id: %s\ndata: %s\n\n", id, result->json) > 0;
+    if (ftell(batch) >= BATCH_BYTES)
+        return false;
+    /* A client's JSON is kept as it came. Its line breaks are only white space there, but here would end the event. */
+    fprintf(batch, "id: %s\ndata: ", id);
+    for (const char *rest = result->json; *rest; rest += strspn(rest, "\r\n")) {
+        size_t length = strcspn(rest, "\r\n");
+        fwrite(rest, 1, length, batch);
+        rest += length;
+    }
+    return fputs("\n\n", batch) >= 0;
 }
 
 static bool refuse_event(void *context, const char *id, const kept_result *result)

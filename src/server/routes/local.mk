@@ -1,4 +1,4 @@
 perceptd_SOURCES += \
-	%D%/openapi.c %D%/operating.c %D%/results.c %D%/router.c %D%/routes.h %D%/web.c
+	%D%/backup.c %D%/openapi.c %D%/operating.c %D%/results.c %D%/router.c %D%/routes.h %D%/web.c
 embedded_files += \
 	%D%/daemon.schemas.json

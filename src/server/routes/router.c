@@ -75,6 +75,7 @@ percept_status router_start(server *owner, percept_error *error)
             add_documents(&maker, *row);
         add_all(&maker, (*row)->routes);
     }
+    add_all(&maker, backup_routes);
     add_all(&maker, result_routes);
     add_all(&maker, operating_routes);
     add_all(&maker, web_routes);

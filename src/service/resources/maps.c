@@ -133,11 +133,11 @@ static percept_status put_map(request *req)
     const create_options *options = request_options(req, &create_table);
     TRY(catalogue_find(req->catalogue, "place", options->model, &model, &req->job->error));
     char path[PATH_MAX];
-    registry_scratch_path(req->maps, path);
+    folder_scratch_path(state_folder_of(req->state), path);
     if ((status = map_create(path, model->name, percept_place_model_vocabulary(model->model), &req->job->error)) ==
         PERCEPT_OK)
         status = install(req, path, 201);
-    registry_discard(path);
+    database_discard(path);
     return status;
 }
 
@@ -149,12 +149,10 @@ static percept_status delete_map(request *req)
 
 static percept_status export_map(request *req)
 {
-    int descriptor = 0;
-    size_t size = 0;
+    char path[PATH_MAX];
     TRY(request_borrow_map(req));
-    TRY(registry_export(req->maps, req->map, &descriptor, &size, &req->job->error));
-    req->reply = (reply){200, "application/vnd.sqlite3", .size = size, .file = descriptor};
-    return PERCEPT_OK;
+    folder_scratch_path(state_folder_of(req->state), path);
+    return reply_scratch_file(req, registry_export(req->maps, req->map, path, &req->job->error), path, SQLITE_TYPE);
 }
 
 /* PERCEPT_NOT_FOUND if there is nothing to replace. */
@@ -177,18 +175,14 @@ static percept_status allow_replacing(request *req)
 static percept_status check_import(request *req)
 {
     const char *path;
-    place_map *map;
+    percept_error *error = &req->job->error;
     TRY(req->finish_spool(req->spool, &path));
     if (allow_replacing(req) == PERCEPT_CONFLICT)
         return PERCEPT_CONFLICT;
-    if (map_open(path, MAP_VERIFIED, &map, &req->job->error) != PERCEPT_OK) {
-        error_prefix(&req->job->error, "the file is not a sound place map");
-        return req->job->error.status =
-                   req->job->error.status == PERCEPT_NO_MEMORY ? PERCEPT_NO_MEMORY : PERCEPT_BAD_FILE;
-    }
-    map_close(map);
+    TRY(error_within("the file is not a sound place map", database_blame_file(map_verify_file(path, error), error),
+                     error));
     req->prepared = (void *)path;
-    return file_sync(path, &req->job->error);
+    return file_sync(path, error);
 }
 
 static void commit_imports(request *const *batch, int count)
@@ -210,7 +204,7 @@ static const route routes[] = {
      .reply_schema = "Map"},
     {"DELETE", "/v1/maps/{map}", "deleteMap", "Delete a map and all its keyframes.", QUEUE_WRITE, .handle = delete_map},
     {"GET", "/v1/maps/{map}/file", "exportMap", "A copy of the map, as one SQLite file.", QUEUE_FILES, export_map,
-     .reply_type = "application/vnd.sqlite3"},
+     .reply_type = SQLITE_TYPE},
     {"PUT", "/v1/maps/{map}/file", "importMap", "Install an exported map.", QUEUE_FILES, check_import,
      .commit = commit_imports, .options = {&import_table}, .spools_body = true, .reply_schema = "Map", .creates = true},
     {0},

@@ -58,12 +58,14 @@ static percept_status read_identity(place_map *map, percept_error *error)
 static percept_status verify_keyframes(place_map *map, percept_error *error)
 {
     sqlite3_stmt *rows;
-    TRY(database_prepare(map->reader,
-                         "SELECT id, id BETWEEN 1 AND 1e15 AND length(descriptors) = ? AND length(words) % 8 = 0 AND "
-                         "coalesce(length(pose), 56) = 56 AND json_valid(coalesce(metadata, '0')), "
-                         "created_at || coalesce(captured_at, '') || coalesce(label, '') || coalesce(metadata, '') "
-                         "FROM keyframes LEFT JOIN appearances USING (id)",
-                         NULL, &rows, error));
+    TRY(database_prepare(
+        map->reader,
+        "SELECT id, id BETWEEN 1 AND " AS_TEXT(
+            DATABASE_MAX_ID) " AND length(descriptors) = ? AND length(words) % 8 = 0 AND "
+                             "coalesce(length(pose), 56) = 56 AND json_valid(coalesce(metadata, '0')), "
+                             "created_at || coalesce(captured_at, '') || coalesce(label, '') || coalesce(metadata, '') "
+                             "FROM keyframes LEFT JOIN appearances USING (id)",
+        NULL, &rows, error));
     sqlite3_bind_int64(rows, 1, (int64_t)percept_vocabulary_descriptor_bytes(map->vocabulary));
     int step;
     while ((step = sqlite3_step(rows)) == SQLITE_ROW && sqlite3_column_int(rows, 1)) {
@@ -111,6 +113,14 @@ percept_status map_open(const char *path, map_access access, place_map **map, pe
         *map = NULL;
     }
     return status;
+}
+
+percept_status map_verify_file(const char *path, percept_error *error)
+{
+    place_map *map;
+    TRY(map_open(path, MAP_VERIFIED, &map, error));
+    map_close(map);
+    return PERCEPT_OK;
 }
 
 void map_close(place_map *map)

@@ -1,4 +1,4 @@
-/* One place map: an SQLite file, and its index in memory. docs/places.md gives the file's format.
+/* One place map: an SQLite file, and its index in memory. docs/reference/stored-data.md gives the file's format.
  * Any thread may read and search. Only one may write, and a write that returns is on disk. */
 #ifndef STORE_MAPS_MAP_H
 #define STORE_MAPS_MAP_H
@@ -53,6 +53,7 @@ typedef enum {
 } map_access;
 
 percept_status map_open(const char *path, map_access access, place_map **map, percept_error *error);
+percept_status map_verify_file(const char *path, percept_error *error);
 void map_close(place_map *map);
 const char *map_model_hash(const place_map *map);
 

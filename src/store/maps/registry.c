@@ -2,37 +2,26 @@
 
 #include "core/file.h"
 #include "core/log.h"
+#include "store/disk.h"
+#include "store/maps/used_ids.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define SCRATCH_PREFIX ".scratch-"
-
-/* Each holds a vocabulary, an index and half a dozen descriptors. */
-enum { MAX_MAPS = 256 };
-
 /* A large damaged file takes seconds to refuse, so it is not tried for every request. */
 enum { REOPENING_PAUSE_MS = 30000 };
 
 struct map_registry {
-    char folder[PATH_MAX - 2 * NAME_MAX];
+    state_folder *folder;
     pthread_mutex_t lock;
     pthread_cond_t given_back;
     TAILQ_HEAD(, shelved_map) entries; /* by name */
     int count;
-    atomic_uint_fast64_t last_serial;
+    uint64_t last_serial;
+    bool is_suspended;
 };
-
-static void path_of(const map_registry *registry, const char *name, char path[PATH_MAX])
-{
-    snprintf(path, PATH_MAX, "%s/%s" MAP_SUFFIX, registry->folder, name);
-}
 
 static shelved_map *first_from(map_registry *registry, const char *name)
 {
@@ -69,9 +58,12 @@ static percept_status add_entry(map_registry *registry, const char *name, shelve
 static void open_entry(const map_registry *registry, shelved_map *entry)
 {
     char path[PATH_MAX];
-    path_of(registry, entry->name, path);
-    if (map_open(path, MAP_WRITABLE, &entry->map, &entry->problem) == PERCEPT_OK)
+    folder_map_path(registry->folder, entry->name, path);
+    if (folder_check_whole(registry->folder, &entry->problem) == PERCEPT_OK &&
+        map_open(path, MAP_WRITABLE, &entry->map, &entry->problem) == PERCEPT_OK) {
+        entry->map->folder = registry->folder;
         return;
+    }
     error_prefix(&entry->problem, "cannot open %s", path);
     text_repair_utf8(entry->problem.detail);
     entry->problem.status = PERCEPT_BAD_MAP;
@@ -82,7 +74,7 @@ static void open_entry(const map_registry *registry, shelved_map *entry)
 static void settle(map_registry *registry, shelved_map *entry)
 {
     char path[PATH_MAX];
-    path_of(registry, entry->name, path);
+    folder_map_path(registry->folder, entry->name, path);
     bool exists = access(path, F_OK) == 0;
     if (exists)
         open_entry(registry, entry);
@@ -98,46 +90,41 @@ static void settle(map_registry *registry, shelved_map *entry)
     pthread_mutex_unlock(&registry->lock);
 }
 
-static percept_status take_in(map_registry *registry, char *file, percept_error *error)
+static percept_status take_in(void *context, const char *path, const char *file, percept_error *error)
 {
-    char *suffix = strrchr(file, '.'), path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", registry->folder, file);
-    if (strncmp(file, SCRATCH_PREFIX, strlen(SCRATCH_PREFIX)) == 0)
-        unlink(path);
-    if (!suffix || strcmp(suffix, MAP_SUFFIX) != 0)
-        return PERCEPT_OK;
-    *suffix = '\0';
-    if (!text_is_name(file)) {
-        log_line("passing over %s: a map's name must match " NAME_PATTERN, path);
+    map_registry *registry = context;
+    char name[NAME_SIZE];
+    if (!folder_is_map_file(file, name)) {
+        const char *suffix = strrchr(file, '.');
+        if (suffix && strcmp(suffix, MAP_SUFFIX) == 0)
+            log_line("passing over %s: a map's name must match " NAME_PATTERN, path);
         return PERCEPT_OK;
     }
     shelved_map *entry;
-    TRY(add_entry(registry, file, &entry, error));
+    TRY(add_entry(registry, name, &entry, error));
     settle(registry, entry);
     return PERCEPT_OK;
 }
 
-static percept_status scan(map_registry *registry, const char *state_path, percept_error *error)
+static percept_status scan(map_registry *registry, percept_error *error)
 {
-    if (snprintf(registry->folder, sizeof registry->folder, "%s/maps", state_path) >= (int)sizeof registry->folder)
-        return FAIL(error, PERCEPT_STORAGE, "state-dir: the path is too long");
-    TRY(file_make_folders(registry->folder, 0700, error));
-    TRY(file_sync(state_path, error));
-    struct dirent **files;
-    int count = scandir(registry->folder, &files, NULL, alphasort);
-    if (count < 0)
-        return file_unreadable(registry->folder, error);
-    percept_status status = PERCEPT_OK;
-    for (int i = 0; i < count; i++) {
-        if (status == PERCEPT_OK)
-            status = take_in(registry, files[i]->d_name, error);
-        free(files[i]);
-    }
-    free(files);
-    return status;
+    char path[PATH_MAX];
+    folder_path(registry->folder, MAPS_FOLDER, path);
+    return folder_each(path, take_in, registry, error);
 }
 
-percept_status registry_open(const char *state_path, map_registry **opened, percept_error *error)
+static void close_all(map_registry *registry)
+{
+    for (shelved_map *entry = TAILQ_FIRST(&registry->entries), *next; entry; entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        map_close(entry->map);
+        free(entry);
+    }
+    TAILQ_INIT(&registry->entries);
+    registry->count = 0;
+}
+
+percept_status registry_open(state_folder *folder, map_registry **opened, percept_error *error)
 {
     map_registry *registry = *opened = calloc(1, sizeof *registry);
     if (!registry)
@@ -145,7 +132,8 @@ percept_status registry_open(const char *state_path, map_registry **opened, perc
     pthread_mutex_init(&registry->lock, NULL);
     pthread_cond_init(&registry->given_back, NULL);
     TAILQ_INIT(&registry->entries);
-    percept_status status = scan(registry, state_path, error);
+    registry->folder = folder;
+    percept_status status = scan(registry, error);
     if (status != PERCEPT_OK) {
         registry_close(registry);
         *opened = NULL;
@@ -157,11 +145,7 @@ void registry_close(map_registry *registry)
 {
     if (!registry)
         return;
-    for (shelved_map *entry = TAILQ_FIRST(&registry->entries), *next; entry; entry = next) {
-        next = TAILQ_NEXT(entry, link);
-        map_close(entry->map);
-        free(entry);
-    }
+    close_all(registry);
     pthread_cond_destroy(&registry->given_back);
     pthread_mutex_destroy(&registry->lock);
     free(registry);
@@ -188,9 +172,16 @@ static void lend(map_registry *registry, shelved_map *entry)
         pthread_cond_wait(&registry->given_back, &registry->lock);
 }
 
-percept_status registry_borrow(map_registry *registry, const char *name, shelved_map **entry, percept_error *error)
+static void lock_once_resumed(map_registry *registry)
 {
     pthread_mutex_lock(&registry->lock);
+    while (registry->is_suspended)
+        pthread_cond_wait(&registry->given_back, &registry->lock);
+}
+
+percept_status registry_borrow(map_registry *registry, const char *name, shelved_map **entry, percept_error *error)
+{
+    lock_once_resumed(registry);
     *entry = named(registry, name);
     percept_status status = !*entry ? missing(name, error)
                             : (*entry)->leaving
@@ -204,7 +195,7 @@ percept_status registry_borrow(map_registry *registry, const char *name, shelved
 
 shelved_map *registry_borrow_next(map_registry *registry, const char *after)
 {
-    pthread_mutex_lock(&registry->lock);
+    lock_once_resumed(registry);
     shelved_map *entry = first_from(registry, after);
     while (entry && (entry->leaving || strcmp(entry->name, after) == 0))
         entry = TAILQ_NEXT(entry, link);
@@ -222,50 +213,52 @@ void registry_give_back(map_registry *registry, shelved_map *entry)
     pthread_mutex_unlock(&registry->lock);
 }
 
-void registry_scratch_path(map_registry *registry, char path[PATH_MAX])
+percept_status registry_suspend(map_registry *registry, percept_error *error)
 {
-    snprintf(path, PATH_MAX, "%s/" SCRATCH_PREFIX "%" PRIuFAST64, registry->folder, ++registry->last_serial);
-}
-
-static void discard_logs(const char *path)
-{
-    static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        char log[PATH_MAX + 16];
-        snprintf(log, sizeof log, "%s%s", path, suffixes[i]);
-        unlink(log);
+    shelved_map *entry;
+    bool is_exporting = false;
+    pthread_mutex_lock(&registry->lock);
+    TAILQ_FOREACH (entry, &registry->entries, link)
+        is_exporting |= entry->exporters > 0;
+    registry->is_suspended = !is_exporting;
+    for (entry = TAILQ_FIRST(&registry->entries); entry && !is_exporting;) {
+        if (entry->borrowers > 0)
+            pthread_cond_wait(&registry->given_back, &registry->lock);
+        else
+            entry = TAILQ_NEXT(entry, link);
     }
+    pthread_mutex_unlock(&registry->lock);
+    if (is_exporting)
+        return FAIL(error, PERCEPT_BUSY, "a map is being exported; try again when that has ended");
+    close_all(registry);
+    return PERCEPT_OK;
 }
 
-void registry_discard(const char *path)
+percept_status registry_resume(map_registry *registry, percept_error *error)
 {
-    unlink(path);
-    discard_logs(path);
+    percept_status status = scan(registry, error);
+    pthread_mutex_lock(&registry->lock);
+    registry->is_suspended = false;
+    pthread_cond_broadcast(&registry->given_back);
+    pthread_mutex_unlock(&registry->lock);
+    return status;
 }
 
 static bool count_exporter(map_registry *registry, shelved_map *entry, int change)
 {
     pthread_mutex_lock(&registry->lock);
-    bool allowed = !entry->leaving;
+    bool allowed = !entry->leaving && !registry->is_suspended;
     entry->exporters += allowed ? change : 0;
     pthread_mutex_unlock(&registry->lock);
     return allowed;
 }
 
-percept_status registry_export(map_registry *registry, shelved_map *entry, int *descriptor, size_t *size,
-                               percept_error *error)
+percept_status registry_export(map_registry *registry, shelved_map *entry, const char *path, percept_error *error)
 {
     if (!count_exporter(registry, entry, 1))
         return FAIL(error, PERCEPT_BUSY, "the map \"%s\" is being replaced or deleted", entry->name);
-    char path[PATH_MAX];
-    registry_scratch_path(registry, path);
     percept_status status = map_export(entry->map, path, error);
     count_exporter(registry, entry, -1);
-    if (status == PERCEPT_OK && (*descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
-        status = FAIL(error, PERCEPT_STORAGE, "cannot open the copy of the map: %m");
-    if (status == PERCEPT_OK)
-        *size = (size_t)lseek(*descriptor, 0, SEEK_END);
-    registry_discard(path);
     return status;
 }
 
@@ -287,12 +280,21 @@ static percept_status close_entry(map_registry *registry, shelved_map *entry, pe
 }
 
 /* Only the writing thread changes the list, so these two read it without the lock. */
-percept_status registry_install(map_registry *registry, const char *name, const char *scratch, percept_error *error)
+static percept_status install(map_registry *registry, const char *name, const char *scratch, percept_error *error)
 {
     shelved_map *entry = named(registry, name);
     if (!entry && registry->count >= MAX_MAPS)
         return FAIL(error, PERCEPT_CONFLICT, "there are %d maps already, which is the limit; delete one",
                     registry->count);
+    char path[PATH_MAX];
+    folder_map_path(registry->folder, name, path);
+    if (!entry && access(path, F_OK) == 0)
+        return FAIL(error, PERCEPT_CONFLICT, "%s has appeared since the daemon started; restart it to open that map",
+                    path);
+    int64_t last_id;
+    TRY(used_ids_last(registry->folder, name, &last_id, error));
+    TRY(database_ready_for_service(scratch, &map_format, last_id, error));
+    TRY(disk_check_room(scratch, 0, error));
     /* The old map's log goes before the new file comes, so it must hold nothing that a failure would then lose. */
     if (entry) {
         TRY(registry_borrow(registry, name, &entry, error));
@@ -303,24 +305,44 @@ percept_status registry_install(map_registry *registry, const char *name, const 
         TRY(folded);
     }
     TRY(entry ? close_entry(registry, entry, error) : add_entry(registry, name, &entry, error));
-    char path[PATH_MAX];
-    path_of(registry, name, path);
-    discard_logs(path);
-    percept_status status = file_move(scratch, path, error);
+    percept_status status = database_remove_logs(path, error);
+    if (status == PERCEPT_OK)
+        status = file_move(scratch, path, error);
     settle(registry, entry);
+    return status;
+}
+
+static percept_status remove_map(map_registry *registry, const char *name, percept_error *error)
+{
+    shelved_map *entry = named(registry, name);
+    TRY(entry ? close_entry(registry, entry, error) : missing(name, error));
+    char path[PATH_MAX], maps[PATH_MAX];
+    folder_map_path(registry->folder, name, path);
+    folder_path(registry->folder, MAPS_FOLDER, maps);
+    percept_status status = used_ids_remember(registry->folder, name, error);
+    /* A disk with no room even for a name must still be able to make some. */
+    if (status == PERCEPT_OK || status == PERCEPT_DISK_FULL)
+        status = unlink(path) == 0 || errno == ENOENT ? file_sync(maps, error) : file_unwritable(path, error);
+    if (status == PERCEPT_OK)
+        database_discard(path);
+    settle(registry, entry);
+    return status;
+}
+
+percept_status registry_install(map_registry *registry, const char *name, const char *scratch, percept_error *error)
+{
+    TRY(folder_check_whole(registry->folder, error));
+    folder_begin_change(registry->folder, false);
+    percept_status status = install(registry, name, scratch, error);
+    folder_end_change(registry->folder);
     return status;
 }
 
 percept_status registry_remove(map_registry *registry, const char *name, percept_error *error)
 {
-    shelved_map *entry = named(registry, name);
-    TRY(entry ? close_entry(registry, entry, error) : missing(name, error));
-    char path[PATH_MAX];
-    path_of(registry, name, path);
-    percept_status status =
-        unlink(path) == 0 || errno == ENOENT ? file_sync(registry->folder, error) : file_unwritable(path, error);
-    if (status == PERCEPT_OK)
-        discard_logs(path);
-    settle(registry, entry);
+    TRY(folder_check_whole(registry->folder, error));
+    folder_begin_change(registry->folder, true);
+    percept_status status = remove_map(registry, name, error);
+    folder_end_change(registry->folder);
     return status;
 }

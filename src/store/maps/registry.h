@@ -23,7 +23,7 @@ typedef struct shelved_map {
 } shelved_map;
 
 /* Opens every map in the folder. A damaged one is logged, listed with its problem and left untouched. */
-percept_status registry_open(const char *state_path, map_registry **registry, percept_error *error);
+percept_status registry_open(state_folder *folder, map_registry **registry, percept_error *error);
 void registry_close(map_registry *registry);
 
 /* A borrowed map stays open until it is given back. It may be a damaged one, which is tried again now and then. */
@@ -32,15 +32,16 @@ percept_status registry_borrow(map_registry *registry, const char *name, shelved
 shelved_map *registry_borrow_next(map_registry *registry, const char *after);
 void registry_give_back(map_registry *registry, shelved_map *entry);
 
-/* A new path on the maps' disk. Whatever a crash leaves there goes at the next start. */
-void registry_scratch_path(map_registry *registry, char path[PATH_MAX]);
-void registry_discard(const char *path);
+/* Closes every map so that the files can be replaced, and opens those that are there afterwards. Borrowers wait in
+ * between. The caller has begun a change of the folder. */
+percept_status registry_suspend(map_registry *registry, percept_error *error);
+percept_status registry_resume(map_registry *registry, percept_error *error);
 
-/* Gives a descriptor of a copy that has no name, and goes when that is closed. */
-percept_status registry_export(map_registry *registry, shelved_map *entry, int *descriptor, size_t *size,
-                               percept_error *error);
+/* Writes a copy of a borrowed map to a scratch path. */
+percept_status registry_export(map_registry *registry, shelved_map *entry, const char *path, percept_error *error);
 
-/* Moves a map file from a scratch path into place, over any map of that name. */
+/* Moves a map file from a scratch path into place, over any map of that name. It gives out no id that an
+ * earlier map of that name has. */
 percept_status registry_install(map_registry *registry, const char *name, const char *path, percept_error *error);
 percept_status registry_remove(map_registry *registry, const char *name, percept_error *error);
 

@@ -1,0 +1,2 @@
+libstore_la_SOURCES += \
+	%D%/backup.c %D%/backup.h %D%/merge.c %D%/merge.h %D%/restore.c %D%/tar.c %D%/tar.h

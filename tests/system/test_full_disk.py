@@ -1,0 +1,141 @@
+"""A small disk that the daemon fills, and that another program fills to the last block."""
+
+import contextlib
+import itertools
+import shutil
+import sqlite3
+
+import pytest
+
+from daemon import Daemon, ok, refused
+from stores import BLOCK, CAMERA, contents, furnish, mounted, percept, sql
+from tiny_place import Map, place
+
+MIB = 2**20
+
+
+@pytest.fixture
+def state(tmp_path):
+    (tmp_path / "state").mkdir()
+    with mounted(tmp_path / "state", "-t", "tmpfs", "-o", "size=12m", "tmpfs"):
+        yield tmp_path / "state"
+
+
+def free(state):
+    return shutil.disk_usage(state).free
+
+
+def fill(state, leave=0):
+    """As another program would."""
+    with contextlib.suppress(OSError), (state / "hog").open("ab", buffering=0) as hog:
+        hog.write(bytes(free(state) - leave))
+    assert free(state) <= leave
+
+
+def deleted(daemon, path):
+    reply = daemon.request("DELETE", path)
+    assert reply.status_code == 204, reply.text
+
+
+def add_until_full(site):
+    ids = []
+    while (reply := site.daemon.post_frame(site.path + "/keyframes", image=place(len(ids) % 50))).ok:
+        ids.append(reply.json()["id"])
+    assert refused(reply, 507, "disk is full")["code"] == "disk_full"
+    return ids
+
+
+def test_nothing_uses_up_the_reserve_and_deleting_makes_room_at_once(tmp_path, tiny_models, state):
+    with Daemon(tmp_path, "--models", tiny_models) as daemon:
+        site = Map(daemon)
+        exported = site.export()
+        fill(state, leave=4 * MIB + 400_000)
+        ids = add_until_full(site)
+        assert len(ids) > 20
+        for kind, rest, body in [
+            ("cameras", "", {"json": CAMERA}),
+            ("objects", "?unit=mm", {"data": BLOCK}),
+            ("maps", "", {}),
+            ("maps", "/file", {"data": exported}),
+        ]:
+            replies = (daemon.put(f"/v1/{kind}/n{number}{rest}", **body) for number in itertools.count())
+            refused(next(reply for reply in replies if not reply.ok), 507)
+        for path in ("/v1/backup", site.path + "/file"):
+            refused(daemon.get(path), 507)
+        assert free(state) > 4 * MIB - 100_000
+        assert (state / "reserve").stat().st_blocks * 512 == 4 * MIB
+        before, size = free(state), (state / "maps/site.db").stat().st_size
+        for given in ids[:20]:
+            deleted(daemon, f"{site.path}/keyframes/{given}")
+        shrunk = size - (state / "maps/site.db").stat().st_size
+        assert free(state) - before >= shrunk > 10 * (size - len(exported)) / len(ids)
+        assert len(add_until_full(site)) >= 10
+
+
+@pytest.mark.parametrize("is_killed", [False, True], ids=["stopped", "killed"])
+def test_on_a_full_disk_it_starts_answers_and_deletes(tmp_path, tiny_models, state, is_killed):
+    with Daemon(tmp_path, "--models", tiny_models) as daemon:
+        furnish(daemon)
+        held = contents(daemon)
+        fill(state)
+        refused(daemon.post_frame("/v1/maps/site/keyframes", image=place(9)), 507)
+        refused(daemon.put("/v1/maps/new"), 507)
+        if is_killed:
+            daemon.process.kill()
+    fill(state)
+    with Daemon(tmp_path, "--models", tiny_models) as daemon:
+        assert contents(daemon) == held
+        assert Map(daemon).match(place(1)) == "2"
+        for path in ("maps/site/keyframes/1", "objects/block", "cameras/wrist", "maps/only-0", "maps/site/keyframes/3"):
+            fill(state)
+            deleted(daemon, f"/v1/{path}")
+        fill(state)
+        refused(daemon.put("/v1/cameras/late", json=CAMERA), 507)
+        (state / "hog").unlink()
+        assert Map(daemon, "only-0").add(place(9)) == "4"
+        percept("backup", tmp_path / "b.tar", "--url", daemon.url)
+        held = contents(daemon)
+        daemon.process.kill()
+    with Daemon(tmp_path, "--models", tiny_models) as daemon:
+        assert contents(daemon) == held
+        assert [keyframe["id"] for keyframe in Map(daemon).keyframes()] == ["2"]
+
+
+def as_first_released(path):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript("PRAGMA auto_vacuum = NONE; VACUUM")
+
+
+def test_a_folder_with_no_reserve_and_files_that_cannot_shrink(tmp_path, tiny_models, state):
+    """As 0.1.0 left it."""
+    with Daemon(tmp_path, "--models", tiny_models) as daemon:
+        furnish(daemon)
+        ids = [Map(daemon).add(place(seed)) for seed in range(20, 50)]
+        held = contents(daemon)
+    for path in state.rglob("*.db"):
+        as_first_released(path)
+    (state / "reserve").unlink()
+    (state / "used-ids").rmdir()
+    fill(state)
+    with Daemon(tmp_path, "--models", tiny_models) as daemon:
+        assert contents(daemon) == held
+        deleted(daemon, "/v1/maps/only-0")
+        deleted(daemon, f"/v1/maps/site/keyframes/{ids.pop()}")
+        (state / "hog").unlink()
+        size = (state / "maps/site.db").stat().st_size
+        for given in ids:
+            deleted(daemon, f"/v1/maps/site/keyframes/{given}")
+        assert (state / "maps/site.db").stat().st_size < size - 2000 * len(ids)
+        ok(daemon.put("/v1/cameras/late", json=CAMERA), 201)
+    assert sql(state / "maps/site.db", "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_a_restore_that_does_not_fit_changes_nothing(tmp_path, tiny_models, state):
+    with Daemon(tmp_path, "--models", tiny_models) as daemon:
+        furnish(daemon)
+        backup = daemon.get("/v1/backup").content
+        deleted(daemon, "/v1/cameras/wrist")
+        held = contents(daemon)
+        fill(state, leave=4 * MIB + len(backup) * 3 // 2)
+        refused(daemon.put("/v1/backup?replace=true", data=backup), 507)
+        assert contents(daemon) == held
