@@ -18,7 +18,9 @@ def door(folder):
     """The rendered sample at 1152x822, with the cell model's five classes as a rough annotation."""
     path = SAMPLES / "door.jpg"
     with Daemon(folder) as daemon:
-        labels = labels_of(ok(daemon.post_frame("/v1/collisions", image=path.read_bytes(), include="labels")))
+        labels = labels_of(
+            ok(daemon.post_frame("/v1/collisions", image=path.read_bytes(), model="cell", include="labels"))
+        )
     return Image.open(path), np.dstack([labels + 1] * 3)
 
 

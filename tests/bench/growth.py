@@ -14,9 +14,9 @@ REQUESTS = {
     "/v1/grasps": (TABLE, {}),
     "/v1/picks": (TOOLS, {}),
     "/v1/affordances": (TOOLS, {}),
-    "/v1/segments": (("table.jpg", None, 0), {}),
+    "/v1/segments": (("table.jpg", None, 0), {"model": "lmo"}),
     "/v1/poses": (TABLE, {"object": "block"}),
-    "/v1/collisions": (("door.jpg", None, 0), {"range": 0.108}),
+    "/v1/collisions": (("door.jpg", None, 0), {"range": 0.108, "model": "cell"}),
     "/v1/maps/site/query": (("table.jpg", None, 0), {}),
 }
 

@@ -54,7 +54,7 @@ def run(folder, data):
             post = functools.partial(poster, daemon, "/v1/affordances", model=model, depth_scale=0.001)
             beside_vgg(f"affordances, {model}", [post(**frame) for frame in tool_frames(data)])
         for crf in ("false", "true"):
-            post = poster(daemon, "/v1/segments", image=desk.read_bytes(), include="labels", crf=crf)
+            post = poster(daemon, "/v1/segments", image=desk.read_bytes(), model="lmo", include="labels", crf=crf)
             beside_fcn(f"segments, crf={crf}", [post])
         beside_vgg("collisions at 1152x822", [poster(daemon, "/v1/collisions", model="cell", **door)])
         post = poster(daemon, "/v1/collisions", model="published", **door)

@@ -1,4 +1,4 @@
-"""Scores POST /v1/collisions on a folder that the cell generator wrote.
+"""Scores the model `cell` on a folder that the cell generator wrote.
 
 Run it as: PYTHONPATH=models/training .venv/bin/python tests/system/cell_scores.py FOLDER
 """
@@ -35,7 +35,7 @@ def score(daemon, folder):
     """The count of each kind of scene, verdict and reason; and the mean IoU."""
     counts, table = Counter(), 0
     for row, fields in posted_rows(daemon, folder):
-        answer = ok(daemon.post_frame("/v1/collisions", include="labels", **fields))
+        answer = ok(daemon.post_frame("/v1/collisions", model="cell", include="labels", **fields))
         kind = "roomy" if float(row["clearance"]) >= 0.02 else "tight" if row["verdict"] == "clear" else "colliding"
         counts[kind, answer["verdict"], answer["reason"]] += 1
         table += confusion(

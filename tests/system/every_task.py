@@ -18,8 +18,11 @@ def ask_every_task(daemon):
     assert ok(daemon.post_frame("/v1/affordances", **tools))["parts"]
     assert ok(daemon.post_frame("/v1/picks", **tools))["grasps"]
     assert ok(daemon.post_frame("/v1/poses", object="block", **table))["poses"]
-    assert ok(daemon.segments(image=files["table.jpg"]))["classes"]
-    assert ok(daemon.post_frame("/v1/collisions", image=files["door.jpg"], range=0.108))["verdict"] == "clear"
+    assert ok(daemon.segments(image=files["table.jpg"], model="lmo"))["classes"]
+    assert (
+        ok(daemon.post_frame("/v1/collisions", image=files["door.jpg"], range=0.108, model="cell"))["verdict"]
+        == "clear"
+    )
     assert ok(daemon.post_frame("/v1/maps/site/query", image=files["table-again.jpg"]))["candidates"]
     assert daemon.get("/").ok
 

@@ -1,13 +1,14 @@
 """Segmenters whose answers are known in advance, and references to hold the daemon to."""
 
 import json
+import shutil
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 from pydensecrf import densecrf, utils
 
-from daemon import encoded, labels_of, ok
+from daemon import ROOT, encoded, labels_of, ok
 
 PLAIN_INPUT = {"mean": [0, 0, 0], "deviation": [1, 1, 1]}
 COLOURS = ["background", "red", "green", "blue"]
@@ -61,6 +62,14 @@ def annotation_probabilities(annotation, certainty=0.7):
 
 def confusion(truth, found, count):
     return np.bincount(truth.ravel() * np.int64(count) + found.ravel(), minlength=count**2).reshape(count, count)
+
+
+def copy_as_own(demonstration, folder):
+    """A shipped demonstration's network, as if a user had trained it."""
+    shutil.copytree(ROOT / "models" / demonstration, folder)
+    manifest = json.loads((folder / "model.json").read_text())
+    kept = {key: value for key, value in manifest.items() if key not in ("demonstration", "default", "caveat")}
+    (folder / "model.json").write_text(json.dumps(kept))
 
 
 def mean_iou(table):

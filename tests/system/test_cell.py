@@ -53,7 +53,11 @@ def test_the_published_cameras_frames_and_spoilt_ones(server, rendered):
     image = np.asarray(Image.open(io.BytesIO(fields["image"])))
 
     def check(picture):
-        return ok(server.post_frame("/v1/collisions", image=encoded(picture, "JPEG", quality=95), range=row["range"]))
+        return ok(
+            server.post_frame(
+                "/v1/collisions", image=encoded(picture, "JPEG", quality=95), range=row["range"], model="cell"
+            )
+        )
 
     usual, large = check(image), check(cv2.resize(image, (4608, 3288), interpolation=cv2.INTER_CUBIC))
     assert (usual["verdict"], large["verdict"]) == ("clear", "clear")
@@ -68,4 +72,5 @@ def test_the_published_cameras_frames_and_spoilt_ones(server, rendered):
 def test_no_real_photograph_is_clear(server, real_data):
     """One in twenty; docs/figures.md has the figure for all."""
     for path in sorted(real_data.rglob("*.jpg"))[::20]:
-        assert ok(server.post_frame("/v1/collisions", image=path.read_bytes(), range=0.15))["verdict"] != "clear", path
+        answer = ok(server.post_frame("/v1/collisions", image=path.read_bytes(), range=0.15, model="cell"))
+        assert answer["verdict"] != "clear", path

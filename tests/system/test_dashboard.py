@@ -52,8 +52,8 @@ def site(tmp_path_factory, tiny_models, sample):
         for number, label in enumerate(("dock", MARKUP)):
             ok(daemon.post_frame("/v1/maps/site/keyframes", image=place(number), label=label), 201)
         ok(daemon.post_frame("/v1/maps/site/query", image=place(1), tag=MARKUP))
-        ok(daemon.post_frame("/v1/collisions", image=(SAMPLES / "door.jpg").read_bytes(), range=0.108))
-        ok(daemon.segments(image=sample["image"]))
+        ok(daemon.post_frame("/v1/collisions", image=(SAMPLES / "door.jpg").read_bytes(), range=0.108, model="cell"))
+        ok(daemon.segments(image=sample["image"], model="lmo"))
         ok(daemon.post_frame("/v1/poses", object="block", **sample))
         for route in ("grasps", "affordances", "picks"):
             ok(daemon.post_frame(f"/v1/{route}", **sample))

@@ -48,7 +48,7 @@ READS = {
     "affordances": lambda d: d.post_frame("/v1/affordances", **TOOLS, model="sparse-crf", min_score=0.95),
     "picks": lambda d: d.post_frame("/v1/picks", **TOOLS, count=1),
     "poses": lambda d: d.post_frame("/v1/poses", **TABLE, object="block", count=1, roi="0,0,160,120"),
-    "collisions": lambda d: d.post_frame("/v1/collisions", image=DOOR, range=0.108),
+    "collisions": lambda d: d.post_frame("/v1/collisions", image=DOOR, range=0.108, model="cell"),
     "query": lambda d: d.site.ask(place(1), count=2, include="overlay"),
     "keyframe": lambda d: d.get("/v1/maps/site/keyframes/1"),
     "export": lambda d: d.get("/v1/maps/site/file"),

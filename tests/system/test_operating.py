@@ -101,7 +101,7 @@ def test_reloads_under_traffic(tmp_path):
         finally:
             stop.set()
         assert [future.result() for future in seen] == [{200}, {200}]
-        assert ok(daemon.segments(image=SPECK))["model"] == "lmo"
+        assert ok(daemon.segments(image=SPECK, model="lmo"))["model"] == "lmo"
         assert "the old models stay: model ours is unavailable" in daemon.log
 
 

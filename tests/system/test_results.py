@@ -52,7 +52,7 @@ def watch(daemon, query="", **headers):
 def test_polling_with_a_cursor_sees_each_result_once(fresh):
     cursor = ok(fresh.get("/v1/results?limit=2"))["next"]
     ids = [ok(fresh.grasps(image=SPECK, tag=tag))["id"] for tag in "abc"]
-    ok(fresh.segments(image=SPECK, tag="s"))
+    ok(fresh.segments(model="lmo", image=SPECK, tag="s"))
     pages = []
     for _ in range(3):
         pages.append(ok(fresh.get(cursor)))
@@ -129,7 +129,7 @@ def test_a_streams_newest_frame_takes_the_place_of_its_waiting_one(busy):
 def test_events_follow_the_results_and_resume(fresh):
     first = ok(fresh.grasps(image=SPECK))
     (_, everything), (_, segments) = watch(fresh), watch(fresh, "task=segment")
-    answers = [ok(fresh.grasps(image=SPECK, tag="a\n\ndata: forged")), ok(fresh.segments(image=SPECK))]
+    answers = [ok(fresh.grasps(image=SPECK, tag="a\n\ndata: forged")), ok(fresh.segments(model="lmo", image=SPECK))]
     assert [json.loads(next(everything)["data"]) for _ in answers] == answers
     assert next(segments)["id"] == answers[1]["id"]
     response, resumed = watch(fresh, **{"Last-Event-ID": first["id"]})

@@ -9,7 +9,7 @@ from PIL import Image
 
 import slow_models
 from daemon import ROOT, SAMPLES, Daemon, ok
-from segmenters import write_by_colour
+from segmenters import copy_as_own, write_by_colour
 from tiny_place import Map, place
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
@@ -19,8 +19,8 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 def test_no_request_fails_the_server(tmp_path, tiny_models, is_long):
     slow_models.write_model(tmp_path / "models/grasps", layers=1, side=3, pixels=1024)
     write_by_colour(tmp_path / "models/colours")
-    for name in ("cell", "affordance-resnet"):
-        (tmp_path / "models" / name).symlink_to(ROOT / "models" / name)
+    copy_as_own("cell", tmp_path / "models/door")
+    (tmp_path / "models/affordance-resnet").symlink_to(ROOT / "models/affordance-resnet")
     for name, sample in (("image.jpg", "table.jpg"), ("depth.png", "table-depth.png")):
         Image.open(SAMPLES / sample).resize((80, 60), Image.NEAREST).save(tmp_path / name)
     shutil.copy(SAMPLES / "block.obj", tmp_path)

@@ -222,7 +222,9 @@ def test_the_published_networks_train_and_are_served_as_onnx_runtime_runs_them(t
 @pytest.mark.uninstrumented
 def test_the_shipped_model_on_real_frames(server, real_data):
     dataset = read_dataset(real_data / "pose/lmo", "test")
-    figures = {crf: served_mean_iou(server, dataset, crf=crf) for crf in ("false", "true")}
+    figures = {crf: served_mean_iou(server, dataset, model="lmo", crf=crf) for crf in ("false", "true")}
     print(figures)
     assert min(figures.values()) >= 0.75
-    assert evaluate(real_data / "pose/lmo", "--crf=false")[2] == pytest.approx(figures["false"], abs=1e-3)
+    assert evaluate(real_data / "pose/lmo", "--model=lmo", "--crf=false")[2] == pytest.approx(
+        figures["false"], abs=1e-3
+    )
