@@ -1,4 +1,4 @@
-/* What each part of a tool is for. docs/affordances.md explains the methods and their limits. */
+/* What each part of a tool is for. docs/reference/affordances.md gives the options and limits. */
 #ifndef PERCEPT_AFFORDANCE_H
 #define PERCEPT_AFFORDANCE_H
 
@@ -40,7 +40,7 @@ typedef struct {
     const uint8_t *labels;
     percept_part *parts; /* largest first */
     int count;
-    bool has_support; /* false if no table was found, and so nothing was looked for */
+    bool has_support; /* false if the depth shows nothing for things to stand on, and so nothing was looked for */
     const struct percept_probability_maps *probabilities;
 } percept_affordances;
 

@@ -32,6 +32,8 @@ typedef struct {
     int u, v, width, height;
 } percept_box;
 
+typedef struct percept_scene percept_scene;
+
 /* A part is absent when it is all zero. */
 typedef struct {
     percept_image image;
@@ -40,6 +42,8 @@ typedef struct {
     percept_camera camera;           /* required with depth */
     percept_box roi;                 /* absent: the whole frame */
     const percept_pose *camera_pose; /* in the frame that answers should use; NULL: the camera's own */
+    percept_vector up;               /* against gravity, in the answer's frame; absent: see percept_scene_up */
+    percept_scene *scene;            /* from percept_scene_attach; NULL: each task makes its own */
 } percept_frame;
 
 typedef enum {

@@ -1,4 +1,4 @@
-/* Where a two-finger gripper can take hold. docs/grasps.md explains the method and its limits. */
+/* Where a two-finger gripper can take hold. docs/reference/grasps.md gives the options and limits. */
 #ifndef PERCEPT_GRASP_H
 #define PERCEPT_GRASP_H
 
@@ -75,10 +75,21 @@ typedef enum {
 } percept_grasp_rejection;
 #undef PERCEPT_GRASP_REJECTION_CONSTANT
 
+#define PERCEPT_GRASP_REASONS(X)                                                                                       \
+    X(PERCEPT_GRASPS_FOUND, "found")                                                                                   \
+    X(PERCEPT_GRASPS_NO_SUPPORT, "no_support")     /* the depth shows nothing for things to stand on */                \
+    X(PERCEPT_GRASPS_NO_CANDIDATE, "no_candidate") /* the model saw nothing to grasp */                                \
+    X(PERCEPT_GRASPS_NO_GRASP, "no_grasp")         /* the counts of rejections say why */
+
+#define PERCEPT_GRASP_REASON_CONSTANT(constant, name) constant,
+typedef enum { PERCEPT_GRASP_REASONS(PERCEPT_GRASP_REASON_CONSTANT) } percept_grasp_reason;
+#undef PERCEPT_GRASP_REASON_CONSTANT
+
 typedef struct {
     percept_grasp *grasps; /* best first; they belong to the job */
     int count;             /* 0 when there is nothing to grasp, which is no error */
     int rejected[PERCEPT_GRASP_REJECTION_COUNT];
+    percept_grasp_reason reason;
 } percept_grasps;
 
 /* The frame needs an image, depth or both. With a mask, each grasp's centre lies inside it. */

@@ -1,4 +1,4 @@
-/* Grasps on the right part of a tool. docs/picks.md explains the method and its limits. */
+/* Grasps on the right part of a tool. docs/reference/picks.md gives the options and limits. */
 #ifndef PERCEPT_PICK_H
 #define PERCEPT_PICK_H
 

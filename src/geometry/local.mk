@@ -1,6 +1,6 @@
 libinternal_la_SOURCES += \
 	%D%/camera.c %D%/camera.h %D%/cholesky.h %D%/cloud.c %D%/cloud.h %D%/eigen.c %D%/eigen.h %D%/frame.c \
 	%D%/icp.c %D%/icp.h %D%/kd_tree.c %D%/kd_tree.h %D%/plane_sums.h %D%/pose.c %D%/pose.h %D%/render.c \
-	%D%/render.h %D%/rigid.c %D%/rigid.h %D%/support.c %D%/support.h %D%/vector.h
+	%D%/render.h %D%/rigid.c %D%/rigid.h %D%/vector.h
 
 include %D%/mesh/local.mk

@@ -61,8 +61,10 @@ void answer_add_heading(const char *task, const task_call *call, cJSON *json)
         cJSON_AddStringToObject(json, "tag", scheduling->tag);
     if (picture->captured_at)
         cJSON_AddStringToObject(json, "captured_at", picture->captured_at);
-    if (call->frame.depth.metres)
-        json_add_rounded(json, "valid_fraction", call->frame.depth.valid_fraction, SCORE_DECIMALS);
+    if (!call->frame.depth.metres)
+        return;
+    json_add_rounded(json, "valid_fraction", call->frame.depth.valid_fraction, SCORE_DECIMALS);
+    json_add_point(json, "up", call->up);
 }
 
 void answer_add_timing(const request *req, cJSON *json)

@@ -49,6 +49,9 @@ const option_table geometry_table = {
         {"robot_pose", OPTION_NUMBERS, GEOMETRY(robot_pose),
          "For a wrist camera, the pose in the robot's base of the link that its mounting names.",
          .form = "x,y,z,qx,qy,qz,qw or x,y,z,rx,ry,rz", .min = -1e6, .max = 1e6, .min_count = 6, .max_count = 7},
+        {"up", OPTION_NUMBERS, GEOMETRY(up),
+         "Against gravity, in the answer's frame. Default: the robot's +z, or else the support's normal.",
+         .form = "x,y,z", .min = -1e6, .max = 1e6, .min_count = 3, .max_count = 3},
         {0},
     },
     sizeof(geometry_options),
@@ -74,6 +77,7 @@ static percept_status check_companions(request *req)
         {"image_format", "image"}, {"image_format", "image_size"}, {"image_size", "image_format"},
         {"depth_format", "depth"}, {"depth_format", "depth_size"}, {"depth_size", "depth_format"},
         {"depth_scale", "depth"},  {"intrinsics", "depth"},        {"max_age_ms", "captured_at"},
+        {"up", "depth"},
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++) {
         if (given(req, needs[i][0]) && !given(req, needs[i][1]))
@@ -228,6 +232,9 @@ percept_status posted_frame_read(request *req, percept_frame *frame)
     TRY(check_age(req));
     TRY(load_camera(req, &camera));
     TRY(place_camera(req, &camera, frame));
+    frame->up = vec3_from(options->up.values);
+    if (options->up.count && !(vec3_length(frame->up) > 0))
+        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "up: it has no direction; give x,y,z");
     frame->camera = options->intrinsics.count ? (percept_camera){k[0], k[1], k[2], .cy = k[3]} : camera.optics;
     frame_decoding decoding = {req, options->depth_scale > 0 ? options->depth_scale : camera.depth_scale, frame};
     TRY(job_run_branches(req->job, req->file_count, decode_file, &decoding));

@@ -21,7 +21,7 @@ extern const option_table picture_table;
 /* For the routes that also measure. */
 typedef struct {
     int depth_format, frame;
-    option_numbers depth_size, intrinsics, robot_pose;
+    option_numbers depth_size, intrinsics, robot_pose, up;
     double depth_scale;
 } geometry_options;
 extern const option_table geometry_table;

@@ -1,5 +1,7 @@
 #include "service/task.h"
 
+#include <percept/scene.h>
+
 percept_status task_run(const task_row *task, request *req, const percept_frame *frame, task_call *call)
 {
     const task_options *asked = request_options(req, task->options[0]);
@@ -21,5 +23,9 @@ percept_status task_run(const task_row *task, request *req, const percept_frame 
         TRY(posted_image_read(req, 0, &call->frame));
     }
     call->frame_name = call->frame.camera_pose ? "robot" : "camera";
+    if (call->frame.depth.metres) {
+        TRY(percept_scene_attach(req->job, &call->frame));
+        TRY(percept_scene_up(req->job, &call->frame, &call->up));
+    }
     return task->run(call);
 }

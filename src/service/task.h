@@ -10,6 +10,7 @@ typedef struct {
     percept_job *job;
     const void *options; /* the struct of the row's first table */
     percept_frame frame;
+    percept_vector up;                   /* if the frame has depth */
     const void *model;                   /* of the row's model_kind */
     void *found;                         /* found_size bytes, zeroed */
     const char *model_name, *frame_name; /* for the answer; `run` may change them */

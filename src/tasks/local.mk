@@ -1,6 +1,3 @@
-libinternal_la_SOURCES += \
-	%D%/depth_network.c %D%/depth_network.h %D%/table_surface.c %D%/table_surface.h
-
 include %D%/affordance/local.mk
 include %D%/collision/local.mk
 include %D%/grasp/local.mk

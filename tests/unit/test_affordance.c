@@ -193,7 +193,7 @@ enum { SIDE = 15, MIDDLE = SIDE / 2 };
 static const double STEP = 0.004, RADIUS = 0.06;
 
 /* Where each ray meets a sphere or, with `axis`, a cylinder: its near side, or its far side as a hollow. */
-static table_surface round_surface(vec3 points[SIDE * SIDE], vec3 centre, vec3 axis, bool hollow)
+static height_map round_surface(vec3 points[SIDE * SIDE], vec3 centre, vec3 axis, bool hollow)
 {
     for (int row = 0; row < SIDE; row++) {
         for (int column = 0; column < SIDE; column++) {
@@ -205,7 +205,7 @@ static table_surface round_surface(vec3 points[SIDE * SIDE], vec3 centre, vec3 a
             points[row * SIDE + column] = vec3_scale(ray, (b + (hollow ? root : -root)) / a);
         }
     }
-    return (table_surface){.how = {.width = SIDE, .height = SIDE}, .step = {STEP, STEP}, .points = points};
+    return (height_map){.how = {.width = SIDE, .height = SIDE}, .step = {STEP, STEP}, .points = points};
 }
 
 static void curvatures_of_spheres_and_cylinders_keep_their_sign(void **state)
@@ -214,7 +214,7 @@ static void curvatures_of_spheres_and_cylinders_keep_their_sign(void **state)
     for (int kind = 0; kind < 4; kind++) {
         bool hollow = kind & 1, straight = kind & 2;
         vec3 axis = straight ? vec3_unit((vec3){1, 2, 0.5}) : (vec3){0};
-        table_surface surface = round_surface(points, centre, axis, hollow);
+        height_map surface = round_surface(points, centre, axis, hollow);
         local_shape shape;
         assert_true(shape_at(&surface, MIDDLE, MIDDLE, &shape));
         vec3 outward = vec3_subtract(points[MIDDLE * SIDE + MIDDLE], centre);
@@ -234,10 +234,10 @@ static void neighbourhoods_stop_at_jumps_and_holes(void **state)
         double offset = column > MIDDLE ? 0.45 : 0.5; /* a block's top, 50 mm above the table */
         points[cell] = vec3_scale(ray, cell % 11 == 3 ? 0 : -offset / vec3_dot(up, ray));
     }
-    table_surface surface = {.how = {.width = SIDE, .height = SIDE},
-                             .support = {up, .offset = 0.5},
-                             .step = {0.007, 0.007},
-                             .points = points};
+    height_map surface = {.how = {.width = SIDE, .height = SIDE},
+                          .support.plane = {up, .offset = 0.5},
+                          .step = {0.007, 0.007},
+                          .points = points};
     feature_map map;
     assert_int_equal(features_compute(*state, &surface, &map), PERCEPT_OK);
     for (int cell = SIDE; cell < SIDE * (SIDE - 1); cell++) {

@@ -1,7 +1,7 @@
 #include "core/job.h"
 #include "geometry/pose.h"
-#include "geometry/support.h"
 #include "image/resample.h"
+#include "scene/scene.h"
 #include "unit.h"
 
 static void each_lens_model_inverts_its_projection(void **state)
@@ -63,12 +63,14 @@ static void the_support_is_the_table_even_under_a_larger_box(void **state)
             metres[v * SIDE + u] = random_next(&seed) % 10 == 0 ? 0 : (float)((height - 0.7) / vec3_dot(up, ray));
         }
     }
-    support_plane plane;
-    assert_true(support_find(&frame, (percept_box){0, 0, SIDE, SIDE}, INFINITY, &plane));
-    assert_near(vec3_dot(plane.up, up), 1, 1e-5);
-    assert_near(plane.offset, 0.7, 0.001);
-    assert_near(plane.noise, 0.001 / sqrt(3), 1e-4);
-    assert_false(support_find(&frame, (percept_box){SIDE, 0, SIDE, SIDE}, INFINITY, &plane));
+    percept_job *job = percept_job_create(NULL);
+    const percept_scene *scene;
+    assert_int_equal(scene_of(job, &frame, SCENE_SUPPORT, &scene), PERCEPT_OK);
+    assert_near(vec3_dot(scene->support.plane.normal, up), 1, 1e-5);
+    assert_near(scene->support.plane.offset, 0.7, 0.001);
+    assert_near(support_noise(&scene->support), 0.001 / sqrt(3), 1e-4);
+    assert_near(scene->noise.ripple, 0, 2e-4);
+    percept_job_destroy(job);
 }
 
 static void resampling_keeps_pixel_centres_in_place(void **state)

@@ -39,8 +39,9 @@ static percept_status time_model(const cli_call *call, nn_model *model)
             job_release(job, outputs[i].data);
     }
     double typical = median(times, options->runs);
-    printf("median %.3f ms, from %.3f to %.3f, over %d runs with %d threads and %s\n", typical, times[0],
-           times[options->runs - 1], options->runs, pool_threads(job->resources.pool),
+    printf("median %.3f ms, from %.3f to %.3f, over %d runs with %d threads and %s\n", typical,
+           quantile(times, options->runs, 0), quantile(times, options->runs, 1), options->runs,
+           pool_threads(job->resources.pool),
            options_given(call->given, "provider") ? "ONNX Runtime" : nn_kernels_named(call->kernels)->name);
     return PERCEPT_OK;
 }

@@ -34,11 +34,11 @@ static percept_status read_frame(percept_job *job, percept_job *owner, double fo
 {
     percept_frame frame;
     label_picture truth;
-    table_surface surface;
+    height_map surface;
     TRY(umd_read(job, stem, focal, false, &frame, &truth));
-    TRY(surface_reduce(job, &frame, &FEATURE_SURFACE, &surface));
+    TRY(height_map_create(job, &frame, &FEATURE_SURFACE, &surface));
     *map = (feature_map){0};
-    if (!surface.has_support)
+    if (surface.support.kind != SUPPORT_SEEN)
         return PERCEPT_OK;
     TRY(features_compute(job, &surface, map));
     size_t cells = (size_t)map->columns * map->rows;

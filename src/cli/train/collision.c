@@ -46,12 +46,12 @@ static percept_status learn_statistic_ranges(percept_job *job, const example *ex
     double *values = job_alloc(job, count, sizeof *values);
     if (!values)
         return job_failure(job);
-    for (int statistic = 0, outlying = (int)(OUTLYING_SHARE * count); statistic < STATISTIC_COUNT; statistic++) {
+    for (int statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
         for (int i = 0; i < count; i++)
             values[i] = examples[i].evidence.statistics[statistic];
-        median(values, count);
-        model->in_distribution[statistic][0] = RANGE_FACTORS[statistic][0] * values[outlying];
-        model->in_distribution[statistic][1] = RANGE_FACTORS[statistic][1] * values[count - 1 - outlying];
+        model->in_distribution[statistic][0] = RANGE_FACTORS[statistic][0] * quantile(values, count, OUTLYING_SHARE);
+        model->in_distribution[statistic][1] =
+            RANGE_FACTORS[statistic][1] * quantile(values, count, 1 - OUTLYING_SHARE);
     }
     return PERCEPT_OK;
 }

@@ -78,7 +78,11 @@ static percept_status run(task_call *call)
 
 static void to_json(const task_call *call, cJSON *json)
 {
-    grasps_add(json, call->found, call->frame.depth.metres);
+#define REASON_NAME(constant, name) name,
+    static const char *const reasons[] = {PERCEPT_GRASP_REASONS(REASON_NAME)};
+    const percept_grasps *found = call->found;
+    grasps_add(json, found, call->frame.depth.metres);
+    cJSON_AddStringToObject(json, "reason", reasons[found->reason]);
 }
 
 static percept_status draw(const task_call *call, overlay *drawing)

@@ -51,7 +51,7 @@ static bool locate(const percept_frame *frame, const uint8_t *labels, percept_pa
         for (int u = segment->box.u; u < segment->box.u + segment->box.width && count < POSITION_SAMPLES; u++) {
             if (labels[(size_t)v * frame->depth.width + u] == segment->label && seen++ % step == 0 &&
                 outline_holds(segment, u, v))
-                count += frame_point(frame, u, v, &points[count]);
+                count += view_sample(&frame->scene->view, u, v, &points[count]);
         }
     }
     for (int i = 0; i < count; i++)
@@ -82,21 +82,24 @@ static percept_status list_parts(percept_job *job, const percept_frame *frame, c
 }
 
 percept_status percept_find_affordances(percept_job *job, const percept_affordance_model *model,
-                                        const percept_frame *frame, const percept_affordance_options *options,
+                                        const percept_frame *posted, const percept_affordance_options *options,
                                         percept_affordances *found)
 {
+    percept_frame own = *posted, *frame = &own;
     if (!frame->depth.metres)
         return JOB_FAIL(job, PERCEPT_BAD_FRAME, "depth: affordances need it");
     percept_box whole;
-    table_surface surface;
-    surface_request request = model->is_sparse ? FEATURE_SURFACE : network_surface(&model->network);
+    height_map surface;
+    height_map_request request = model->is_sparse ? FEATURE_SURFACE : network_surface(&model->network);
     TRY(percept_frame_check(job, frame, &whole));
-    TRY(surface_reduce(job, frame, &request, &surface));
+    TRY(percept_scene_attach(job, frame));
+    TRY(height_map_create(job, frame, &request, &surface));
     TRY(job_end_stage(job, "prepare"));
     uint8_t *labels = job_zeroed(job, whole.width, whole.height);
-    *found = (percept_affordances){whole.width, whole.height, labels, .has_support = surface.has_support};
+    *found =
+        (percept_affordances){whole.width, whole.height, labels, .has_support = surface.support.kind != SUPPORT_NONE};
     score_grid grid = {surface.how, .columns = 1, .rows = 1};
-    if (!labels || !surface.has_support)
+    if (!labels || !found->has_support)
         return labels ? keep_probabilities(job, &grid, found) : job_failure(job);
     TRY(model->is_sparse ? sparse_crf_score(job, &model->sparse, &surface, &grid)
                          : network_score(job, &model->network, &frame->image, &surface, &grid));

@@ -9,14 +9,14 @@
 
 enum { TAPS = (2 * SHAPE_RADIUS + 1) * (2 * SHAPE_RADIUS + 1), MIN_TAPS = 8, TERMS = 6 };
 
-static double z_at(const table_surface *surface, int column, int row)
+static double z_at(const height_map *surface, int column, int row)
 {
     bool inside = column >= 0 && row >= 0 && column < surface->how.width && row < surface->how.height;
     return inside ? surface->points[(size_t)row * surface->how.width + column].z : 0;
 }
 
 /* The coefficients of 1, i, j, ij, ii and jj in z / z(i, j) - 1. */
-static bool fit_quadric(const table_surface *surface, int column, int row, double z, double terms[TERMS])
+static bool fit_quadric(const height_map *surface, int column, int row, double z, double terms[TERMS])
 {
     uint32_t usable = 0;
     double jump = MAX_SLOPE * z * surface->step[0];
@@ -56,7 +56,7 @@ static bool fit_quadric(const table_surface *surface, int column, int row, doubl
     return __builtin_popcount(usable) >= MIN_TAPS && cholesky_solve(TERMS, matrix, terms);
 }
 
-bool shape_at(const table_surface *surface, int column, int row, local_shape *shape)
+bool shape_at(const height_map *surface, int column, int row, local_shape *shape)
 {
     vec3 point = surface->points[(size_t)row * surface->how.width + column];
     double q[TERMS] = {0};
@@ -80,7 +80,7 @@ static float saturate(float value, float scale)
 }
 
 /* Of the height above the table, per metre of the image, between the neighbours that no jump cuts off. */
-static float slope_along(const table_surface *surface, int column, int row, int du, int dv)
+static float slope_along(const height_map *surface, int column, int row, int du, int dv)
 {
     const vec3 *middle = &surface->points[(size_t)row * surface->how.width + column], *ends[2];
     double cell = middle->z * surface->step[dv];
@@ -91,10 +91,10 @@ static float slope_along(const table_surface *surface, int column, int row, int 
                          : middle;
     }
     int cells = (ends[0] != middle) + (ends[1] != middle);
-    return (float)(vec3_dot(surface->support.up, vec3_subtract(*ends[1], *ends[0])) / (MAX(cells, 1) * cell));
+    return (float)(vec3_dot(surface->support.plane.normal, vec3_subtract(*ends[1], *ends[0])) / (MAX(cells, 1) * cell));
 }
 
-static void describe(const table_surface *surface, const rigid *table, int column, int row, const local_shape *shape,
+static void describe(const height_map *surface, const rigid *table, int column, int row, const local_shape *shape,
                      float *out)
 {
     float x = slope_along(surface, column, row, 1, 0), y = slope_along(surface, column, row, 0, 1),
@@ -124,14 +124,14 @@ static void describe(const table_surface *surface, const rigid *table, int colum
         out[k] *= length;
 }
 
-percept_status features_compute(percept_job *job, const table_surface *surface, feature_map *map)
+percept_status features_compute(percept_job *job, const height_map *surface, feature_map *map)
 {
     *map = (feature_map){surface->how.width, surface->how.height,
                          job_zeroed(job, (size_t)surface->how.width * surface->how.height, sizeof *map->values)};
     if (!map->values)
         return job_failure(job);
     /* Its x is as near the image's u as the table allows. */
-    vec3 up = surface->support.up, y = vec3_unit(vec3_cross(up, (vec3){1, 1e-6, 0}));
+    vec3 up = surface->support.plane.normal, y = vec3_unit(vec3_cross(up, (vec3){1, 1e-6, 0}));
     rigid table = {vec3_cross(y, up), y, .z = up};
     for (int row = 0; row < map->rows; row++) {
         for (int column = 0; column < map->columns; column++) {

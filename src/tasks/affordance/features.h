@@ -2,8 +2,8 @@
 #ifndef TASKS_AFFORDANCE_FEATURES_H
 #define TASKS_AFFORDANCE_FEATURES_H
 
+#include "scene/height_map.h"
 #include "tasks/affordance/tuning.h"
-#include "tasks/table_surface.h"
 
 /* Four bins of the gradient's direction come first, and the three parts of the normal, in the table's frame, last. */
 enum {
@@ -17,7 +17,7 @@ enum {
 };
 
 /* A quarter of the size, for the camera and the range of the published data. */
-#define FEATURE_SURFACE ((surface_request){0.005, 160 * 120, .keeps_edges = true})
+#define FEATURE_SURFACE ((height_map_request){0.005, 160 * 120, .keeps_edges = true})
 
 typedef struct {
     vec3 normal;           /* towards the camera */
@@ -27,7 +27,7 @@ typedef struct {
 enum { SHAPE_RADIUS = 2 }; /* cells */
 
 /* From a quadric through the cell's neighbours, short of any hole or depth discontinuity. False if too few are left. */
-bool shape_at(const table_surface *surface, int column, int row, local_shape *shape);
+bool shape_at(const height_map *surface, int column, int row, local_shape *shape);
 
 typedef struct {
     int columns, rows;
@@ -39,6 +39,6 @@ static inline bool features_exist(const float features[FEATURE_COUNT])
     return features[NORMAL + 2] != 0;
 }
 
-percept_status features_compute(percept_job *job, const table_surface *surface, feature_map *map);
+percept_status features_compute(percept_job *job, const height_map *surface, feature_map *map);
 
 #endif

@@ -14,7 +14,7 @@ const char *percept_affordance_name(int label)
 
 static percept_status try_out(percept_job *job, const void *network, const percept_frame *tiny_frame, percept_box whole)
 {
-    table_surface surface = {{tiny_frame->roi, 1, 1, 1, 1}, .points = &(vec3){0}};
+    height_map surface = {{tiny_frame->roi, 1, 1, 1, 1}, .points = &(vec3){0}};
     return network_score(job, network, &tiny_frame->image, &surface, &(score_grid){0});
 }
 

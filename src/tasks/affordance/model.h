@@ -15,8 +15,8 @@ struct percept_affordance_model {
 };
 
 /* network.c. The network's scores for a surface that was reduced as it asks. */
-surface_request network_surface(const picture_network *network);
+height_map_request network_surface(const picture_network *network);
 percept_status network_score(percept_job *job, const picture_network *network, const percept_image *image,
-                             const table_surface *surface, score_grid *grid);
+                             const height_map *surface, score_grid *grid);
 
 #endif

@@ -1,15 +1,15 @@
 #include "tasks/affordance/model.h"
 
 #include "core/job.h"
-#include "tasks/depth_network.h"
+#include "model/depth_network.h"
 
-surface_request network_surface(const picture_network *network)
+height_map_request network_surface(const picture_network *network)
 {
-    return (surface_request){CELL_METRES, .max_cells = network->manifest.input_pixels};
+    return (height_map_request){CELL_METRES, .max_cells = network->manifest.input_pixels};
 }
 
 percept_status network_score(percept_job *job, const picture_network *network, const percept_image *image,
-                             const table_surface *surface, score_grid *grid)
+                             const height_map *surface, score_grid *grid)
 {
     resampling how = network_fit(network, surface->how.source, surface->how.scale_u);
     nn_array outputs[NN_MAX_PORTS];

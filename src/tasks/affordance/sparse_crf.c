@@ -57,15 +57,15 @@ static void detect_parts(void *context, pool_part share)
 
 /* The features know nothing of height, so the sensor's ripples on a bare table can pass for a blade's edge. Only cells
  * near something that rises stay in the boxes, which also spares most of the coding. */
-static percept_status drop_bare_table(percept_job *job, const table_surface *surface, uint8_t *inside)
+static percept_status drop_bare_table(percept_job *job, const height_map *surface, uint8_t *inside)
 {
     int width = surface->how.width, height = surface->how.height;
     uint8_t *rising = job_zeroed(job, width, height); /* how many cells around each one */
     if (!rising)
         return job_failure(job);
-    double least = MAX(MIN_RAISED_HEIGHT, 4 * surface->support.noise);
+    double least = MAX(MIN_RAISED_HEIGHT, 4 * support_noise(&surface->support));
     for (int cell = 0; cell < width * height; cell++) {
-        if (surface->points[cell].z == 0 || height_above(&surface->support, surface->points[cell]) < least)
+        if (surface->points[cell].z == 0 || height_above(&surface->support.plane, surface->points[cell]) < least)
             continue;
         for (int v = MAX(cell / width - RAISED_RADIUS, 0); v <= MIN(cell / width + RAISED_RADIUS, height - 1); v++) {
             for (int u = MAX(cell % width - RAISED_RADIUS, 0); u <= MIN(cell % width + RAISED_RADIUS, width - 1); u++)
@@ -79,22 +79,21 @@ static percept_status drop_bare_table(percept_job *job, const table_surface *sur
 
 /* Beside a tall step a cell sees only part of its neighbourhood, whose noise can pass for an edge. No blade that lies
  * on a table makes such a step. */
-static bool is_beside_step(const table_surface *surface, int cell)
+static bool is_beside_step(const height_map *surface, int cell)
 {
     int width = surface->how.width, u = cell % width, v = cell / width;
     double lowest = INFINITY, highest = -INFINITY;
     for (int row = MAX(v - STEP_RADIUS, 0); row <= MIN(v + STEP_RADIUS, surface->how.height - 1); row++) {
         for (int column = MAX(u - STEP_RADIUS, 0); column <= MIN(u + STEP_RADIUS, width - 1); column++) {
             vec3 point = surface->points[(size_t)row * width + column];
-            lowest = point.z > 0 ? MIN(lowest, height_above(&surface->support, point)) : lowest;
-            highest = point.z > 0 ? MAX(highest, height_above(&surface->support, point)) : highest;
+            lowest = point.z > 0 ? MIN(lowest, height_above(&surface->support.plane, point)) : lowest;
+            highest = point.z > 0 ? MAX(highest, height_above(&surface->support.plane, point)) : highest;
         }
     }
     return highest - lowest > MAX_BLADE_STEP;
 }
 
-percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const table_surface *surface,
-                                score_grid *grid)
+percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const height_map *surface, score_grid *grid)
 {
     inference work = {.model = model};
     uint8_t *inside;

@@ -39,7 +39,6 @@ percept_status sparse_crf_load(const char *path, memory_arena *arena, sparse_crf
 percept_status sparse_crf_save(percept_job *job, const sparse_crf *model, const char *path);
 
 /* sparse_crf.c. The background's probability is a half throughout, so that an affordance wins where it passes that. */
-percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const table_surface *surface,
-                                score_grid *grid);
+percept_status sparse_crf_score(percept_job *job, const sparse_crf *model, const height_map *surface, score_grid *grid);
 
 #endif

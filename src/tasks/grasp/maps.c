@@ -1,5 +1,5 @@
 /* The grasp model, and its maps for a frame. */
-#include "tasks/depth_network.h"
+#include "model/depth_network.h"
 #include "tasks/grasp/stages.h"
 
 #include <math.h>
@@ -10,6 +10,8 @@ enum { MIN_BINS = 6, MAX_BINS = 180 };
 
 /* The networks are trained on things up to twice as large as a whole frame shows them. */
 static const double MAX_ROI_ZOOM = 2;
+/* Input pixels. A tight roi would hide from the network that its object stands on anything. */
+static const double MIN_CONTEXT = 96;
 
 struct percept_grasp_model {
     picture_network network;
@@ -39,15 +41,27 @@ static percept_status read_maps(percept_job *job, const percept_grasp_model *mod
     return PERCEPT_OK;
 }
 
+/* A box about the region's middle that is no smaller than `side`, as far as the frame allows. */
+static percept_box widen(percept_box region, int side, percept_box whole)
+{
+    int width = CLAMP(side, region.width, whole.width), height = CLAMP(side, region.height, whole.height);
+    return (percept_box){CLAMP(region.u - (width - region.width) / 2, 0, whole.width - width),
+                         CLAMP(region.v - (height - region.height) / 2, 0, whole.height - height), width, height};
+}
+
 percept_status grasp_maps_compute(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
                                   percept_box whole, grasp_maps *maps)
 {
-    percept_box area = frame->roi.width > 0 ? frame->roi : whole;
-    double scale = network_scale(&model->network, whole, area, MAX_ROI_ZOOM);
-    table_surface surface = {0};
-    if (frame->depth.metres)
-        TRY(surface_reduce(job, frame, &(surface_request){.scale = scale}, &surface));
-    *maps = (grasp_maps){.area = area, 1 / scale, .has_table = surface.has_support, surface.support};
+    percept_box region = frame->roi.width > 0 ? frame->roi : whole, area = region;
+    double scale = network_scale(&model->network, whole, region, MAX_ROI_ZOOM);
+    height_map surface = {0};
+    if (frame->depth.metres) {
+        percept_frame widened = *frame;
+        if (frame->roi.width > 0)
+            widened.roi = area = widen(region, (int)(MIN_CONTEXT / scale), whole);
+        TRY(height_map_create(job, &widened, &(height_map_request){.scale = scale}, &surface));
+    }
+    *maps = (grasp_maps){.area = area, .input_pixel = 1 / scale, .region = region};
     resampling how = network_fit(&model->network, area, scale);
     percept_image picture = frame->image;
     nn_array outputs[NN_MAX_PORTS];
@@ -56,7 +70,7 @@ percept_status grasp_maps_compute(percept_job *job, const percept_grasp_model *m
         return read_maps(job, model, outputs, &how, maps);
     }
     if (!picture.rgb) {
-        TRY(grasp_relief(job, &surface, &picture));
+        TRY(grasp_height_image(job, &surface, &picture));
         how = network_fit(&model->network, (percept_box){0, 0, picture.width, picture.height}, 1);
     }
     TRY(network_run(job, &model->network, &picture, &how, outputs));

@@ -8,15 +8,15 @@ static const double PREGRASP_DISTANCE = 0.10;
 /* Where the fingers do not fit, they try steps to either side, in their own widths. That costs quality. */
 static const double SIDESTEPS[] = {0, 0.25, -0.25, 0.5, -0.5, 0.8, -0.8}, SIDESTEP_COST = 0.5;
 
-static void place_gripper(const grasp_site *site, const finger_fit *fit, percept_grasp *grasp)
+static void place_gripper(const local_cloud *cloud, const finger_fit *fit, percept_grasp *grasp)
 {
-    const rigid *axes = &site->axes;
+    const rigid *axes = &cloud->axes;
     vec3 centre = rigid_apply(axes, (vec3){(fit->sides[0] + fit->sides[1]) / 2, fit->sideways, fit->tips});
     grasp->pose =
         (percept_pose){centre, quaternion_from_axes(axes->x, vec3_scale(axes->y, -1), vec3_scale(axes->z, -1))};
-    if (site->frame->camera_pose)
-        grasp->pose = percept_pose_compose(site->frame->camera_pose, &grasp->pose);
-    double back = MAX(PREGRASP_DISTANCE, 2 * site->gripper->finger_length);
+    if (cloud->frame->camera_pose)
+        grasp->pose = percept_pose_compose(cloud->frame->camera_pose, &grasp->pose);
+    double back = MAX(PREGRASP_DISTANCE, 2 * cloud->gripper->finger_length);
     grasp->pregrasp = (percept_pose){percept_pose_apply(&grasp->pose, (vec3){0, 0, -back}), grasp->pose.orientation};
     grasp->object_width = fit->sides[1] - fit->sides[0];
     grasp->opening = fit->opening;
@@ -38,32 +38,32 @@ static void insert(percept_grasp *kept, int *count, int limit, const percept_gra
 }
 
 /* Lowers the quality to what the fit earns. The reason for a failure is that of the first try. */
-static bool fit_rectangle(grasp_site *site, const grasp_judge *judge, percept_grasp *grasp, int *rejected)
+static bool fit_rectangle(local_cloud *cloud, const grasp_filter *filter, percept_grasp *grasp, int *rejected)
 {
     percept_grasp_rejection why, later;
     finger_fit first = {0}, fit;
-    bool is_surveyed = site_survey(site, grasp, &why), first_fits = false;
-    for (size_t i = 0; is_surveyed && i < COUNT_OF(SIDESTEPS); i++) {
-        if (!fingers_fit(site, SIDESTEPS[i] * site->gripper->finger_width, &fit, i == 0 ? &why : &later))
+    bool is_gathered = local_cloud_gather(cloud, grasp, &why), first_fits = false;
+    for (size_t i = 0; is_gathered && i < COUNT_OF(SIDESTEPS); i++) {
+        if (!fingers_fit(cloud, SIDESTEPS[i] * cloud->gripper->finger_width, &fit, i == 0 ? &why : &later))
             continue;
-        double worth = judge ? judge->worth(judge->context, grasp, site, &fit) : 1;
-        if (worth > 0) {
-            grasp->quality *= fit.merit * worth * (1 - SIDESTEP_COST * fabs(SIDESTEPS[i]));
-            place_gripper(site, &fit, grasp);
+        double score = filter ? filter->score(filter->context, grasp, cloud, &fit) : 1;
+        if (score > 0) {
+            grasp->quality *= fit.merit * (1 - cloud->hole_share) * score * (1 - SIDESTEP_COST * fabs(SIDESTEPS[i]));
+            place_gripper(cloud, &fit, grasp);
             return true;
         }
         first = i == 0 ? fit : first;
         first_fits |= i == 0;
     }
-    if (first_fits && judge)
-        judge->count_rejection(judge->context, site, &first);
+    if (first_fits && filter)
+        filter->count_rejection(filter->context, cloud, &first);
     else
         rejected[why]++;
     return false;
 }
 
-percept_status grasp_measure(percept_job *job, grasp_site *site, const percept_grasp_options *options,
-                             const grasp_judge *judge, percept_grasps *found)
+percept_status grasp_measure(percept_job *job, local_cloud *cloud, const percept_grasp_options *options,
+                             const grasp_filter *filter, percept_grasps *found)
 {
     int kept = 0;
     for (int i = 0; i < found->count; i++) {
@@ -72,7 +72,7 @@ percept_status grasp_measure(percept_job *job, grasp_site *site, const percept_g
         if (kept == options->count && found->grasps[kept - 1].quality >= grasp.quality)
             break;
         TRY(job_check(job));
-        if (!fit_rectangle(site, judge, &grasp, found->rejected))
+        if (!fit_rectangle(cloud, filter, &grasp, found->rejected))
             continue;
         if (grasp.quality >= options->min_quality)
             insert(found->grasps, &kept, options->count, &grasp);

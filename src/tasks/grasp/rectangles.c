@@ -29,7 +29,7 @@ static void cell_centre(const grasp_maps *maps, int cell, double centre[2])
 static bool is_allowed(const grasp_maps *maps, const percept_mask *mask, const double pixel[2])
 {
     long u = lround(pixel[0]), v = lround(pixel[1]);
-    const percept_box *area = &maps->area;
+    const percept_box *area = &maps->region;
     return u >= area->u && u < area->u + area->width && v >= area->v && v < area->v + area->height &&
            (!mask || !mask->selected || mask->selected[v * mask->width + u]);
 }

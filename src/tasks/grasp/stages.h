@@ -2,8 +2,8 @@
 #ifndef TASKS_GRASP_STAGES_H
 #define TASKS_GRASP_STAGES_H
 
-#include "tasks/grasp/site.h"
-#include "tasks/table_surface.h"
+#include "scene/height_map.h"
+#include "tasks/grasp/local_cloud.h"
 
 typedef struct {
     int columns, rows, bins;
@@ -11,17 +11,16 @@ typedef struct {
     const float *angle, *width; /* `bins` values a cell */
     percept_box area;           /* of the frame; the maps start at its corner and may reach past its far edges */
     double input_pixel;         /* frame pixels per pixel of the network's input */
+    percept_box region;         /* where rectangles may be centred */
     double cell;                /* frame pixels per cell */
-    bool has_table;
-    support_plane table;
 } grasp_maps;
 
 /* maps.c */
 percept_status grasp_maps_compute(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
                                   percept_box whole, grasp_maps *maps);
 
-/* relief.c: a picture of height above the table, for a network that takes only colour and a frame with none. */
-percept_status grasp_relief(percept_job *job, const table_surface *surface, percept_image *relief);
+/* height_image.c: a picture of height above the table, for a network that takes only colour and a frame with none. */
+percept_status grasp_height_image(percept_job *job, const height_map *surface, percept_image *image);
 
 /* rectangles.c: up to `limit` distinct rectangles, best first. Counts those outside the mask as rejected. */
 percept_status grasp_rectangles(percept_job *job, const grasp_maps *maps, const percept_mask *mask, double min_quality,
@@ -30,17 +29,17 @@ percept_status grasp_rectangles(percept_job *job, const grasp_maps *maps, const 
 /* A further test of each grasp that fits: a factor of up to 1 on its quality, or 0 to drop it. Only a
  * rectangle's first fit counts as a rejection, and only if no other succeeds. */
 typedef struct {
-    double (*worth)(void *context, const percept_grasp *grasp, const grasp_site *site, const finger_fit *fit);
-    void (*count_rejection)(void *context, const grasp_site *site, const finger_fit *fit);
+    double (*score)(void *context, const percept_grasp *grasp, const local_cloud *cloud, const finger_fit *fit);
+    void (*count_rejection)(void *context, const local_cloud *cloud, const finger_fit *fit);
     void *context;
-} grasp_judge;
+} grasp_filter;
 
 /* metric.c: keeps the best rectangles that the gripper fits, with their metric fields, and counts the others. */
-percept_status grasp_measure(percept_job *job, grasp_site *site, const percept_grasp_options *options,
-                             const grasp_judge *judge, percept_grasps *found);
+percept_status grasp_measure(percept_job *job, local_cloud *cloud, const percept_grasp_options *options,
+                             const grasp_filter *filter, percept_grasps *found);
 
-/* grasp.c. `judge` may be NULL. */
+/* grasp.c. `filter` may be NULL. */
 percept_status grasp_find(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
-                          const percept_grasp_options *options, const grasp_judge *judge, percept_grasps *found);
+                          const percept_grasp_options *options, const grasp_filter *filter, percept_grasps *found);
 
 #endif

@@ -1,4 +1,4 @@
-/* Parts say where rectangles may be centred. Each fitted grasp is then judged by the pixels between its fingers. */
+/* Parts say where rectangles may be centred. Each fitted grasp is then scored by the pixels between its fingers. */
 #include "tasks/grasp/stages.h"
 
 #include <percept/pick.h>
@@ -59,55 +59,55 @@ static bool allow(const percept_affordances *parts, const percept_mask *mask, un
     return any;
 }
 
-static double chance_of_hold(const pick_rules *rules, size_t pixel)
+static double hold_probability(const pick_rules *rules, size_t pixel)
 {
     return rules->hold ? (rules->hold[pixel] + 1) / 256.0 : 1;
 }
 
 /* How far a point lies outside the open fingers: along the closing axis, and across it. */
-static void offsets_from(const grasp_site *site, const finger_fit *fit, const site_point *point, double *along,
+static void offsets_from(const local_cloud *cloud, const finger_fit *fit, const local_point *point, double *along,
                          double *aside)
 {
     *along = fabs(point->x - (fit->sides[0] + fit->sides[1]) / 2) - fit->opening / 2;
-    *aside = fabs(point->y - fit->sideways) - site->gripper->finger_width / 2;
+    *aside = fabs(point->y - fit->sideways) - cloud->gripper->finger_width / 2;
 }
 
-static bool is_near_avoided(const pick_rules *rules, const grasp_site *site, const finger_fit *fit)
+static bool is_near_avoided(const pick_rules *rules, const local_cloud *cloud, const finger_fit *fit)
 {
     int suspect = 0;
-    for (const site_point *point = site->points; rules->avoid && point < site->points + site->count; point++) {
+    for (const local_point *point = cloud->points; rules->avoid && point < cloud->points + cloud->count; point++) {
         double along, aside;
-        offsets_from(site, fit, point, &along, &aside);
-        suspect += along < site->gripper->finger_thickness + KEEP_OFF && aside < KEEP_OFF &&
+        offsets_from(cloud, fit, point, &along, &aside);
+        suspect += along < cloud->gripper->finger_thickness + KEEP_OFF && aside < KEEP_OFF &&
                    rules->avoid[point->pixel] >= SUSPECT_LEVEL;
     }
     return suspect >= MIN_SUSPECT_POINTS;
 }
 
-static double judge_fit(void *context, const percept_grasp *grasp, const grasp_site *site, const finger_fit *fit)
+static double score_fit(void *context, const percept_grasp *grasp, const local_cloud *cloud, const finger_fit *fit)
 {
     const pick_rules *rules = context;
     const uint8_t *labels = rules->found->affordances.labels;
-    double sureness = 0, between = 0, held = 0, along, aside;
-    for (const site_point *point = site->points; point < site->points + site->count; point++) {
-        offsets_from(site, fit, point, &along, &aside);
-        if (along < 0 && aside < 0 && point->z > MAX(fit->tips, site->noise)) {
+    double confidence = 0, between = 0, held = 0, along, aside;
+    for (const local_point *point = cloud->points; point < cloud->points + cloud->count; point++) {
+        offsets_from(cloud, fit, point, &along, &aside);
+        if (!point->is_flying && along < 0 && aside < 0 && point->z > MAX(fit->tips, cloud->noise)) {
             bool is_fringe = rules->hold && labels[point->pixel] == 0 && (!rules->mask || rules->mask[point->pixel]);
             between += is_fringe ? UNLABELLED_WEIGHT : 1;
             held += rules->allowed[point->pixel];
-            sureness += rules->allowed[point->pixel] * chance_of_hold(rules, point->pixel);
+            confidence += rules->allowed[point->pixel] * hold_probability(rules, point->pixel);
         }
     }
-    if (held <= MIN_HELD_SHARE * between || is_near_avoided(rules, site, fit))
+    if (held <= MIN_HELD_SHARE * between || is_near_avoided(rules, cloud, fit))
         return 0;
-    size_t centre = lround(grasp->center[1]) * site->frame->depth.width + lround(grasp->center[0]);
-    return sureness / between * pow(chance_of_hold(rules, centre), 2);
+    size_t centre = lround(grasp->center[1]) * cloud->frame->depth.width + lround(grasp->center[0]);
+    return confidence / between * pow(hold_probability(rules, centre), 2);
 }
 
-static void count_rejection(void *context, const grasp_site *site, const finger_fit *fit)
+static void count_rejection(void *context, const local_cloud *cloud, const finger_fit *fit)
 {
     const pick_rules *rules = context;
-    ++*(is_near_avoided(rules, site, fit) ? &rules->found->near_avoided : &rules->found->off_part);
+    ++*(is_near_avoided(rules, cloud, fit) ? &rules->found->near_avoided : &rules->found->off_part);
 }
 
 /* The smallest listed part with the label at the grasp's centre, whose box holds that. */
@@ -124,13 +124,15 @@ static const percept_part *part_under(const percept_affordances *parts, const pe
 }
 
 percept_status percept_find_picks(percept_job *job, const percept_grasp_model *grasp_model,
-                                  const percept_affordance_model *affordance_model, const percept_frame *frame,
+                                  const percept_affordance_model *affordance_model, const percept_frame *posted,
                                   const percept_pick_options *options, percept_picks *found)
 {
     *found = (percept_picks){0};
     percept_affordances *parts = &found->affordances;
     if (options->hold & options->avoid)
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "avoid: it names an affordance that hold names too");
+    percept_frame own = *posted, *frame = &own;
+    TRY(percept_scene_attach(job, frame));
     TRY(percept_find_affordances(job, affordance_model, frame, &percept_affordance_defaults, parts));
     pick_rules rules = {job_zeroed(job, parts->width, parts->height), .mask = frame->mask.selected, found};
     if (!rules.allowed)
@@ -142,7 +144,7 @@ percept_status percept_find_picks(percept_job *job, const percept_grasp_model *g
     TRY(sum_probabilities(job, parts, options->avoid, &rules.avoid));
     percept_frame masked = *frame;
     masked.mask = (percept_mask){parts->width, parts->height, rules.allowed};
-    TRY(grasp_find(job, grasp_model, &masked, &options->grasp, &(grasp_judge){judge_fit, count_rejection, &rules},
+    TRY(grasp_find(job, grasp_model, &masked, &options->grasp, &(grasp_filter){score_fit, count_rejection, &rules},
                    &found->grasps));
     if (!(found->held = job_alloc(job, found->grasps.count, sizeof(const percept_part *))))
         return job_failure(job);

@@ -49,8 +49,9 @@ percept_status pose_workspace_create(percept_job *job, const percept_object *obj
 /* How far from the surface a measurement at this z may lie and still be an inlier, in metres. */
 static inline double inlier_tolerance(const pose_workspace *workspace, double z)
 {
+    const sensor_noise *noise = &workspace->frame->scene->noise;
     return MAX(workspace->frame->tolerance_factor * MIN_INLIER_TOLERANCE * workspace->object->diameter,
-               INLIER_DEVIATIONS * workspace->frame->noise * z * z);
+               MAX(INLIER_DEVIATIONS * noise_white(noise, z), INLIER_RIPPLE_DEVIATIONS * noise_total(noise, z)));
 }
 
 /* A quick score from a few points, for ranking vote peaks. */
@@ -67,7 +68,7 @@ bool hypotheses_overlap(const pose_workspace *workspace, const pose_hypothesis *
                         const pose_hypothesis *other);
 
 typedef struct {
-    support_plane plane;
+    plane plane;
     double lowest;      /* the height of the object's lowest point; -INFINITY where there is no plane */
     double penetration; /* the share of its surface that would be inside the plane */
 } support_contact;

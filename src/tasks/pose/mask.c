@@ -1,7 +1,6 @@
 #include "tasks/pose/object.h"
 
-#include "core/job.h"
-#include "geometry/camera.h"
+#include "scene/scene.h"
 
 percept_status percept_instances_mask(percept_job *job, const percept_object *object, const percept_frame *frame,
                                       const percept_instances *found, percept_mask *mask)
@@ -10,6 +9,8 @@ percept_status percept_instances_mask(percept_job *job, const percept_object *ob
     uint8_t *selected = job_zeroed(job, width, height);
     if (!selected)
         return job_failure(job);
+    const percept_scene *scene;
+    TRY(scene_of(job, frame, SCENE_POINTS, &scene));
     *mask = (percept_mask){width, height, selected};
     double max_distance = MAX(MASK_DISTANCE * object->diameter, MIN_MASK_DISTANCE);
     for (int i = 0; i < found->count; i++) {
@@ -18,8 +19,8 @@ percept_status percept_instances_mask(percept_job *job, const percept_object *ob
         for (int v = 0; v < height; v++) {
             for (int u = 0; u < width; u++) {
                 size_t at = (size_t)v * width + u;
-                if (fabs(frame->depth.metres[at] - centre.z) > object->radius + max_distance ||
-                    !frame_point(frame, u, v, &point))
+                if (fabs(scene->view.z[at] - centre.z) > object->radius + max_distance ||
+                    !view_sample(&scene->view, u, v, &point))
                     continue;
                 point = rigid_rotate_back(&pose, vec3_subtract(point, centre));
                 if (vec3_length(point) < object->radius + max_distance)

@@ -98,7 +98,7 @@ static void cluster_peaks(pose_search *search, vote_peak *peaks, int count, int 
     double limit = POSE_CLUSTER_RADIUS * search->object->diameter;
     int first = search->hypothesis_count;
     for (vote_peak *peak = peaks; peak < peaks + count && search->hypothesis_count - first < wanted; peak++) {
-        ptrdiff_t at = search_frame_pixel(&search->frame, peak->reference_point);
+        ptrdiff_t at = view_pixel(&search->frame.view, peak->reference_point);
         bool fresh = peak->score > 0 && at >= 0 && search->frame.roles[at] == ROLE_CANDIDATE;
         for (int i = first; fresh && i < search->hypothesis_count; i++) {
             const rigid *other = &search->hypotheses[i].pose;
@@ -135,9 +135,8 @@ static percept_status search_ppf(pose_task *task)
 
 static percept_status sample_points(pose_search *search, percept_box box, bool located)
 {
-    search->frame.noise = search_frame_noise(&search->frame, box);
     if (!located)
-        TRY(search_frame_remove_planes(search->job, &search->frame, search->object->diameter));
+        search_frame_remove_planes(&search->frame, search->object->diameter);
     TRY(search_frame_sample(search->job, &search->frame, box, search->object->diameter, &search->cloud));
     return job_end_stage(search->job, "points");
 }
@@ -167,7 +166,7 @@ static bool is_out_of_scale(const pose_search *search)
 {
     double diameter = search->object->diameter;
     return diameter > MAX_DIAMETER_OVER_EXTENT * search->frame.extent ||
-           diameter * search->frame.camera.fx <
+           diameter * search->frame.view.camera.fx <
                MIN_DIAMETER_PIXELS * search->frame.range / (search->frame.masked ? 1 : 4);
 }
 

@@ -11,7 +11,7 @@ static int plane_around(const pose_workspace *workspace, vec3 centre)
     double step = workspace->object->radius / TAPS;
     for (int j = -TAPS; j <= TAPS && !frame->masked; j += 2) {
         for (int i = -TAPS; i <= TAPS; i += 2) {
-            ptrdiff_t at = search_frame_pixel(frame, (vec3){centre.x + i * step, centre.y + j * step, centre.z});
+            ptrdiff_t at = view_pixel(&frame->view, (vec3){centre.x + i * step, centre.y + j * step, centre.z});
             int number = at < 0 ? 0 : frame->plane_of[at];
             if (number && fabs(height_above(&frame->planes[number], centre)) < workspace->object->diameter)
                 best = ++votes[number] > votes[best] ? number : best;
@@ -24,10 +24,10 @@ static int plane_around(const pose_workspace *workspace, vec3 centre)
  */
 static bool is_solid_above(const search_frame *frame, int number, vec3 point, double tolerance)
 {
-    vec3 surface = vec3_step(point, -height_above(&frame->planes[number], point), frame->planes[number].up);
-    ptrdiff_t at = search_frame_pixel(frame, surface);
+    vec3 surface = vec3_step(point, -height_above(&frame->planes[number], point), frame->planes[number].normal);
+    ptrdiff_t at = view_pixel(&frame->view, surface);
     if (number == 1 && frame->has_table)
-        return at < 0 || frame->z[at] < surface.z + 3 * tolerance;
+        return view_visibility(&frame->view, surface, 3 * tolerance) != SPACE_FREE;
     return at >= 0 && frame->plane_of[at] == number;
 }
 
@@ -39,7 +39,7 @@ support_contact support_contact_of(const pose_workspace *workspace, const rigid 
     const point_cloud *sparse = &workspace->object->sparse;
     support_contact contact = {workspace->frame->planes[number], .lowest = INFINITY};
     double centre = height_above(&contact.plane, pose->origin), tolerance = inlier_tolerance(workspace, pose->origin.z);
-    vec3 up = rigid_rotate_back(pose, contact.plane.up);
+    vec3 up = rigid_rotate_back(pose, contact.plane.normal);
     for (const surfel *item = sparse->surfels; item < sparse->surfels + sparse->count; item++) {
         double height = centre + vec3_dot(up, item->point);
         contact.lowest = MIN(contact.lowest, height);

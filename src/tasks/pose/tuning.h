@@ -35,11 +35,12 @@ static const double WEAK_EIGENVALUE = 0.008;
 
 /* Verification. */
 static const double MIN_INLIER_TOLERANCE = 0.025;
-static const double INLIER_DEVIATIONS = 5;       /* standard deviations of the sensor's noise */
-static const double RENDERED_DIAMETER = 88;      /* pixels */
-enum { EDGE_UNCERTAINTY = 3 };                   /* pixels of the search frame by which sensors widen objects */
-static const double MIN_INCIDENCE_COSINE = 0.35; /* a surface seen more obliquely violates no free space */
-static const double CREASE_SINE = 0.6;           /* of the least angle at which a neighbour meets the surface */
+static const double INLIER_DEVIATIONS = 5;        /* of the sensor's white noise, whose tails are long at edges */
+static const double INLIER_RIPPLE_DEVIATIONS = 3; /* of all its noise, where ripple is the larger part */
+static const double RENDERED_DIAMETER = 88;       /* pixels */
+enum { EDGE_UNCERTAINTY = 3 };                    /* pixels of the search frame by which sensors widen objects */
+static const double MIN_INCIDENCE_COSINE = 0.35;  /* a surface seen more obliquely violates no free space */
+static const double CREASE_SINE = 0.6;            /* of the least angle at which a neighbour meets the surface */
 /* How far a surface is followed past the model. Without a mask it may be that of a neighbour that touches. */
 static const double MASKED_BAND = 0.3, UNMASKED_BAND = 0.15;
 /* Penalties for each pixel, where an inlier counts 1. The second is divided by the band, since a wider one finds more.

@@ -38,10 +38,10 @@ percept_status pose_workspace_create(percept_job *job, const percept_object *obj
 /* How far behind a model point the measurement is, in tolerances. A pixel with no evidence counts as an occluder. */
 static double depth_residual(const pose_workspace *workspace, vec3 point, double tolerance)
 {
-    ptrdiff_t at = search_frame_pixel(workspace->frame, point);
-    if (at < 0 || workspace->frame->z[at] == 0)
+    ptrdiff_t at = view_pixel(&workspace->frame->view, point);
+    if (at < 0 || workspace->frame->view.z[at] == 0)
         return -INFINITY;
-    double residual = (workspace->frame->z[at] - point.z) / tolerance;
+    double residual = (workspace->frame->view.z[at] - point.z) / tolerance;
     return residual > 1 || workspace->frame->roles[at] == ROLE_CANDIDATE ? residual : -INFINITY;
 }
 
@@ -74,13 +74,13 @@ double pose_coarse_score(const pose_workspace *workspace, const rigid *pose)
 static bool render_window(const pose_workspace *workspace, const rigid *pose, double margin, render_view *view)
 {
     const search_frame *frame = workspace->frame;
-    const percept_camera *camera = &frame->camera;
+    const percept_camera *camera = &frame->view.camera;
     const percept_object *object = workspace->object;
     if (!(pose->origin.z > 0.05 * object->diameter))
         return false;
     double pixels = camera->fx * object->diameter / pose->origin.z, low[] = {INFINITY, INFINITY},
            high[] = {-INFINITY, -INFINITY};
-    const double size[] = {frame->width, frame->height};
+    const double size[] = {frame->view.width, frame->view.height};
     for (int i = 0; i < object->coarse.cloud.count; i++) {
         vec3 point = rigid_apply(pose, object->coarse.cloud.surfels[i].point);
         double near = 1 / MAX(point.z, 1e-6),
@@ -140,9 +140,9 @@ static void classify_pixels(const pose_workspace *workspace, pose_hypothesis *hy
     for (int j = BORDER; j < buffer->height - BORDER; j++) {
         for (int i = BORDER, at = j * buffer->width + BORDER; i < buffer->width - BORDER; i++, at++) {
             int u = view->u + i * view->step, v = view->v + j * view->step;
-            bool inside = u >= 0 && v >= 0 && u < frame->width && v < frame->height;
-            bool candidate = inside && frame->roles[(size_t)v * frame->width + u] == ROLE_CANDIDATE;
-            double z = workspace->measured[at] = inside ? frame->z[(size_t)v * frame->width + u] : 0;
+            bool inside = u >= 0 && v >= 0 && u < frame->view.width && v < frame->view.height;
+            bool candidate = inside && frame->roles[(size_t)v * frame->view.width + u] == ROLE_CANDIDATE;
+            double z = workspace->measured[at] = inside ? frame->view.z[(size_t)v * frame->view.width + u] : 0;
             if (!candidate && buffer->inverse_depth[at] == 0)
                 continue;
             vec3 ray = pinhole_ray(&buffer->camera, i, j);
@@ -257,14 +257,16 @@ void hypothesis_remove_inliers(const pose_workspace *workspace, const pose_hypot
         return;
     const depth_buffer *buffer = &view.buffer;
     double max_distance = 2 * inlier_tolerance(workspace, hypothesis->pose.origin.z);
-    for (int v = MAX(view.v + view.step, 0); v < MIN(view.v + (buffer->height - 1) * view.step, frame->height); v++) {
-        for (int u = MAX(view.u + view.step, 0); u < MIN(view.u + (buffer->width - 1) * view.step, frame->width); u++) {
+    for (int v = MAX(view.v + view.step, 0); v < MIN(view.v + (buffer->height - 1) * view.step, frame->view.height);
+         v++) {
+        for (int u = MAX(view.u + view.step, 0); u < MIN(view.u + (buffer->width - 1) * view.step, frame->view.width);
+             u++) {
             const float *near =
                 buffer->inverse_depth + (v - view.v) / view.step * buffer->width + (u - view.u) / view.step;
             const float around[] = {near[0], near[-1], near[1], near[-buffer->width], near[buffer->width]};
-            size_t at = (size_t)v * frame->width + u;
+            size_t at = (size_t)v * frame->view.width + u;
             for (size_t i = 0; i < COUNT_OF(around); i++) {
-                if (fabsf(frame->z[at] * around[i] - 1) < max_distance * around[i])
+                if (fabsf(frame->view.z[at] * around[i] - 1) < max_distance * around[i])
                     frame->roles[at] = ROLE_OTHER;
             }
         }

@@ -1,4 +1,4 @@
-#include "tasks/depth_network.h"
+#include "model/depth_network.h"
 
 #include "core/job.h"
 
@@ -8,15 +8,15 @@ static const double MAX_HEIGHT = 0.4; /* as in training */
  * this much noise, in metres, and the same each time. */
 static const double MIN_NOISE = 0.0004;
 
-static void fill_heights(const table_surface *surface, const resampling *how, float *pixel)
+static void fill_heights(const height_map *map, const resampling *how, float *pixel)
 {
-    double span = sqrt(12 * MAX(MIN_NOISE * MIN_NOISE - surface->support.noise * surface->support.noise, 0));
+    double span = sqrt(12 * MAX(MIN_NOISE * MIN_NOISE - pow(support_noise(&map->support), 2), 0));
     uint64_t seed = 1;
     for (int v = 0; v < how->height; v++) {
-        const vec3 *row = surface->points + (size_t)MIN(v, surface->how.height - 1) * surface->how.width;
+        const vec3 *row = map->points + (size_t)MIN(v, map->how.height - 1) * map->how.width;
         for (int u = 0; u < how->width; u++, pixel += CHANNELS) {
-            vec3 point = row[MIN(u, surface->how.width - 1)];
-            double height = height_above(&surface->support, point);
+            vec3 point = row[MIN(u, map->how.width - 1)];
+            double height = height_above(&map->support.plane, point);
             height += span > 0 ? span * ((double)(random_next(&seed) % 1024) / 1023 - 0.5) : 0;
             pixel[HEIGHT] = point.z > 0 ? (float)CLAMP(height, -MAX_HEIGHT, MAX_HEIGHT) : 0;
             pixel[MEASURED] = point.z > 0 ? 1.0F : 0.0F;
@@ -25,7 +25,7 @@ static void fill_heights(const table_surface *surface, const resampling *how, fl
 }
 
 percept_status depth_network_run(percept_job *job, const picture_network *network, const percept_image *image,
-                                 const table_surface *surface, const resampling *how, nn_array outputs[NN_MAX_PORTS])
+                                 const height_map *map, const resampling *how, nn_array outputs[NN_MAX_PORTS])
 {
     size_t pixels = (size_t)how->width * how->height;
     nn_array input = {4, {1, CHANNELS, how->height, how->width}, job_zeroed(job, pixels, sizeof(float[CHANNELS]))};
@@ -39,7 +39,7 @@ percept_status depth_network_run(percept_job *job, const picture_network *networ
             input.data[CHANNELS * i + c] = colours[3 * i + c];
     }
     job_release(job, colours);
-    if (surface->points)
-        fill_heights(surface, how, input.data);
+    if (map->points)
+        fill_heights(map, how, input.data);
     return network_run_input(job, network, &input, outputs);
 }

@@ -11,22 +11,22 @@ static uint8_t shade_of(double height)
     return (uint8_t)(TABLE_SHADE - SHADE_RANGE * MAX(height, 0) / (MAX(height, 0) + HALF_DARK_HEIGHT));
 }
 
-percept_status grasp_relief(percept_job *job, const table_surface *surface, percept_image *relief)
+percept_status grasp_height_image(percept_job *job, const height_map *map, percept_image *image)
 {
-    int width = surface->how.width, height = surface->how.height;
+    int width = map->how.width, height = map->how.height;
     uint8_t *rgb = job_alloc(job, (size_t)width * height, 3);
     if (!rgb)
         return job_failure(job);
     memset(rgb, TABLE_SHADE, (size_t)3 * width * height);
-    *relief = (percept_image){width, height, .rgb = rgb};
-    for (size_t row = 0; surface->points && row < (size_t)height; row++, rgb += (size_t)3 * width) {
+    *image = (percept_image){width, height, .rgb = rgb};
+    for (size_t row = 0; row < (size_t)height; row++, rgb += (size_t)3 * width) {
         uint8_t before_hole = TABLE_SHADE;
         for (size_t column = 0, unfilled = 0; column < (size_t)width; column++) {
-            vec3 point = surface->points[row * width + column];
+            vec3 point = map->points[row * width + column];
             if (point.z == 0)
                 continue;
             /* A hole takes its lower side: inside an object that is the object, and in its shadow the table. */
-            uint8_t shade = shade_of(height_above(&surface->support, point) - 2 * surface->support.noise);
+            uint8_t shade = shade_of(height_above(&map->support.plane, point) - 2 * support_noise(&map->support));
             memset(rgb + 3 * unfilled, MAX(shade, before_hole), 3 * (column - unfilled));
             memset(rgb + 3 * column, shade, 3);
             before_hole = shade;

@@ -1,25 +1,25 @@
 /* The measured points around one rectangle, in a gripper's axes: x closes, y runs sideways, and z is the height above
  * the support. The origin lies under the object. Metres. */
-#ifndef TASKS_GRASP_SITE_H
-#define TASKS_GRASP_SITE_H
+#ifndef TASKS_GRASP_LOCAL_CLOUD_H
+#define TASKS_GRASP_LOCAL_CLOUD_H
 
-#include "core/job.h"
 #include "geometry/rigid.h"
-#include "geometry/support.h"
+#include "scene/scene.h"
 
 #include <percept/grasp.h>
 
 typedef struct {
     float x, y, z;
-    uint32_t pixel; /* its index in the frame */
-} site_point;
+    uint32_t pixel : 31;    /* its index in the frame */
+    uint32_t is_flying : 1; /* an obstacle, but no part of what is held */
+} local_point;
 
 typedef struct {
     const percept_frame *frame;
     const percept_gripper *gripper;
-    const support_plane *table; /* the frame's main plane, or NULL */
-    double reach, breadth;      /* the points lie within these, along x and y */
-    site_point *points;
+    const percept_scene *scene;
+    double reach, breadth; /* the points lie within these, along x and y */
+    local_point *points;
     int count;
 
     rigid axes;             /* in the camera's frame */
@@ -27,15 +27,17 @@ typedef struct {
     double noise;           /* anything lower may be the support itself */
     double rectangle_width; /* as the network saw the grasp */
     double hole_share;      /* of the rectangle's middle */
-} grasp_site;
+} local_cloud;
 
-/* One site serves each rectangle of a frame in turn. */
-percept_status site_create(percept_job *job, const percept_frame *frame, const percept_gripper *gripper,
-                           const support_plane *table, grasp_site *site);
-bool site_survey(grasp_site *site, const percept_grasp *rectangle, percept_grasp_rejection *why);
+/* One cloud serves each rectangle of a frame in turn. */
+percept_status local_cloud_create(percept_job *job, const percept_frame *frame, const percept_gripper *gripper,
+                                  local_cloud *cloud);
+bool local_cloud_gather(local_cloud *cloud, const percept_grasp *rectangle, percept_grasp_rejection *why);
 
-/* How far behind a point of the site the frame measured a surface: negative if one hides it, NAN at a hole. */
-double site_sight(const grasp_site *site, vec3 point);
+static inline visibility local_visibility(const local_cloud *cloud, vec3 point, double tolerance)
+{
+    return view_visibility(&cloud->scene->view, rigid_apply(&cloud->axes, point), tolerance);
+}
 
 static inline bool reject(percept_grasp_rejection *why, percept_grasp_rejection reason)
 {
@@ -54,6 +56,6 @@ typedef struct {
 } finger_fit;
 
 /* fingers.c. With `sideways` 0 it finds its own place along y. Otherwise that is within a finger's width. */
-bool fingers_fit(const grasp_site *site, double sideways, finger_fit *fit, percept_grasp_rejection *why);
+bool fingers_fit(const local_cloud *cloud, double sideways, finger_fit *fit, percept_grasp_rejection *why);
 
 #endif

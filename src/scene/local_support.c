@@ -1,0 +1,123 @@
+#include "scene/support.h"
+
+#include "core/statistics.h"
+#include "geometry/plane_sums.h"
+
+enum { GRID = 24, MAX_REFITS = 8, MIN_POINTS = 20 };
+/* Shares of a box's points: for a plane to count as showing there, and to be fitted afresh. */
+static const double MIN_PRESENCE = 0.03, MIN_SHARE = 0.2;
+static const double WARP = 0.025; /* radians by which a sensor may tilt one part of a table */
+static const double BAND_DEVIATIONS = 3, MAX_WIDENING = 4;
+
+support_plane support_refit(const sensor_noise *noise, plane surface, const vec3 *points, int count)
+{
+    double widening = 1, spread = noise_total(noise, noise->range), range = noise->range;
+    for (int round = 0, before = 0; round < MAX_REFITS; round++) {
+        plane_sums sums = {0};
+        double squares = 0, below = 0;
+        vec3 abc;
+        for (const vec3 *point = points; point < points + count; point++) {
+            double tolerance = plane_tolerance(noise, point->z), w = 1 / point->z,
+                   height = height_above(&surface, *point);
+            if (fabs(height) >= widening * tolerance)
+                continue;
+            plane_sums_add(&sums, point->x * w, point->y * w, w);
+            below += height <= 0;
+            squares += height < 0 ? height * height / (tolerance * tolerance) : 0;
+        }
+        if (sums.count < MIN_POINTS || !plane_sums_solve(&sums, &abc, &(double){0}))
+            break;
+        surface = plane_from_inverse_depth(abc);
+        range = sums.count / sums.w;
+        if (round == 0)
+            continue;
+        /* Thin objects lie above the plane, so only the points below it tell its spread. */
+        double tolerances = sqrt(squares / MAX(below, 1));
+        spread = tolerances * plane_tolerance(noise, range);
+        widening = CLAMP(BAND_DEVIATIONS * tolerances, 1, MAX_WIDENING);
+        if (widening == 1 || fabs(sums.count - before) < 0.01 * sums.count)
+            break;
+        before = (int)sums.count;
+    }
+    /* Noise lies along the rays, so less of it shows as height on a plane that is seen at a slant. */
+    double white = MIN(noise_white(noise, range) * MIN(surface.offset / range, 1), spread);
+    return (support_plane){surface, white, sqrt(spread * spread - white * white), SUPPORT_SEEN};
+}
+
+static bool boxes_meet(percept_box a, percept_box b)
+{
+    return a.u < b.u + b.width && b.u < a.u + a.width && a.v < b.v + b.height && b.v < a.v + a.height;
+}
+
+/* The patch with the most votes among those that are turned from the frame's support by less than a cosine. Gives the
+ * number of points on it. */
+static int best_plane(const percept_scene *scene, percept_box box, const vec3 *points, int count, double cosine,
+                      plane *best)
+{
+    int best_score = 0, best_on = 0;
+    for (int i = scene->support.kind == SUPPORT_SEEN ? 0 : 1; i <= scene->planes.count; i++) {
+        const planar_patch *patch = &scene->planes.patches[i];
+        const plane *surface = i ? &patch->plane : &scene->support.plane;
+        if (i && (!boxes_meet(box, patch->box) || patch->area < MIN_SUPPORT_WIDTH * MIN_SUPPORT_WIDTH ||
+                  vec3_dot(surface->normal, scene->support.plane.normal) < cosine))
+            continue;
+        int score = 0, on = 0;
+        for (int k = 0; k < count; k++) {
+            int vote = support_vote(&scene->noise, surface, points[k]);
+            score += vote;
+            on += vote > 0;
+        }
+        if (score > best_score) {
+            best_score = score;
+            best_on = on;
+            *best = *surface;
+        }
+    }
+    return best_on;
+}
+
+/* Ripple tilts a small fit, so its normal is drawn towards the frame's, as far as the ripple can explain. */
+static void steady_normal(const percept_scene *scene, percept_box box, vec3 inside, support_plane *local)
+{
+    vec3 pivot = vec3_step(inside, -height_above(&local->plane, inside), local->plane.normal);
+    double tilt = 3 * local->ripple * scene->view.camera.fx / (MIN(box.width, box.height) * inside.z);
+    vec3 normal = vec3_unit(vec3_step(local->plane.normal, pow(tilt / WARP, 2), scene->support.plane.normal));
+    local->plane = (plane){normal, -vec3_dot(normal, pivot)};
+}
+
+support_plane support_within(const percept_scene *scene, percept_box box)
+{
+    vec3 points[GRID * GRID];
+    double heights[GRID * GRID];
+    int count = 0;
+    for (int row = 0; row < GRID; row++) {
+        for (int column = 0; column < GRID; column++)
+            count += view_sample(&scene->view, box.u + (column + 0.5) * box.width / GRID - 0.5,
+                                 box.v + (row + 0.5) * box.height / GRID - 0.5, &points[count]);
+    }
+    if (count < MIN_POINTS)
+        return scene->support;
+    for (int i = 0; i < count; i++)
+        heights[i] = height_above(&scene->support.plane, points[i]);
+    /* In a heap the nearest plane may be a wall or the side of a box, so only a level one will do, unless the place is
+     * nowhere near the frame's support. */
+    plane own;
+    int on = best_plane(scene, box, points, count, PARALLEL, &own);
+    double height = median(heights, count);
+    bool is_elsewhere = on < MIN_PRESENCE * count && !scene->trusts_up && !(height > 0 && height < MAX_OBJECT_HEIGHT);
+    if (is_elsewhere)
+        on = best_plane(scene, box, points, count, -1, &own);
+    if (on < MIN_SHARE * count)
+        return scene->support;
+    support_plane local = support_refit(&scene->noise, own, points, count);
+    if (is_elsewhere)
+        return local;
+    if (vec3_dot(local.plane.normal, scene->support.plane.normal) < PARALLEL)
+        return scene->support;
+    vec3 middle = {0};
+    for (int i = 0; i < count; i++)
+        middle = vec3_step(middle, 1.0 / count, points[i]);
+    if (scene->support.kind == SUPPORT_SEEN)
+        steady_normal(scene, box, middle, &local);
+    return local;
+}

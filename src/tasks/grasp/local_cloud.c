@@ -1,0 +1,156 @@
+#include "tasks/grasp/local_cloud.h"
+
+#include "core/statistics.h"
+#include "scene/support.h"
+
+enum { MIDDLE_COLUMNS = 17, MIDDLE_ROWS = 5, MIDDLE_SAMPLES = MIDDLE_COLUMNS * MIDDLE_ROWS, MIN_MIDDLE_SAMPLES = 6 };
+enum { MAX_POINTS = 120000, RAY_STRIDE = 16 };
+
+/* Metres. */
+static const double MIN_HEIGHT = 0.002, MAX_HEIGHT = 0.35, MIN_SPACING = 0.0006;
+static const double OFF_CENTRE = 0.025; /* by which a rectangle may miss the object's middle */
+
+static const double MIN_FACING = 0.2; /* the cosine of the most oblique view of the support that still tells heights */
+/* Of the support's noise, for a point to be above it; and of its ripple, whose crests are as wide as an object. */
+static const double NOISE_DEVIATIONS = 3, RIPPLE_DEVIATIONS = 4.5;
+
+percept_status local_cloud_create(percept_job *job, const percept_frame *frame, const percept_gripper *gripper,
+                                  local_cloud *cloud)
+{
+    *cloud = (local_cloud){frame,
+                           gripper,
+                           NULL,
+                           gripper->max_opening / 2 + gripper->finger_thickness + gripper->clearance + OFF_CENTRE,
+                           2 * gripper->finger_width + gripper->clearance,
+                           .points = job_alloc(job, MAX_POINTS, sizeof(local_point))};
+    return cloud->points ? scene_of(job, frame, SCENE_SUPPORT, &cloud->scene) : job_failure(job);
+}
+
+static void pixel_at(const percept_grasp *grasp, double closing, double sideways, double *u, double *v)
+{
+    *u = grasp->center[0] + closing * cos(grasp->angle) - sideways * sin(grasp->angle);
+    *v = grasp->center[1] + closing * sin(grasp->angle) + sideways * cos(grasp->angle);
+}
+
+/* The measured points in the middle third of the rectangle. Gives their number. */
+static int sample_middle(const depth_view *view, const percept_grasp *grasp, vec3 points[MIDDLE_SAMPLES])
+{
+    int count = 0;
+    for (int row = 0; row < MIDDLE_ROWS; row++) {
+        for (int column = 0; column < MIDDLE_COLUMNS; column++) {
+            double u, v;
+            pixel_at(grasp, (column / (MIDDLE_COLUMNS - 1.0) - 0.5) * grasp->width / 3,
+                     (row / (MIDDLE_ROWS - 1.0) - 0.5) * grasp->jaw / 2, &u, &v);
+            count += view_sample(view, u, v, &points[count]);
+        }
+    }
+    return count;
+}
+
+static support_plane support_around(const local_cloud *cloud, const percept_grasp *grasp)
+{
+    int reach = (int)MIN(MAX(1.5 * grasp->width, 1.2 * cloud->reach / cloud->pixel), 1e5) + 1;
+    return support_within(cloud->scene, (percept_box){(int)grasp->center[0] - reach, (int)grasp->center[1] - reach,
+                                                      2 * reach + 1, 2 * reach + 1});
+}
+
+/* Perspective bends right angles but keeps lines, so the jaws' direction, which follows the object's edges, is carried
+ * onto the support, and the closing axis is set square to it there. The origin goes under the rectangle's centre. */
+static bool lay_axes(local_cloud *cloud, const percept_grasp *grasp, const plane *support, double height)
+{
+    vec3 points[3];
+    for (int i = 0; i < 3; i++) {
+        double u, v;
+        pixel_at(grasp, i == 2 ? grasp->width / 2 : 0, i == 1, &u, &v);
+        if (!percept_camera_ray(&cloud->frame->camera, u, v, &points[i]) || height >= support->offset ||
+            -vec3_dot(vec3_unit(points[i]), support->normal) < MIN_FACING)
+            return false;
+        points[i] = vec3_scale(points[i], (height - support->offset) / vec3_dot(points[i], support->normal));
+    }
+    vec3 sideways = vec3_unit(vec3_subtract(points[0], points[1]));
+    cloud->axes = (rigid){vec3_cross(sideways, support->normal), sideways, support->normal,
+                          vec3_step(points[0], -height, support->normal)};
+    cloud->rectangle_width = 2 * fabs(vec3_dot(vec3_subtract(points[2], points[0]), cloud->axes.x));
+    return true;
+}
+
+/* The pixels that can show the cloud, up to any height that matters. */
+static percept_box find_window(const local_cloud *cloud)
+{
+    const percept_depth *depth = &cloud->frame->depth;
+    double low[] = {INFINITY, INFINITY}, high[] = {0, 0};
+    double rise = MIN(MAX_HEIGHT, -0.7 * vec3_dot(cloud->axes.origin, cloud->axes.z));
+    for (int corner = 0; corner < 8; corner++) {
+        vec3 point =
+            rigid_apply(&cloud->axes, (vec3){corner & 1 ? cloud->reach : -cloud->reach,
+                                             corner & 2 ? cloud->breadth : -cloud->breadth, corner & 4 ? rise : 0});
+        double pixel[2];
+        point.z = MAX(point.z, 0.01);
+        percept_camera_project(&cloud->frame->camera, point, &pixel[0], &pixel[1]);
+        for (int axis = 0; axis < 2; axis++) {
+            double inside = fmin(fmax(pixel[axis], 0), (axis ? depth->height : depth->width) - 1);
+            low[axis] = MIN(low[axis], inside);
+            high[axis] = MAX(high[axis], inside);
+        }
+    }
+    return (percept_box){(int)low[0], (int)low[1], (int)high[0] - (int)low[0] + 1, (int)high[1] - (int)low[1] + 1};
+}
+
+/* Along a short run of pixels the rays are evenly spaced, whatever the lens. */
+static void gather_run(local_cloud *cloud, int v, int from, int last, int step)
+{
+    const depth_view *view = &cloud->scene->view;
+    vec3 first = view_ray(view, from, v), eye = vec3_scale(rigid_rotate_back(&cloud->axes, cloud->axes.origin), -1);
+    vec3 start = rigid_rotate_back(&cloud->axes, first),
+         slope = rigid_rotate_back(
+             &cloud->axes, vec3_scale(vec3_subtract(view_ray(view, last, v), first), 1.0 / MAX(last - from, 1)));
+    size_t row = (size_t)v * view->width;
+    for (int u = from; u <= last; u += step) {
+        float z = view->z[row + u];
+        vec3 point = vec3_step(eye, fabsf(z), vec3_step(start, u - from, slope));
+        if (z != 0 && fabs(point.x) < cloud->reach && fabs(point.y) < cloud->breadth)
+            cloud->points[cloud->count++] =
+                (local_point){(float)point.x, (float)point.y, (float)point.z, (uint32_t)(row + u), z < 0};
+    }
+}
+
+static void gather(local_cloud *cloud)
+{
+    percept_box window = find_window(cloud);
+    int step = (int)CLAMP(MIN_SPACING / cloud->pixel, 1, 1000), end = window.u + window.width;
+    while (divide_up(window.width, step) * divide_up(window.height, step) > MAX_POINTS)
+        step++;
+    cloud->count = 0;
+    cloud->pixel *= step;
+    for (int v = window.v; v < window.v + window.height; v += step) {
+        for (int u = window.u; u < end; u += RAY_STRIDE * step)
+            gather_run(cloud, v, u, MIN(u + RAY_STRIDE * step, end) - 1, step);
+    }
+}
+
+bool local_cloud_gather(local_cloud *cloud, const percept_grasp *rectangle, percept_grasp_rejection *why)
+{
+    vec3 middle[MIDDLE_SAMPLES];
+    double values[MIDDLE_SAMPLES];
+    int count = sample_middle(&cloud->scene->view, rectangle, middle);
+    if (count < MIN_MIDDLE_SAMPLES)
+        return reject(why, PERCEPT_GRASP_NO_DEPTH);
+    for (int i = 0; i < count; i++)
+        values[i] = middle[i].z;
+    double range = median(values, count);
+    cloud->pixel = range / cloud->frame->camera.fx;
+    cloud->hole_share = 1 - (double)count / MIDDLE_SAMPLES;
+    support_plane support = support_around(cloud, rectangle);
+    if (support.kind == SUPPORT_NONE)
+        return reject(why, PERCEPT_GRASP_NO_SUPPORT);
+    for (int i = 0; i < count; i++)
+        values[i] = height_above(&support.plane, middle[i]);
+    double height = quantile(values, count, 0.875);
+    cloud->noise = MAX(NOISE_DEVIATIONS * support_noise(&support), MIN_HEIGHT);
+    if (!(height > MAX(cloud->noise, RIPPLE_DEVIATIONS * support.ripple + support.white)))
+        return reject(why, cloud->hole_share > 0.25 ? PERCEPT_GRASP_NO_DEPTH : PERCEPT_GRASP_FLAT);
+    if (!lay_axes(cloud, rectangle, &support.plane, height))
+        return reject(why, PERCEPT_GRASP_NO_SUPPORT);
+    gather(cloud);
+    return true;
+}
