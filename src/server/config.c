@@ -77,6 +77,9 @@ static const option_row flags[] = {
     {"config", OPTION_TEXT, AT(file), "A file of `name = value` lines, with the names of the flags above.",
      .form = "FILE", .max = MAX_TEXT},
     {"check-config", OPTION_SWITCH, AT(check_only), .meaning = "Check the settings and the models, and exit."},
+    {"reload", OPTION_INTEGER, AT(reload_pid),
+     "For ExecReload: have the daemon with this process id reload its models, and fail if that fails.", .min = 1,
+     .max = INT_MAX},
     {"version", OPTION_SWITCH, AT(show_version), .meaning = "Print the version and exit."},
     {0},
 };

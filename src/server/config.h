@@ -27,6 +27,7 @@ typedef struct {
 
     /* Flags only. */
     const char *file;
+    int reload_pid;
     bool check_only, show_version;
 
     socket_address addresses[MAX_LISTENERS]; /* `listen`, parsed */

@@ -6,9 +6,11 @@
 #include "server/http/http.h"
 #include "server/metrics.h"
 #include "server/reload.h"
+#include "server/reload_socket.h"
 #include "server/routes/routes.h"
 #include "server/watchdog.h"
 
+#include <cblas.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
@@ -76,8 +78,10 @@ static percept_status serve(server *self, percept_error *error)
             uv_unref((uv_handle_t *)&watchers[i]);
         }
         watchdog_start(&watchdog, self, &loop);
+        reload_listen(&targets.reload, &loop);
         announce(&targets.http);
         uv_run(&loop, UV_RUN_DEFAULT);
+        reload_stop_listening(&targets.reload);
         uv_close((uv_handle_t *)&watchdog, NULL);
         for (size_t i = 0; i < COUNT_OF(watchers); i++) {
             uv_close((uv_handle_t *)&watchers[i], NULL);
@@ -115,6 +119,8 @@ static int run(server *self, int argc, char **argv, percept_error *error)
         puts("perceptd " PACKAGE_VERSION);
         return EXIT_SUCCESS;
     }
+    if (self->config.reload_pid)
+        return reload_socket_ask(self->config.reload_pid, error) == PERCEPT_OK ? EXIT_SUCCESS : EXIT_FAILURE;
     if (http_check_tls(&self->config, error) != PERCEPT_OK ||
         server_load_models(&self->config, &self->catalogue, error) != PERCEPT_OK)
         return EXIT_BAD_SETTINGS;
@@ -137,6 +143,7 @@ int main(int argc, char **argv)
     signal(SIGHUP, SIG_IGN); /* until there are models to reload */
     json_watch_allocations();
     nn_forbid_telemetry();
+    openblas_set_num_threads(1); /* its own threads would spin beside the workers */
     static server self;
     percept_error error = {0};
     int status = run(&self, argc, argv, &error);

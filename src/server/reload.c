@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "server/metrics.h"
+#include "server/reload_socket.h"
 
 #include <systemd/sd-daemon.h>
 
@@ -32,6 +33,22 @@ static void check_defaults(model_reload *reload)
     }
 }
 
+/* The client is left unaccepted until there is an outcome for it. */
+static void on_asked(uv_poll_t *asked, int status, int events)
+{
+    model_reload *reload = asked->data;
+    uv_poll_stop(asked);
+    reload->owes_answer = true;
+    reload_start(reload, asked->loop);
+}
+
+static void answer_client(model_reload *reload)
+{
+    reload_socket_answer(reload->listener, reload->fresh ? NULL : reload->problem.detail);
+    reload->owes_answer = false;
+    uv_poll_start(&reload->asked, UV_READABLE, on_asked);
+}
+
 static void take_over(uv_work_t *work, int status)
 {
     model_reload *reload = work->data;
@@ -50,7 +67,9 @@ static void take_over(uv_work_t *work, int status)
         return;
     sd_notify(false, reload->fresh ? "READY=1\nSTATUS=Serving" : "READY=1\nSTATUS=Serving; the last reload failed");
     if (reload->is_wanted_again)
-        reload_start(reload, work->loop);
+        reload_start(reload, work->loop); /* this one may have read the files before they changed */
+    else if (reload->owes_answer)
+        answer_client(reload);
 }
 
 void reload_start(model_reload *reload, uv_loop_t *loop)
@@ -61,4 +80,21 @@ void reload_start(model_reload *reload, uv_loop_t *loop)
     reload->is_running = true;
     reload->work.data = reload;
     uv_queue_work(loop, &reload->work, load, take_over);
+}
+
+void reload_listen(model_reload *reload, uv_loop_t *loop)
+{
+    if ((reload->listener = reload_socket_open()) < 0)
+        return;
+    uv_poll_init(loop, &reload->asked, reload->listener);
+    uv_unref((uv_handle_t *)&reload->asked);
+    reload->asked.data = reload;
+    uv_poll_start(&reload->asked, UV_READABLE, on_asked);
+}
+
+void reload_stop_listening(model_reload *reload)
+{
+    if (reload->listener >= 0)
+        uv_close((uv_handle_t *)&reload->asked, NULL);
+    reload_socket_close(reload->listener);
 }

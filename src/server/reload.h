@@ -13,8 +13,14 @@ typedef struct {
     uv_work_t work;
     model_catalogue *fresh;
     percept_error problem;
-    bool is_running, is_wanted_again;
+    int listener; /* for `perceptd --reload`, or -1 */
+    uv_poll_t asked;
+    bool is_running, is_wanted_again, owes_answer;
 } model_reload;
+
+/* Around the loop's run. */
+void reload_listen(model_reload *reload, uv_loop_t *loop);
+void reload_stop_listening(model_reload *reload);
 
 void reload_start(model_reload *reload, uv_loop_t *loop);
 

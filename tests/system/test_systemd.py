@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from daemon import BUILD, PATIENCE_S, ROOT, SAMPLES, Daemon, ok, wait_until
+from daemon import BUILD, PATIENCE_S, ROOT, SAMPLES, Daemon, ok, run_program, wait_until
 from raw_http import SPECK, start_post
 from slow_models import write_model
 
@@ -78,6 +79,18 @@ def test_readiness_reloading_and_stopping_are_told(tmp_path, manager, light_mode
     assert manager.recv(200) == b"STOPPING=1"
 
 
+def test_the_reload_command_fails_when_the_reload_does(tmp_path, tiny_models, monkeypatch):
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(tmp_path))
+    graph = shutil.copytree(tiny_models / "tiny", tmp_path / "models/tiny") / "model.onnx"
+    sound = graph.read_bytes()
+    with Daemon(tmp_path, "--models", tmp_path / "models") as daemon:
+        for content, status in [(sound, 0), (sound[:50], 1), (sound, 0)]:
+            graph.write_bytes(content)
+            result = run_program("perceptd", "--reload", daemon.process.pid)
+            assert (result.returncode, "model tiny is unavailable" in result.stderr) == (status, status == 1)
+    assert "cannot reach" in run_program("perceptd", "--reload", daemon.process.pid).stderr
+
+
 @pytest.mark.uninstrumented
 def test_the_watchdog_is_fed_by_slow_work_but_not_by_stuck_work(tmp_path, manager):
     write_model(tmp_path / "models/slow", layers=3000)
@@ -131,4 +144,4 @@ def test_the_man_pages_and_the_sample_settings_name_every_flag():
     assert all(f"--{flag}" in pages["perceptd.8"] for flag in flags)
     assert "percept calibrate hand-eye DIR" in pages["percept.1"]
     keys = re.findall(r"^#([\w-]+) = ", Path(ROOT / "etc/perceptd.conf").read_text(), re.MULTILINE)
-    assert set(flags) - set(keys) == {"config", "check-config", "version"}
+    assert set(flags) - set(keys) == {"config", "check-config", "reload", "version"}
