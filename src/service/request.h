@@ -13,7 +13,7 @@
 #include <percept/frame.h>
 #include <sys/queue.h>
 
-enum { REQUEST_MAX_NAMES = 2, REQUEST_MAX_FILES = 32, REQUEST_MAX_BATCH = 64 };
+enum { REQUEST_MAX_NAMES = 2, REQUEST_MAX_FILES = 32, REQUEST_MAX_BATCH = 64, MAX_LINK_PREFIX = 64 };
 
 typedef struct request request;
 
@@ -96,6 +96,7 @@ struct request {
     struct body_spool *spool;
     percept_status (*finish_spool)(struct body_spool *spool, const char **path); /* gives the body as a file */
     const char *idempotency_key, *last_event_id;
+    const char *link_prefix;   /* what a proxy took off the path, or empty */
     char result_id[NAME_SIZE]; /* for a route with a task */
     bool is_async;
     void *prepared; /* from `handle`, for `commit` */

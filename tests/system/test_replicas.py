@@ -120,3 +120,19 @@ def test_idle_connections_do_not_fill_the_proxy(cluster):
         assert (reply.status_code, reply.headers["Connection"]) == (200, "close")
         assert all(b" 408 " in connection.recv(20) for connection in silent)
     wait_until(lambda: "Connection" not in proxy.get("/healthz").headers)
+
+
+def test_next_links_lead_back_to_their_node(cluster):
+    proxy, nodes = cluster
+    for number in range(4):
+        ok(nodes["b"].put(f"/v1/maps/m{number}?model=tiny"), 201)
+        ok(nodes["b"].grasps(image=SPECK))
+    for base in ("", "/nodes/b"):  # a client may hold the prefix in its base address, as the dashboard does
+        for kind in ("maps", "results"):
+            link, seen = f"/nodes/b/v1/{kind}?limit=1", []
+            for _ in range(4):
+                page = ok(proxy.http.get(proxy.url + base + link))
+                link, seen = page["next"], seen + page[kind]
+            assert seen == ok(nodes["b"].get(f"/v1/{kind}"))[kind]
+    for prefix in ("//example.org", "/a?b", "/" + "a" * 64):
+        assert ok(nodes["b"].get("/v1/results", headers={"X-Forwarded-Prefix": prefix}))["next"].startswith("/v1/")

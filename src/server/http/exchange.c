@@ -59,6 +59,19 @@ static percept_status copy_header(exchange *self, const char *name, const char *
                                                                                           : job_failure(job);
 }
 
+/* Only a plain path passes, so that a link cannot be made to lead to another site. */
+static percept_status read_proxy_prefix(exchange *self)
+{
+    static const char plain[] = "/_.-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    const char *prefix = exchange_header(self, "X-Forwarded-Prefix");
+    size_t length = prefix ? strlen(prefix) : 0;
+    self->request.link_prefix = "";
+    if (length == 0 || length > MAX_LINK_PREFIX || strspn(prefix, plain) < length || prefix[0] != '/' ||
+        prefix[length - 1] == '/' || strstr(prefix, "//"))
+        return PERCEPT_OK;
+    return copy_header(self, "X-Forwarded-Prefix", &self->request.link_prefix);
+}
+
 static percept_status dispatch(exchange *self)
 {
     request *req = &self->request;
@@ -73,6 +86,7 @@ static percept_status dispatch(exchange *self)
     if (req->route->takes_idempotency_key)
         TRY(copy_header(self, "Idempotency-Key", &req->idempotency_key));
     TRY(copy_header(self, "Last-Event-ID", &req->last_event_id));
+    TRY(read_proxy_prefix(self));
     req->catalogue = catalogue_hold(req->server->catalogue);
     req->body = self->upload.bytes;
     req->body_size = self->upload.size;

@@ -67,9 +67,9 @@ static percept_status list_results(request *req)
     cJSON *json = cJSON_CreateObject();
     history_read(req->history, &cursor, add_to_page,
                  &(result_page){cJSON_AddArrayToObject(json, "results"), .room = asked->limit});
-    char next[256];
-    snprintf(next, sizeof next, "/v1/results?limit=%d%s%s%s%s", asked->limit, cursor.task ? "&task=" : "",
-             cursor.task ? cursor.task : "", *cursor.last ? "&after=" : "", cursor.last);
+    char next[256 + MAX_LINK_PREFIX];
+    snprintf(next, sizeof next, "%s/v1/results?limit=%d%s%s%s%s", req->link_prefix, asked->limit,
+             cursor.task ? "&task=" : "", cursor.task ? cursor.task : "", *cursor.last ? "&after=" : "", cursor.last);
     cJSON_AddStringToObject(json, "next", next);
     cJSON_AddBoolToObject(json, "missed", cursor.missed);
     return reply_json(req, 200, json);

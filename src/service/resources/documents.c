@@ -14,10 +14,10 @@ const option_table paging_table = {
     sizeof(paging_options),
 };
 
-void paging_add_next(cJSON *json, const char *path, const paging_options *page, const char *last)
+void paging_add_next(const request *req, cJSON *json, const char *path, const paging_options *page, const char *last)
 {
-    char next[256];
-    snprintf(next, sizeof next, "%s?limit=%d&after=%s", path, page->limit, last ? last : "");
+    char next[256 + MAX_LINK_PREFIX];
+    snprintf(next, sizeof next, "%s%s?limit=%d&after=%s", req->link_prefix, path, page->limit, last ? last : "");
     json_add(json, "next", last ? cJSON_CreateString(next) : cJSON_CreateNull());
 }
 
@@ -71,6 +71,6 @@ percept_status document_list(request *req)
     cJSON *json = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(json, strrchr(req->route->path, '/') + 1);
     for (int i = 0; i < MIN(count, page->limit); i++)
         json_add(list, NULL, cJSON_CreateRaw(documents[i].text));
-    paging_add_next(json, req->route->path, page, count > page->limit ? documents[page->limit - 1].name : NULL);
+    paging_add_next(req, json, req->route->path, page, count > page->limit ? documents[page->limit - 1].name : NULL);
     return reply_json(req, 200, json);
 }

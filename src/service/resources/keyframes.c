@@ -203,7 +203,7 @@ static percept_status list_keyframes(request *req)
         snprintf(last, sizeof last, "%" PRId64, keyframes[i].id);
     }
     snprintf(path, sizeof path, "/v1/maps/%s/keyframes", req->names[0]);
-    paging_add_next(json, path, page, count > page->limit ? last : NULL);
+    paging_add_next(req, json, path, page, count > page->limit ? last : NULL);
     return reply_json(req, 200, json);
 }
 

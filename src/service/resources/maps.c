@@ -84,7 +84,7 @@ static percept_status list_maps(request *req)
         }
         registry_give_back(req->maps, entry);
     }
-    paging_add_next(json, "/v1/maps", page, seen > page->limit ? last : NULL);
+    paging_add_next(req, json, "/v1/maps", page, seen > page->limit ? last : NULL);
     return reply_json(req, 200, json);
 }
 

@@ -31,6 +31,6 @@ typedef struct {
 extern const option_table paging_table;
 
 /* `last` is the page's last item, or NULL if no page follows. */
-void paging_add_next(cJSON *json, const char *path, const paging_options *page, const char *last);
+void paging_add_next(const request *req, cJSON *json, const char *path, const paging_options *page, const char *last);
 
 #endif
