@@ -47,8 +47,8 @@ static percept_status admit(exchange *self, const char *method, const char *path
     if (req->route->queue != QUEUE_NONE && !exchange_older_frame(self))
         TRY(queues_check_room(req->server->queues, req));
     const char *length = exchange_header(self, "Transfer-Encoding") ? NULL : exchange_header(self, "Content-Length");
-    return req->route->spools_body ? spool_start(req, length, &req->spool)
-                                   : upload_start(&self->upload, req, length, error);
+    return req->route->spools_body ? spool_start(req, &self->http->uploads, length, &req->spool)
+                                   : upload_start(&self->upload, &self->http->uploads, req, length);
 }
 
 static percept_status copy_header(exchange *self, const char *name, const char **copy)
@@ -75,6 +75,9 @@ static percept_status read_proxy_prefix(exchange *self)
 static percept_status dispatch(exchange *self)
 {
     request *req = &self->request;
+    idlers_mark(&self->http->idlers, self->connection, false);
+    upload_finish(&self->upload);
+    spool_end_piece(req->spool);
     TRY(req->job->error.status); /* from a chunk that could not be kept */
     if (!req->server->queues)
         return JOB_FAIL(req->job, PERCEPT_STOPPING, "the daemon shut down before the upload ended");
@@ -128,7 +131,6 @@ static exchange *begin(http_server *http, struct MHD_Connection *connection)
     uv_timer_init(http->loop, &self->deadline);
     LIST_INSERT_HEAD(&http->exchanges, self, link);
     http->connected++;
-    idlers_mark(&http->idlers, connection, false);
     return self;
 }
 
@@ -136,6 +138,7 @@ static void resume_spooling(exchange *self)
 {
     if (self->phase == SPOOLING) {
         self->phase = RECEIVING;
+        idlers_mark(&self->http->idlers, self->connection, true);
         MHD_resume_connection(self->connection);
         http_nudge(self->http);
     }
@@ -155,8 +158,9 @@ static void on_spooled(request *req)
 static bool receive(exchange *self, const char *chunk, size_t *size)
 {
     body_spool *spool = self->request.spool;
+    idlers_count_bytes(&self->http->idlers, self->connection, *size);
     if (!spool) {
-        bool go_on = upload_append(&self->upload, chunk, *size, &self->request.job->error);
+        bool go_on = upload_append(&self->upload, chunk, *size);
         *size = 0;
         return go_on;
     }
@@ -165,6 +169,7 @@ static bool receive(exchange *self, const char *chunk, size_t *size)
     if ((*size -= spool_append(spool, chunk, *size)) > 0) {
         self->phase = SPOOLING;
         self->is_spooling = true;
+        idlers_mark(&self->http->idlers, self->connection, false);
         MHD_suspend_connection(self->connection);
         spool_write_behind(spool, self->http->loop, on_spooled);
         return true;
@@ -195,7 +200,9 @@ enum MHD_Result exchange_advance(void *http, struct MHD_Connection *connection, 
         if (!(*state = self = begin(http, connection)))
             return MHD_NO;
         summarise(self, method, path);
-        if (admit(self, method, path) == PERCEPT_OK)
+        bool is_admitted = admit(self, method, path) == PERCEPT_OK;
+        idlers_mark(&self->http->idlers, connection, is_admitted); /* until its body has come */
+        if (is_admitted)
             return MHD_YES;
         exchange_answer_with_problem(self, &self->request.job->error);
         /* Answering now spares the upload but closes the connection, so a request with no body waits a call. */

@@ -5,7 +5,7 @@
 #include "server/http/idlers.h"
 #include "server/http/linger.h"
 #include "server/http/listeners.h"
-#include "server/request.h"
+#include "server/http/upload.h"
 
 #include <microhttpd.h>
 
@@ -21,6 +21,7 @@ typedef struct {
     LIST_HEAD(, exchange) exchanges; /* those that have a connection, or work in a queue */
     int connected;                   /* how many have the first */
     idler_list idlers;
+    upload_list uploads;
     linger_set lingering;
     double stop_by_ms; /* 0 while serving */
 } http_server;

@@ -5,10 +5,14 @@
 
 #include <stdlib.h>
 
+/* A body that brings less than this is as good as silent. */
+enum { PROGRESS_BYTES = 16 * 1024 };
+
 struct idler {
     TAILQ_ENTRY(idler) link;
     struct MHD_Connection *connection;
     double since_ms;
+    size_t received; /* since then */
     bool is_idle;
 };
 
@@ -21,6 +25,12 @@ static void set_idle(idler_list *list, struct idler *own, bool is_idle)
     if ((own->is_idle = is_idle))
         TAILQ_INSERT_TAIL(list, own, link);
     own->since_ms = monotonic_ms();
+    own->received = 0;
+}
+
+static struct idler *idler_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
 void idlers_open(idler_list *list, struct MHD_Connection *connection, void **state)
@@ -41,7 +51,14 @@ void idlers_close(idler_list *list, void **state)
 
 void idlers_mark(idler_list *list, struct MHD_Connection *connection, bool is_idle)
 {
-    set_idle(list, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context, is_idle);
+    set_idle(list, idler_of(connection), is_idle);
+}
+
+void idlers_count_bytes(idler_list *list, struct MHD_Connection *connection, size_t size)
+{
+    struct idler *own = idler_of(connection);
+    if (own && own->is_idle && (own->received += size) >= PROGRESS_BYTES)
+        set_idle(list, own, true);
 }
 
 void idlers_cut(idler_list *list, const struct MHD_Daemon *daemon, double idle_ms, int most)

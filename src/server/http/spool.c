@@ -1,6 +1,5 @@
 #include "server/http/spool.h"
 
-#include "core/budget.h"
 #include "core/file.h"
 #include "store/disk.h"
 
@@ -15,15 +14,13 @@ static const uint64_t MAX_DISCARDED = 256 * MEBIBYTE;
 struct body_spool {
     uv_work_t work;
     request *req;
-    percept_budget *budget;
     void (*done)(request *req);
     state_folder *folder;
     char path[PATH_MAX];
     FILE *file;
     percept_error error;
     uint64_t total, limit, discarded;
-    size_t gathered;
-    char piece[PIECE_BYTES];
+    upload piece;
 };
 
 static percept_status too_large(uint64_t limit, percept_error *error)
@@ -32,21 +29,17 @@ static percept_status too_large(uint64_t limit, percept_error *error)
                 (unsigned long long)(limit / MEBIBYTE));
 }
 
-percept_status spool_start(request *req, const char *content_length, body_spool **started)
+percept_status spool_start(request *req, upload_list *rivals, const char *content_length, body_spool **started)
 {
     uint64_t limit = (uint64_t)req->server->config.max_import_mib * MEBIBYTE;
-    percept_budget *budget = req->server->resources.budget;
     if (content_length && strtoull(content_length, NULL, 10) > limit)
         return too_large(limit, &req->job->error);
-    TRY(budget_reserve(budget, PIECE_BYTES, budget_capacity(budget) / 2, &req->job->error));
     body_spool *spool = *started = calloc(1, sizeof *spool);
-    if (!spool) {
-        budget_return(budget, PIECE_BYTES);
+    if (!spool)
         return JOB_FAIL(req->job, PERCEPT_NO_MEMORY, "out of memory for the upload");
-    }
     spool->work.data = spool;
     spool->req = req;
-    spool->budget = budget;
+    spool->piece = (upload){rivals, req->server->resources.budget, &spool->error, .limit = PIECE_BYTES};
     spool->limit = limit;
     spool->folder = state_folder_of(req->state);
     folder_scratch_path(spool->folder, spool->path);
@@ -61,9 +54,9 @@ size_t spool_append(body_spool *spool, const char *bytes, size_t size)
         spool->discarded += size;
         return size;
     }
-    size = MIN(size, PIECE_BYTES - spool->gathered);
-    memcpy(spool->piece + spool->gathered, bytes, size);
-    spool->gathered += size;
+    size = MIN(size, PIECE_BYTES - spool->piece.size);
+    if (size > 0)
+        upload_append(&spool->piece, bytes, size);
     spool->total += size;
     return size;
 }
@@ -76,11 +69,12 @@ bool spool_is_hopeless(const body_spool *spool)
 static void write_piece(uv_work_t *work)
 {
     body_spool *spool = work->data;
+    size_t size = spool->piece.size;
     if (spool->error.status != PERCEPT_OK)
         return;
-    if (disk_check_room(spool->path, spool->gathered, &spool->error) == PERCEPT_OK &&
+    if (disk_check_room(spool->path, size, &spool->error) == PERCEPT_OK &&
         ((!spool->file && !(spool->file = fopen(spool->path, "wbxe"))) ||
-         fwrite(spool->piece, 1, spool->gathered, spool->file) != spool->gathered || fflush(spool->file) != 0))
+         (size > 0 && fwrite(spool->piece.bytes, 1, size, spool->file) != size) || fflush(spool->file) != 0))
         file_unwritable("the upload", &spool->error);
     if (spool->error.status != PERCEPT_OK && spool->file) {
         /* The space comes back now, though the client may go on sending. */
@@ -88,17 +82,24 @@ static void write_piece(uv_work_t *work)
         fclose(spool->file);
         spool->file = NULL;
     }
-    spool->gathered = 0;
 }
 
 static void piece_written(uv_work_t *work, int status)
 {
     body_spool *spool = work->data;
+    upload_clear(&spool->piece);
     spool->done(spool->req);
+}
+
+void spool_end_piece(body_spool *spool)
+{
+    if (spool)
+        upload_finish(&spool->piece);
 }
 
 void spool_write_behind(body_spool *spool, uv_loop_t *loop, void (*done)(request *req))
 {
+    spool_end_piece(spool);
     spool->done = done;
     uv_queue_work(loop, &spool->work, write_piece, piece_written);
 }
@@ -122,12 +123,13 @@ static void remove_file(uv_work_t *work)
 static void free_spool(uv_work_t *work, int status)
 {
     body_spool *spool = work->data;
-    budget_return(spool->budget, PIECE_BYTES);
+    upload_clear(&spool->piece);
     free(spool);
 }
 
 void spool_discard(body_spool *spool, uv_loop_t *loop)
 {
+    spool_end_piece(spool);
     if (spool)
         uv_queue_work(loop, &spool->work, remove_file, free_spool);
 }

@@ -3,7 +3,7 @@
 #ifndef SERVER_HTTP_SPOOL_H
 #define SERVER_HTTP_SPOOL_H
 
-#include "server/request.h"
+#include "server/http/upload.h"
 
 #include <limits.h>
 #include <uv.h>
@@ -11,13 +11,16 @@
 typedef struct body_spool body_spool;
 
 /* `content_length` is NULL when the size is not known in advance. */
-percept_status spool_start(request *req, const char *content_length, body_spool **spool);
+percept_status spool_start(request *req, upload_list *rivals, const char *content_length, body_spool **spool);
 
 /* Takes as much as fits, and says how much. After a failure it discards all it is given. */
 size_t spool_append(body_spool *spool, const char *bytes, size_t size);
 
 /* Whether so much has been discarded that the connection should be dropped. */
 bool spool_is_hopeless(const body_spool *spool);
+
+/* Must come before another thread has the spool. Accepts NULL. */
+void spool_end_piece(body_spool *spool);
 
 /* Writes what has been gathered, and then calls `done` on the loop thread. */
 void spool_write_behind(body_spool *spool, uv_loop_t *loop, void (*done)(request *req));
