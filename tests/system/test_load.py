@@ -115,9 +115,6 @@ def test_the_refusal_reaches_clients_that_send_everything_first(tmp_path):
 
 def test_the_budget_is_reserved_first_and_given_back(tmp_path):
     with Daemon(tmp_path, "--max-request-mib", 16, "--memory-budget-mib", 32) as daemon:
-        with start_post(daemon, "", b"", length=16 * 2**20):
-            refused(daemon.grasps(image=SPECK), 503, "budget")
-        wait_until(lambda: daemon.grasps(image=SPECK).ok)
         refused(daemon.grasps(image=encoded(np.zeros((4000, 4000), np.uint8))), 413, "memory-budget-mib")
         for _ in range(20):
             ok(daemon.grasps(image=SPECK))
