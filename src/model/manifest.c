@@ -12,7 +12,8 @@
 
 enum { FORMAT = 1, MAX_MANIFEST_BYTES = 65536 };
 
-#define COMMON_FIELDS "format", "task", "description", "default", "layer", "weights", "runtime", "input"
+#define COMMON_FIELDS                                                                                                  \
+    "format", "task", "description", "default", "demonstration", "layer", "weights", "runtime", "input"
 #define SEGMENT_FIELDS COMMON_FIELDS, "classes", "background", "scores", "crf"
 
 static const char *const *fields_for(const char *task)
@@ -125,6 +126,7 @@ static percept_status read_fields(const cJSON *json, void *context, percept_erro
     if (json_field(json, "runtime"))
         TRY(error_within("runtime", read_runtime(json_field(json, "runtime"), manifest, error), error));
     TRY(json_optional_bool(json, "default", &manifest->is_default, error));
+    TRY(json_optional_bool(json, "demonstration", &manifest->is_demonstration, error));
     int method = 0;
     if (json_field(json, "method"))
         TRY(json_choice(json, "method", (const char *[]){"network", "sparse-crf", NULL}, &method, error));

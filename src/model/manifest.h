@@ -20,8 +20,9 @@ typedef struct {
     char description[256];
     char caveat[NAME_SIZE]; /* of a cell's model: what every answer should say after its name */
     bool is_default;
-    bool is_sparse_crf; /* an affordance model with no network, and so no input */
-    char layer[128];    /* the graph's value to stop at, or empty */
+    bool is_demonstration; /* acts only when a request names it */
+    bool is_sparse_crf;    /* an affordance model with no network, and so no input */
+    char layer[128];       /* the graph's value to stop at, or empty */
     hub_weights weights;
     int provider, runtime_threads;    /* as in nn_settings */
     int input_width, input_height;    /* frames are stretched to this size or, if it is 0, */

@@ -87,13 +87,13 @@ static const catalogue_entry *default_for(const model_catalogue *catalogue, cons
 static bool is_alone(const model_catalogue *catalogue, const catalogue_entry *entry)
 {
     for (const catalogue_entry *other = catalogue->entries; other < catalogue->entries + catalogue->count; other++) {
-        if (other != entry && (!other->task || other->task == entry->task))
+        if (other != entry && (!other->task || (other->task == entry->task && !other->manifest.is_demonstration)))
             return false;
     }
     return true;
 }
 
-/* The configured one, or else the first that claims it, or else a task's only model. */
+/* The configured one, or else the first that claims it, or else a task's only model. Never a demonstration. */
 static percept_status choose_defaults(const char *configured, model_catalogue *catalogue, percept_error *error)
 {
     for (char name[NAME_SIZE + 1]; text_next_item(&configured, name, sizeof name);) {
@@ -102,10 +102,15 @@ static percept_status choose_defaults(const char *configured, model_catalogue *c
             default_for(catalogue, catalogue->entries[index].manifest.task))
             return FAIL(error, PERCEPT_BAD_OPTION,
                         "default-models: \"%s\" is not a model here, or is the second for its task", name);
+        if (catalogue->entries[index].manifest.is_demonstration)
+            return FAIL(error, PERCEPT_BAD_OPTION,
+                        "default-models: %s is a demonstration; take it out, and give model=%s in each request", name,
+                        name);
         catalogue->entries[index].is_default = true;
     }
     for (catalogue_entry *entry = catalogue->entries; entry < catalogue->entries + catalogue->count; entry++) {
-        if (!default_for(catalogue, entry->manifest.task) && (entry->manifest.is_default || is_alone(catalogue, entry)))
+        if (!entry->manifest.is_demonstration && !default_for(catalogue, entry->manifest.task) &&
+            (entry->manifest.is_default || is_alone(catalogue, entry)))
             entry->is_default = true;
     }
     return PERCEPT_OK;
@@ -159,16 +164,27 @@ percept_status catalogue_check(const model_catalogue *catalogue, percept_error *
     return any ? PERCEPT_OK : FAIL(error, PERCEPT_BAD_MODEL, "no model is loaded; check the models setting");
 }
 
+static percept_status no_default(const model_catalogue *catalogue, const char *task, percept_error *error)
+{
+    char names[160] = "", name[2 * NAME_SIZE];
+    for (const catalogue_entry *entry = catalogue->entries; entry < catalogue->entries + catalogue->count; entry++) {
+        snprintf(name, sizeof name, "%.*s%s", NAME_SIZE, entry->name,
+                 entry->manifest.is_demonstration ? " (a demonstration)" : "");
+        if (strcmp(entry->manifest.task, task) == 0)
+            text_append_item(names, sizeof names, name);
+    }
+    return FAIL(error, PERCEPT_BAD_MODEL,
+                "there is no default %s model; train one as the manual shows, and set models and default-models%s%s",
+                task, *names ? ", or give model as one of: " : "", names);
+}
+
 percept_status catalogue_find(const model_catalogue *catalogue, const char *task, const char *name,
                               const catalogue_entry **entry, percept_error *error)
 {
     int index = name ? index_of(catalogue, name) : -1;
     *entry = !name ? default_for(catalogue, task) : index >= 0 ? &catalogue->entries[index] : NULL;
     if (!name && !*entry)
-        return FAIL(error, PERCEPT_BAD_MODEL,
-                    "there is no default %s model; see GET /v1/models, and give model or "
-                    "set default-models",
-                    task);
+        return no_default(catalogue, task, error);
     if (*entry && !(*entry)->model)
         return unavailable(*entry, error);
     if (!*entry || strcmp((*entry)->manifest.task, task) != 0)
