@@ -116,27 +116,26 @@ static percept_status migrate(sqlite3 *database, const database_format *format, 
     return PERCEPT_OK;
 }
 
-static percept_status open_writer(const char *path, const database_format *format, sqlite3 **database,
-                                  percept_error *error)
+static percept_status open_for_writing(const char *path, const database_format *format, sqlite3 **database,
+                                       int64_t *version, percept_error *error)
 {
-    int64_t version;
-    TRY(open_checked(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, format, database, &version, error));
+    TRY(open_checked(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, format, database, version, error));
     if (sqlite3_db_readonly(*database, "main"))
-        return migrate(*database, format, version, error);
+        return PERCEPT_OK;
     /* Only FULL keeps an acknowledged write through a power cut. The last two keep the room that a deletion needs
      * within the reserve: a log of 2 MiB to fold in, and no zeros written over what is deleted. */
     TRY(database_execute(*database,
                          "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216; "
                          "PRAGMA wal_autocheckpoint = 512; PRAGMA secure_delete = FAST",
                          error));
-    if (version == 0)
+    if (*version == 0)
         TRY(database_execute(*database, "PRAGMA auto_vacuum = INCREMENTAL", error));
     /* A file that was copied in has no log yet, and can do without one while the disk is full. */
     percept_error refusal;
     if (database_execute(*database, "PRAGMA journal_mode = WAL", &refusal) != PERCEPT_OK &&
         refusal.status != PERCEPT_DISK_FULL)
         return FAIL(error, failure(&refusal), "%s", refusal.detail);
-    return migrate(*database, format, version, error);
+    return PERCEPT_OK;
 }
 
 static percept_status open_reader(const char *path, const database_format *format, sqlite3 **database,
@@ -159,7 +158,37 @@ static percept_status close_if_failed(percept_status status, sqlite3 **database)
 percept_status database_open_writer(const char *path, const database_format *format, sqlite3 **database,
                                     percept_error *error)
 {
-    return close_if_failed(open_writer(path, format, database, error), database);
+    int64_t version;
+    TRY(close_if_failed(open_for_writing(path, format, database, &version, error), database));
+    return close_if_failed(migrate(*database, format, version, error), database);
+}
+
+percept_status database_open_unmigrated(const char *path, const database_format *format, sqlite3 **database,
+                                        percept_error *error)
+{
+    return close_if_failed(open_for_writing(path, format, database, &(int64_t){0}, error), database);
+}
+
+static percept_status copy_pages(sqlite3 *source, sqlite3 *copy, percept_error *error)
+{
+    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", source, "main");
+    int step = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+    sqlite3_backup_finish(backup);
+    return step == SQLITE_DONE ? PERCEPT_OK : database_failure(copy, error);
+}
+
+percept_status database_open_in_memory(const char *path, const database_format *format, sqlite3 **database,
+                                       percept_error *error)
+{
+    sqlite3 *source = NULL;
+    int64_t version = 0;
+    percept_status status = open_connection(":memory:", SQLITE_OPEN_READWRITE, NULL, database, error);
+    if (status == PERCEPT_OK)
+        status = open_checked(path, SQLITE_OPEN_READONLY, format, &source, &version, error);
+    if (status == PERCEPT_OK)
+        status = copy_pages(source, *database, error);
+    sqlite3_close(source);
+    return close_if_failed(status == PERCEPT_OK ? migrate(*database, format, version, error) : status, database);
 }
 
 percept_status database_open_reader(const char *path, const database_format *format, sqlite3 **database,
@@ -208,12 +237,8 @@ percept_status database_copy(sqlite3 *source, const char *path, percept_error *e
     percept_status status = open_connection(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL, &copy, error);
     if (status == PERCEPT_OK)
         status = database_execute(copy, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", error);
-    if (status == PERCEPT_OK) {
-        sqlite3_backup *backup = sqlite3_backup_init(copy, "main", source, "main");
-        int step = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
-        sqlite3_backup_finish(backup);
-        status = step == SQLITE_DONE ? PERCEPT_OK : database_failure(copy, error);
-    }
+    if (status == PERCEPT_OK)
+        status = copy_pages(source, copy, error);
     sqlite3_close(copy);
     return status;
 }

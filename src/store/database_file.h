@@ -21,6 +21,13 @@ percept_status database_open_writer(const char *path, const database_format *for
 percept_status database_open_reader(const char *path, const database_format *format, sqlite3 **database,
                                     percept_error *error);
 
+/* For a disk that has no room to create or migrate the file: a migrated copy in memory, and a writer that leaves the
+ * file's version as it is. */
+percept_status database_open_in_memory(const char *path, const database_format *format, sqlite3 **database,
+                                       percept_error *error);
+percept_status database_open_unmigrated(const char *path, const database_format *format, sqlite3 **database,
+                                        percept_error *error);
+
 /* Reads every page. */
 percept_status database_verify(sqlite3 *database, percept_error *error);
 /* Passes on the outcome of checking a client's file, as that file's fault unless it is the machine's. */

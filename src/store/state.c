@@ -1,5 +1,7 @@
 #include "store/state.h"
 
+#include "store/disk.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -16,14 +18,21 @@ const database_format state_format = {
 
 struct state_store {
     state_folder *folder;
-    sqlite3 *writer, *reader; /* NULL if they could not be opened again after a restore */
+    /* With no writer, the reader is a copy in memory, of a file that the disk has no room to create or migrate.
+     * With neither, the file could not be opened again. */
+    sqlite3 *writer, *reader;
     pthread_mutex_t reading;
 };
 
 static percept_status open_connections(state_store *store, const char *path, percept_error *error)
 {
-    TRY(database_open_writer(path, &state_format, &store->writer, error));
-    TRY(database_open_reader(path, &state_format, &store->reader, error));
+    percept_error refusal;
+    if (database_open_writer(path, &state_format, &store->writer, &refusal) == PERCEPT_OK)
+        TRY(database_open_reader(path, &state_format, &store->reader, error));
+    else if (refusal.status == PERCEPT_DISK_FULL)
+        TRY(database_open_in_memory(path, &state_format, &store->reader, error));
+    else
+        return FAIL(error, failure(&refusal), "%s", refusal.detail);
     return database_verify(store->reader, error);
 }
 
@@ -41,10 +50,10 @@ static percept_status open_file(state_store *store, percept_error *error)
     TRY(folder_finish_replacing(store->folder, error));
     folder_release_reserve(store->folder); /* a migration may need it */
     percept_status status = error_within(path, open_connections(store, path, error), error);
-    if (status == PERCEPT_OK)
-        transaction_reclaim(store->writer);
-    else
+    if (status != PERCEPT_OK)
         close_connections(store);
+    else if (store->writer)
+        transaction_reclaim(store->writer);
     folder_refill_reserve(store->folder);
     return status;
 }
@@ -123,13 +132,43 @@ state_folder *state_folder_of(const state_store *store)
 
 static percept_status closed(percept_error *error)
 {
-    return FAIL(error, PERCEPT_STORAGE, "a restore failed midway; restart the daemon, which finishes it");
+    return FAIL(error, PERCEPT_STORAGE,
+                STATE_FILE " could not be opened again; restart the daemon, which also finishes any restore");
+}
+
+/* Tries the disk again, and brings the copy in memory up to date if that is still full. */
+static percept_status reopen(state_store *store, percept_error *error)
+{
+    folder_begin_change(store->folder, false);
+    state_suspend(store);
+    percept_status status = state_resume(store, error);
+    folder_end_change(store->folder);
+    return status;
+}
+
+/* That may be the only way to make room for the migration. */
+static percept_status delete_unmigrated(state_store *store, database_work *change, void *context, percept_error *error)
+{
+    char path[PATH_MAX];
+    sqlite3 *database;
+    folder_path(store->folder, STATE_FILE, path);
+    TRY(database_open_unmigrated(path, &state_format, &database, error));
+    percept_status status = transaction_run(store->folder, database, WRITE_DELETES, change, context, error);
+    sqlite3_close(database);
+    TRY(status);
+    return reopen(store, error);
 }
 
 percept_status state_write(state_store *store, write_kind kind, database_work *change, void *context,
                            percept_error *error)
 {
-    return store->writer ? transaction_run(store->folder, store->writer, kind, change, context, error) : closed(error);
+    if (!store->reader)
+        return closed(error);
+    if (!store->writer)
+        TRY(reopen(store, error));
+    if (store->writer)
+        return transaction_run(store->folder, store->writer, kind, change, context, error);
+    return kind == WRITE_DELETES ? delete_unmigrated(store, change, context, error) : disk_full(error);
 }
 
 percept_status state_read(state_store *store, database_work *read, void *context, percept_error *error)

@@ -1,7 +1,7 @@
-/* Models, vocabularies and maps. */
+/* Models, vocabularies, maps and backups. */
 #include "core/file.h"
 #include "nn/graph.h"
-#include "store/maps/map.h"
+#include "store/backup/backup.h"
 #include "targets.h"
 #include "tasks/affordance/sparse_crf.h"
 #include "tasks/place/model.h"
@@ -171,4 +171,22 @@ percept_status fuzz_map(percept_job *job, percept_file input)
         TRY(status);
     }
     return PERCEPT_OK;
+}
+
+/* No change to an archive gets past its checksums, so a state file, which begins with "SQLite", is also taken alone. */
+percept_status fuzz_backup(percept_job *job, percept_file input)
+{
+    database_discard("input.tar");
+    TRY(file_write("input.tar", input.bytes, input.size, &job->error));
+    if (input.size > 0 && *(const char *)input.bytes == 'S')
+        return state_verify_file("input.tar", &job->error);
+    state_folder *folder;
+    staged_backup staged;
+    char scratch[PATH_MAX];
+    TRY(folder_open("restored", &folder, &job->error));
+    folder_scratch_path(folder, scratch);
+    percept_status status = restore_stage(folder, "input.tar", scratch, true, &staged, &job->error);
+    folder_discard_scratch(folder, scratch);
+    folder_close(folder);
+    return status;
 }

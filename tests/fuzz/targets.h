@@ -16,7 +16,7 @@ fuzz_target fuzz_options, fuzz_npy, fuzz_pgm, fuzz_raw;
 /* tables.c */
 fuzz_target fuzz_csv;
 /* stored.c */
-fuzz_target fuzz_onnx, fuzz_model, fuzz_vocabulary, fuzz_map;
+fuzz_target fuzz_onnx, fuzz_model, fuzz_vocabulary, fuzz_map, fuzz_backup;
 
 /* The number of inputs that were accepted. */
 extern long fuzz_accepted;

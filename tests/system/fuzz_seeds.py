@@ -75,6 +75,12 @@ def small_map(folder):
     return (folder / "small.db").read_bytes()
 
 
+def backups(folder):
+    with Daemon(folder, "--models", folder / "models") as daemon:
+        assert daemon.put("/v1/grippers/g", json={"max_opening": 0.1}).ok
+        return [daemon.get(path).content for path in ("/v1/backup", "/v1/state")]
+
+
 def model_files(folder):
     slow_models.write_model(folder / "grasp", layers=1, side=3, pixels=1024)
     scaling, cell = {"pixels": 1024, "multiple": 4}, json.loads((ROOT / "models/cell/model.json").read_text())
@@ -110,6 +116,7 @@ def prepare(folder):
         "model": model_files(folder),
         "vocabulary": [(folder / "place/vocabulary.bin").read_bytes()],
         "map": [small_map(folder)],
+        "backup": backups(folder),
     }
     for target in TARGETS:
         (folder / "seeds" / target).mkdir(parents=True)

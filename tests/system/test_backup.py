@@ -19,6 +19,7 @@ import requests
 
 from daemon import BUILD, ROOT, Client, Daemon, ok, refused, wait_until
 from stores import CAMERA, contents, furnish, mounted, percept, percept_fails, sql
+from test_faults import ALLOCATION, WRITE, FaultyDaemon
 from tiny_place import Map, place
 
 
@@ -223,6 +224,26 @@ def test_a_restore_that_is_killed_gives_all_or_nothing(tmp_path, tiny_models, sa
             break
     assert {outcome for outcome in outcomes if outcome[0] != -9} == {(0, 1)}
     assert call != "rename" or {(-9, 0), (-9, 1)} <= outcomes
+
+
+@pytest.mark.parametrize("kind", [ALLOCATION, WRITE], ids=["allocation", "write"])
+def test_a_restore_that_meets_a_fault_gives_all_or_nothing(tmp_path, tiny_models, saved, killed, is_long, kind):
+    def attempt(position):
+        shutil.rmtree(tmp_path / "state", ignore_errors=True)
+        shutil.copytree(killed[0], tmp_path / "state")
+        with FaultyDaemon(tmp_path, tiny_models) as daemon:
+            reply, calls = daemon.attempt(kind, position, lambda: daemon.put("/v1/backup?replace=true", data=file))
+            # Whatever it has gone on to acknowledge must outlast the restart.
+            is_stored = daemon.put("/v1/cameras/late", json=CAMERA).ok
+        with Daemon(tmp_path, "--models", tiny_models) as daemon:
+            assert daemon.request("DELETE", "/v1/cameras/late").ok == is_stored, position
+            assert contents(daemon) in ([saved[1]] if reply else [saved[1], killed[1]]), position
+        return calls
+
+    file = saved[0].read_bytes()
+    calls = attempt(2**60)
+    for position in random.Random(kind).sample(range(calls), min(calls, 200 if is_long else 4)):
+        attempt(position)
 
 
 def keep_writing(url, given, stop):

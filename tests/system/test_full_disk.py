@@ -7,7 +7,7 @@ import sqlite3
 
 import pytest
 
-from daemon import Daemon, ok, refused
+from daemon import ROOT, Daemon, ok, refused
 from stores import BLOCK, CAMERA, contents, furnish, mounted, percept, sql
 from tiny_place import Map, place
 
@@ -139,3 +139,31 @@ def test_a_restore_that_does_not_fit_changes_nothing(tmp_path, tiny_models, stat
         fill(state, leave=4 * MIB + len(backup) * 3 // 2)
         refused(daemon.put("/v1/backup?replace=true", data=backup), 507)
         assert contents(daemon) == held
+
+
+def test_it_starts_with_no_room_to_create_its_files(tmp_path, tiny_models, state):
+    fill(state)
+    with Daemon(tmp_path, "--models", tiny_models) as daemon:
+        assert ok(daemon.get("/v1/cameras"))["cameras"] == []
+        refused(daemon.put("/v1/cameras/c", json=CAMERA), 507)
+        (state / "hog").unlink()
+        ok(daemon.put("/v1/cameras/c", json=CAMERA), 201)
+    assert sql(state / "state.db", "SELECT name FROM documents") == [("c",)]
+
+
+@pytest.mark.parametrize("leave", [0, MIB], ids=["full", "nearly full"])
+def test_it_starts_with_no_room_to_migrate(tmp_path, tiny_models, state, leave):
+    shutil.copytree(ROOT / "tests/stored/0.1.0/state", state, dirs_exist_ok=True)
+    sql(state / "state.db", "INSERT INTO documents VALUES ('object', 'large', '{}', zeroblob(3000000))")
+    fill(state, leave)
+    with Daemon(tmp_path, "--models", tiny_models) as daemon:
+        assert ok(daemon.get("/v1/cameras/bench"))["width"] == 640
+        assert Map(daemon).keyframes()
+        refused(daemon.put("/v1/cameras/c", json=CAMERA), 507)
+        if not leave:
+            deleted(daemon, "/v1/maps/site")
+        deleted(daemon, "/v1/objects/large")
+        refused(daemon.get("/v1/objects/large"), 404)
+        (state / "hog").unlink()
+        ok(daemon.put("/v1/cameras/c", json=CAMERA), 201)
+        assert ok(daemon.get("/v1/objects/block"))["triangles"] == 12

@@ -20,6 +20,7 @@ EXPECTED = {
     "model": (5, 150),
     "vocabulary": (1, 2000),
     "map": (1, 1000),
+    "backup": (2, 300),
 }
 
 

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import os
 import shutil
-import sqlite3
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,14 +13,10 @@ import pytest
 import requests
 
 from daemon import Daemon, ok, refused, run_program, wait_until
+from stores import mounted, sql
 from tiny_place import Map, place
 
 LONG = 1100  # keyframes: more than one segment of the index
-
-
-def sql(path, statement):
-    with contextlib.closing(sqlite3.connect(path)) as database, database:
-        return database.execute(statement).fetchall()
 
 
 def answers(site):
@@ -183,16 +178,6 @@ def test_a_hundred_kills_lose_no_acknowledged_keyframe(tmp_path, tiny_models):
         for given, label in list(acknowledged.items())[::20]:
             assert given in [candidate["id"] for candidate in site.query(place(label % 300), count=100)["candidates"]]
         ok(daemon.put("/v1/maps/verified/file", data=site.export()), 201)
-
-
-@contextlib.contextmanager
-def mounted(folder, *arguments):
-    if subprocess.run(["mount", *arguments, folder], capture_output=True).returncode != 0:
-        pytest.skip("needs the right to mount")
-    try:
-        yield
-    finally:
-        subprocess.run(["umount", folder], check=True)
 
 
 def test_a_full_disk_loses_nothing(tmp_path, tiny_models):

@@ -130,3 +130,18 @@ def test_a_map_deleted_and_made_again_under_traffic(mapper):
         assert set(statuses) <= {200, 201, 404, 409, 503}
     assert ok(mapper.get(site.path))["keyframes"] == len(site.keyframes())
     site.query(place(1))
+
+
+def test_indented_metadata_stays_within_its_event(mapper):
+    metadata = '{\r\n  "aisle": 7,\n\n  "note": "a\\nb",\r  "stamp": 1798748281123456789\n}'
+    site = Map(mapper)
+    site.add(place(1), metadata=metadata)
+    assert metadata in mapper.get(site.path + "/keyframes/1").text
+    with mapper.get("/v1/events?task=place", stream=True) as stream:
+        answer, text = site.query(place(1)), b""
+        for piece in stream.iter_content(None):
+            if b"data:" in (text := text + piece) and text.endswith(b"\n\n"):
+                break
+    (data,) = (line for line in text.splitlines() if line and not line.startswith((b":", b"id:")))
+    assert json.loads(data.removeprefix(b"data:")) == answer
+    assert answer["match"]["metadata"] == json.loads(metadata)
