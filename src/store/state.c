@@ -130,15 +130,10 @@ state_folder *state_folder_of(const state_store *store)
     return store->folder;
 }
 
-static percept_status closed(percept_error *error)
-{
-    return FAIL(error, PERCEPT_STORAGE,
-                STATE_FILE " could not be opened again; restart the daemon, which also finishes any restore");
-}
-
 /* Tries the disk again, and brings the copy in memory up to date if that is still full. */
 static percept_status reopen(state_store *store, percept_error *error)
 {
+    TRY(folder_check_whole(store->folder, error));
     folder_begin_change(store->folder, false);
     state_suspend(store);
     percept_status status = state_resume(store, error);
@@ -162,8 +157,6 @@ static percept_status delete_unmigrated(state_store *store, database_work *chang
 percept_status state_write(state_store *store, write_kind kind, database_work *change, void *context,
                            percept_error *error)
 {
-    if (!store->reader)
-        return closed(error);
     if (!store->writer)
         TRY(reopen(store, error));
     if (store->writer)
@@ -174,7 +167,9 @@ percept_status state_write(state_store *store, write_kind kind, database_work *c
 percept_status state_read(state_store *store, database_work *read, void *context, percept_error *error)
 {
     pthread_mutex_lock(&store->reading);
-    percept_status status = store->reader ? read(store->reader, context, error) : closed(error);
+    percept_status status =
+        store->reader ? read(store->reader, context, error)
+                      : FAIL(error, PERCEPT_STORAGE, STATE_FILE " could not be opened again; restart the daemon");
     pthread_mutex_unlock(&store->reading);
     return status;
 }
