@@ -59,7 +59,7 @@ def test_every_task_keeps_within_the_hardening(tmp_path, sample, tiny_models):
         ok(daemon.post_frame("/v1/picks", object="block", **sample))
         ok(daemon.put("/v1/maps/site?model=tiny"), 201)
         ok(daemon.post_frame("/v1/maps/site/keyframes", image=sample["image"]), 201)
-        for route in ("segments", "collisions", "maps/site/query"):
+        for route in ("segments?model=lmo", "collisions?model=cell", "maps/site/query"):
             ok(daemon.post_frame(f"/v1/{route}", image=sample["image"], include="overlay"))
         ok(daemon.put("/v1/maps/copy/file", data=daemon.get("/v1/maps/site/file").content), 201)
     text = trace.read_text()

@@ -134,7 +134,7 @@ percept_status exchange_submit(exchange *self)
         history_new_id(req->history, req->result_id);
         MHD_get_connection_values(self->connection, MHD_HEADER_KIND, note_preference, &req->is_async);
     }
-    if (req->is_async)
+    if (req->route->task && req->is_async)
         TRY(accept_for_later(self));
     queues_submit(req->server->queues, req, older ? &older->request : NULL);
     self->in_queue = true;
