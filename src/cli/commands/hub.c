@@ -117,7 +117,7 @@ static long wait_before_retry(const download *d, int failures)
 {
     curl_off_t asked = 0;
     curl_easy_getinfo(d->curl, CURLINFO_RETRY_AFTER, &asked);
-    return asked > 0 ? (long)asked : 1L << (failures - 1);
+    return asked > 0 ? (long)asked : 1L << MAX(failures - 1, 0);
 }
 
 static percept_status advise(const download *d, int failures, percept_error *error)
