@@ -115,7 +115,7 @@ def test_the_openapi_document_is_valid(server):
 
 
 def test_the_manual_names_every_route_and_option(server):
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    manual = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     for path, operations in ok(server.get("/openapi.json"))["paths"].items():
         assert path in manual
         for operation in operations.values():
