@@ -20,10 +20,16 @@ class Percept:
             self._http.headers["Authorization"] = f"Bearer {token}"
 
     def post(self, route: str, files: dict[str, bytes], **options: object) -> Any:
-        reply = self._http.post(self._url + route, files=files, data=options, timeout=30)
-        if not reply.ok:
-            raise RuntimeError(f"{reply.status_code}: {reply.json()['detail']}")
-        return reply.json()
+        return checked(self._http.post(self._url + route, files=files, data=options, timeout=30))
+
+    def put(self, route: str, document: str) -> Any:
+        return checked(self._http.put(self._url + route, data=document, timeout=30))
+
+
+def checked(reply: requests.Response) -> Any:
+    if not reply.ok:
+        raise RuntimeError(f"{reply.status_code}: {reply.json()['detail']}")
+    return reply.json()
 
 
 def describe(answer: Any) -> str:

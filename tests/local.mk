@@ -1,6 +1,6 @@
 # `make check` runs these. The system tests need Python, and run through `./quickstart check`.
 TESTS = tests/unit/test_affordance tests/unit/test_core tests/unit/test_geometry tests/unit/test_icp \
-	tests/unit/test_csv tests/unit/test_kernels
+	tests/unit/test_csv tests/unit/test_kernels tests/unit/test_sensor
 check_PROGRAMS = $(TESTS)
 LDADD = libinternal.la $(CMOCKA_LIBS)
 tests_unit_test_csv_SOURCES = tests/unit/test_csv.c $(csv_sources)
@@ -24,7 +24,7 @@ bench: all $(bench_programs) peers/peers.txt
 
 fuzz_sources = tests/fuzz/requests.c tests/fuzz/stored.c tests/fuzz/targets.c tests/fuzz/targets.h \
 	src/server/http/multipart.c tests/fuzz/tables.c $(csv_sources)
-fuzz_sources += tests/fuzz/meshes.c
+fuzz_sources += tests/fuzz/clouds.c tests/fuzz/meshes.c
 check_PROGRAMS += tests/fuzz/replay
 tests_fuzz_replay_SOURCES = tests/fuzz/replay.c $(fuzz_sources)
 tests_fuzz_replay_LDADD = libstore.la libinternal.la

@@ -37,6 +37,7 @@ typedef struct {
     double fx, fy, cx, cy; /* pixels */
     percept_lens lens;
     double distortion[8]; /* 0 where the model has no more */
+    bool cropped;         /* vouches for a principal point far off centre, or fx unlike fy, which are else refused */
 } percept_camera;
 
 /* The pixel that shows a point in front of the camera. */

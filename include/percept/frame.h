@@ -53,6 +53,9 @@ typedef enum {
     PERCEPT_RAW_MONO8,
     PERCEPT_RAW_16UC1, /* little-endian, like the next */
     PERCEPT_RAW_32FC1,
+    PERCEPT_RAW_RGBA8,
+    PERCEPT_RAW_BGRA8,
+    PERCEPT_RAW_MONO16, /* little-endian */
 } percept_encoding;
 
 typedef struct {
@@ -60,16 +63,19 @@ typedef struct {
     size_t size;
     percept_encoding encoding;
     int width, height; /* for the raw encodings */
+    int step;          /* and their bytes from row to row; 0: as `size` implies */
 } percept_file;
 
-/* Alpha is dropped, and 16 bits become 8. */
+/* Alpha is dropped, and 16 bits become 8, going by how many of them the picture uses. */
 percept_status percept_image_decode(percept_job *job, const percept_file *file, percept_image *image);
 
 /* `scale` is metres per count, or 0 if unknown, which only floating-point depth allows. Zero, 65535, NaN,
- * infinity and negative values are holes. A median outside 0.02 to 100 m is refused. */
+ * infinity and negative values are holes. A median outside 0.02 to 100 m is refused, as are swapped bytes and
+ * normalised values. For point clouds and unaligned depth, see sensor.h. */
 percept_status percept_depth_decode(percept_job *job, const percept_file *file, double scale, percept_depth *depth);
 
-/* Selects the pixels that are not black or, in a picture with transparency, those that are opaque. */
+/* Selects the pixels that are not black or, in a picture with transparency, those that are opaque. Probabilities count
+ * above one half, and a picture without black is refused unless it falls clearly into dark and bright. */
 percept_status percept_mask_decode(percept_job *job, const percept_file *file, percept_mask *mask);
 
 /* Checks that the parts fit each other, and gives the frame's extent. Every task calls it. */

@@ -1,7 +1,5 @@
 #include "geometry/camera.h"
 
-#include "core/error.h"
-
 enum { MAX_NEWTON_STEPS = 20 };
 
 /* Moves a point of the plane z = 1 to where the lens shows it. */
@@ -51,21 +49,6 @@ bool percept_camera_ray(const percept_camera *camera, double u, double v, percep
         ray->y += (xx * miss_y - yx * miss_x) / determinant;
     }
     return false;
-}
-
-percept_status camera_check(const percept_camera *camera, int width, int height, percept_error *error)
-{
-    /* A twentieth of the width is a field of view of 169 degrees. */
-    if (!(camera->fx >= width / 20.0 && camera->fy >= height / 20.0 && camera->fx < 1e7 && camera->fy < 1e7))
-        return FAIL(error, PERCEPT_BAD_FRAME,
-                    "intrinsics: focal lengths of %g and %g cannot belong to a %dx%d frame; give fx,fy,cx,cy in pixels",
-                    camera->fx, camera->fy, width, height);
-    if (!(camera->cx >= 0 && camera->cx <= width - 1 && camera->cy >= 0 && camera->cy <= height - 1))
-        return FAIL(
-            error, PERCEPT_BAD_FRAME,
-            "intrinsics: the principal point (%g, %g) is outside the %dx%d frame; give fx,fy,cx,cy for that size",
-            camera->cx, camera->cy, width, height);
-    return PERCEPT_OK;
 }
 
 bool frame_point(const percept_frame *frame, double u, double v, vec3 *point)

@@ -5,9 +5,6 @@
 
 #include <percept/frame.h>
 
-/* Refuses intrinsics that cannot belong to a picture of this size. */
-percept_status camera_check(const percept_camera *camera, int width, int height, percept_error *error);
-
 /* For a camera with no distortion: the point at z = 1 that a pixel shows. */
 static inline vec3 pinhole_ray(const percept_camera *camera, double u, double v)
 {

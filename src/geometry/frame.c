@@ -1,5 +1,10 @@
+#include "geometry/frame.h"
+
 #include "core/job.h"
-#include "geometry/camera.h"
+#include "geometry/intrinsics.h"
+
+/* Far is past both of these: beyond any arm, and where a finger is some three pixels wide. */
+static const double FAR_METRES = 4, FAR_METRES_PER_PIXEL = 0.005;
 
 percept_status percept_frame_check(percept_job *job, const percept_frame *frame, percept_box *whole)
 {
@@ -27,5 +32,29 @@ percept_status percept_frame_check(percept_job *job, const percept_frame *frame,
          roi->height > height - roi->v))
         return JOB_FAIL(job, PERCEPT_BAD_FRAME, "roi: %d,%d,%d,%d (u,v,width,height) must lie inside the %dx%d frame",
                         roi->u, roi->v, roi->width, roi->height, width, height);
-    return has_camera ? camera_check(&frame->camera, width, height, &job->error) : PERCEPT_OK;
+    return has_camera ? intrinsics_check(&frame->camera, width, height, &job->error) : PERCEPT_OK;
+}
+
+percept_status frame_check_range(percept_job *job, const percept_frame *frame)
+{
+    enum { STRIDE = 3 };
+    const percept_depth *depth = &frame->depth;
+    percept_box box = frame->roi.width ? frame->roi : (percept_box){0, 0, depth->width, depth->height};
+    double limit = MAX(FAR_METRES, FAR_METRES_PER_PIXEL * frame->camera.fx);
+    size_t readings = 0, near = 0, far = 0;
+    for (int v = box.v; depth->metres && v < box.v + box.height; v += STRIDE) {
+        for (int u = box.u; u < box.u + box.width; u += STRIDE) {
+            size_t at = (size_t)v * depth->width + u;
+            float z = !frame->mask.selected || frame->mask.selected[at] ? depth->metres[at] : 0;
+            readings += z > 0;
+            near += z > 0 && z < limit / 2;
+            far += z > limit;
+        }
+    }
+    if (far <= readings * 2 / 3 || near > readings / 50)
+        return PERCEPT_OK;
+    return JOB_FAIL(job, PERCEPT_BAD_FRAME,
+                    "depth: the scene is over %.2g m away, too far to show what a gripper holds; depth_scale is likely "
+                    "ten times too large. If it is right, give a roi or mask around what is near",
+                    limit);
 }

@@ -1,4 +1,4 @@
-/* Rasters as colour pictures and as masks. */
+/* Rasters as colour pictures. */
 #include "image/raster.h"
 
 #include <string.h>
@@ -20,6 +20,35 @@ static size_t stored_index(const raster *picture, int u, int v)
     return (size_t)row * picture->width + column;
 }
 
+static unsigned sample_at(const raster *picture, size_t index)
+{
+    return picture->sample_bytes == 1 ? ((const uint8_t *)picture->samples)[index]
+                                      : ((const uint16_t *)picture->samples)[index];
+}
+
+/* Sensors put 8, 10, 12 or 14 bits in 16 and do not say so. Takes the fewest that hold all but glints. */
+static unsigned white_level(const raster *picture)
+{
+    if (picture->white || picture->sample_bytes == 1)
+        return picture->white ? picture->white : UINT8_MAX;
+    size_t pixels = (size_t)picture->width * picture->height, colours = picture->channels >= 3 ? 3 : 1;
+    size_t by_top_byte[256] = {0};
+    bool is_widened = true; /* from 8 bits, by 256 or 257 */
+    for (size_t i = 0; i < pixels; i++) {
+        for (size_t c = 0; c < colours; c++) {
+            unsigned value = sample_at(picture, i * picture->channels + c);
+            by_top_byte[value >> 8]++;
+            is_widened &= value % 256 == 0 || value % 257 == 0;
+        }
+    }
+    unsigned top = 255, levels = 256;
+    for (size_t above = by_top_byte[top]; top > 0 && above <= pixels * colours / 1000;)
+        above += by_top_byte[--top];
+    while (levels <= top << 8)
+        levels *= 4;
+    return is_widened ? UINT16_MAX : levels - 1;
+}
+
 static percept_status image_from_raster(percept_job *job, const raster *picture, percept_image *image)
 {
     if (picture->kind != SAMPLE_UNSIGNED || picture->sample_bytes > 2 || strcmp(picture->format, "NPY") == 0)
@@ -28,19 +57,19 @@ static percept_status image_from_raster(percept_job *job, const raster *picture,
     bool swaps = is_turned(picture) && picture->orientation >= 5;
     *image = (percept_image){swaps ? picture->height : picture->width, swaps ? picture->width : picture->height,
                              picture->samples, is_turned(picture)};
+    unsigned white = white_level(picture);
     if (picture->channels == 3 && picture->sample_bytes == 1 && !image->turned)
         return PERCEPT_OK;
     uint8_t *rgb = job_alloc(job, (size_t)image->width * image->height, 3);
     if (!(image->rgb = rgb))
         return job_failure(job);
-    /* The last byte of a little-endian sample is its highest. */
-    size_t size = picture->sample_bytes, channel_step = picture->channels >= 3 ? size : 0;
+    size_t channel_step = picture->channels >= 3;
+    uint32_t gain = (256U << 16) / (white + 1);
     for (int v = 0; v < image->height; v++) {
         for (int u = 0; u < image->width; u++) {
-            const uint8_t *pixel =
-                (const uint8_t *)picture->samples + stored_index(picture, u, v) * picture->channels * size;
+            size_t pixel = stored_index(picture, u, v) * picture->channels;
             for (int c = 0; c < 3; c++)
-                *rgb++ = pixel[c * channel_step + size - 1];
+                *rgb++ = (uint8_t)(MIN(sample_at(picture, pixel + c * channel_step), white) * gain >> 16);
         }
     }
     job_release(job, picture->samples);
@@ -59,33 +88,5 @@ percept_status raster_require_upright(percept_job *job, const raster *picture)
     if (is_turned(picture))
         return JOB_FAIL(job, PERCEPT_BAD_FILE,
                         "it has an EXIF rotation, which is ambiguous here; save it without that tag");
-    return PERCEPT_OK;
-}
-
-percept_status percept_mask_decode(percept_job *job, const percept_file *file, percept_mask *mask)
-{
-    enum { LIT = 1, OPAQUE = 2 };
-    raster picture;
-    TRY(raster_decode(job, file, &picture));
-    TRY(raster_require_upright(job, &picture));
-    size_t count = (size_t)picture.width * picture.height;
-    uint8_t *flags = job_alloc(job, count, 1), seen = 0;
-    if (!flags)
-        return job_failure(job);
-    /* JPEG leaves faint ripples around every edge. */
-    float black = strcmp(picture.format, "JPEG") == 0 ? 127 : 0;
-    bool has_alpha = picture.channels % 2 == 0;
-    for (size_t i = 0; i < count; i++) {
-        float pixel[4] = {0};
-        raster_read(&picture, i * picture.channels, picture.channels, pixel);
-        bool lit = pixel[0] > black || (picture.channels >= 3 && (pixel[1] > black || pixel[2] > black));
-        flags[i] = (lit ? LIT : 0) | (!has_alpha || pixel[picture.channels - 1] > 0 ? OPAQUE : 0);
-        seen |= flags[i] & OPAQUE ? 1 : 2;
-    }
-    int deciding = seen == 3 ? OPAQUE : LIT;
-    for (size_t i = 0; i < count; i++)
-        flags[i] = (flags[i] & deciding) != 0;
-    job_release(job, picture.samples);
-    *mask = (percept_mask){picture.width, picture.height, flags};
     return PERCEPT_OK;
 }

@@ -65,30 +65,108 @@ percept_status npy_parse(const percept_file *file, npy_array *array, percept_err
     return PERCEPT_OK;
 }
 
+/* In bytes, from one index of an axis to the next. */
+static size_t stride_of(const npy_array *array, int axis)
+{
+    size_t stride = array->sample_bytes;
+    for (int other = 0; other < array->rank; other++)
+        stride *= (array->fortran_order ? other < axis : other > axis) ? (size_t)array->dims[other] : 1;
+    return stride;
+}
+
+/* Which axis of the array is which, or NO_AXIS. */
+enum { NO_AXIS = -1 };
+typedef struct {
+    int rows, columns, channels;
+} npy_axes;
+
+static int64_t length_of(const npy_array *array, int axis)
+{
+    return axis == NO_AXIS ? 1 : array->dims[axis];
+}
+
+/* Passes over outer axes of length 1, since HxWx1 and 1xHxW are as common as HxW. False unless two or three are left.
+ */
+static bool find_axes(const npy_array *array, npy_axes *axes)
+{
+    enum { MAX_CHANNELS = 6 };
+    int first = 0, last = array->rank - 1;
+    while (last - first > 1 && (array->dims[first] == 1 || array->dims[last] == 1))
+        array->dims[last] == 1 ? last-- : first++;
+    *axes = last - first != 2                  ? (npy_axes){first, last, NO_AXIS}
+            : array->dims[last] > MAX_CHANNELS ? (npy_axes){first + 1, last, first}
+                                               : (npy_axes){first, first + 1, last};
+    return last - first == 1 || last - first == 2;
+}
+
+/* Into a picture that has its size and memory. */
+static void copy_samples(const npy_array *array, npy_axes axes, raster *picture)
+{
+    char *sample = picture->samples;
+    bool is_in_order = !array->fortran_order && (axes.channels == NO_AXIS || axes.channels > axes.columns);
+    size_t down = stride_of(array, axes.rows), across = stride_of(array, axes.columns),
+           deep = stride_of(array, axes.channels);
+    if (is_in_order)
+        memcpy(sample, array->data, raster_bytes(picture));
+    for (int v = 0; !is_in_order && v < picture->height; v++) {
+        for (int u = 0; u < picture->width; u++) {
+            for (int c = 0; c < picture->channels; c++)
+                sample = mempcpy(sample, array->data + v * down + u * across + c * deep, array->sample_bytes);
+        }
+    }
+    if (array->big_endian)
+        raster_swap_bytes(picture);
+}
+
 percept_status npy_decode(percept_job *job, const percept_file *file, raster *picture)
 {
     npy_array array;
+    npy_axes axes;
     TRY(npy_parse(file, &array, &job->error));
-    /* HxWx1 and 1xHxW are as common as HxW. */
-    const int64_t *dims = array.dims;
-    int rank = array.rank;
-    for (; rank > 2 && (dims[0] == 1 || dims[rank - 1] == 1); rank--)
-        dims += dims[rank - 1] != 1;
-    if (rank != 2)
-        return JOB_FAIL(job, PERCEPT_BAD_FILE, "the NPY has %d axes; expected height x width, with one value a pixel",
-                        rank);
+    if (!find_axes(&array, &axes) ||
+        (axes.channels != NO_AXIS && array.dims[axes.channels] != 3 && array.dims[axes.channels] != 4))
+        return JOB_FAIL(job, PERCEPT_BAD_FILE,
+                        "the NPY has %d axes; expected height x width or, for a cloud, height x width x 3 or N x 3",
+                        array.rank);
     picture->kind = array.kind;
     picture->sample_bytes = array.sample_bytes;
-    TRY(raster_allocate(job, dims[1], dims[0], picture));
-    size_t size = array.sample_bytes;
-    if (!array.fortran_order)
-        memcpy(picture->samples, array.data, raster_bytes(picture));
-    for (int64_t v = 0; array.fortran_order && v < dims[0]; v++) {
-        for (int64_t u = 0; u < dims[1]; u++)
-            memcpy((char *)picture->samples + (v * dims[1] + u) * size, array.data + (u * dims[0] + v) * size, size);
-    }
-    if (array.big_endian)
-        raster_swap_bytes(picture);
+    picture->channels = (int)length_of(&array, axes.channels);
+    TRY(raster_allocate(job, array.dims[axes.columns], array.dims[axes.rows], picture));
+    copy_samples(&array, axes, picture);
+    return PERCEPT_OK;
+}
+
+static bool is_point_length(int64_t length)
+{
+    return length == 3 || length == 4 || length == 6;
+}
+
+percept_status npy_decode_points(percept_job *job, const percept_file *file, raster *points)
+{
+    enum { MIN_LIST = 16 };
+    npy_array array;
+    npy_axes axes;
+    *points = (raster){"NPY", .channels = 0};
+    if (npy_parse(file, &array, &(percept_error){0}) != PERCEPT_OK || !find_axes(&array, &axes) ||
+        array.kind == SAMPLE_UNSIGNED)
+        return PERCEPT_OK;
+    int64_t rows = array.dims[axes.rows], columns = array.dims[axes.columns];
+    if (axes.channels == NO_AXIS && is_point_length(columns) && (rows >= MIN_LIST || rows == 0))
+        axes = (npy_axes){NO_AXIS, axes.rows, axes.columns};
+    else if (axes.channels == NO_AXIS && rows == 3 && columns >= MIN_LIST)
+        axes = (npy_axes){NO_AXIS, axes.columns, axes.rows};
+    else if (length_of(&array, axes.channels) != 6)
+        return PERCEPT_OK;
+    TRY(points_check_count(job, (double)length_of(&array, axes.rows) * (double)array.dims[axes.columns]));
+    *points = (raster){"NPY",
+                       (int)array.dims[axes.columns],
+                       (int)length_of(&array, axes.rows),
+                       (int)array.dims[axes.channels],
+                       array.kind,
+                       .sample_bytes = array.sample_bytes};
+    if (!(points->samples = job_alloc(job, raster_bytes(points), 1)))
+        return job_failure(job);
+    copy_samples(&array, axes, points);
     return PERCEPT_OK;
 }
 

@@ -17,6 +17,10 @@ typedef struct {
 
 percept_status npy_parse(const percept_file *file, npy_array *array, percept_error *error);
 
+/* A cloud that no picture could hold: a list, as one row, or x, y and z with three more channels. Of any other file,
+ * `points` gets no samples. */
+percept_status npy_decode_points(percept_job *job, const percept_file *file, raster *points);
+
 percept_status npy_save_floats(const char *path, int rank, const int64_t *dims, const float *values,
                                percept_error *error);
 

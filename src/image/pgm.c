@@ -23,6 +23,7 @@ percept_status pgm_decode(percept_job *job, const percept_file *file, raster *pi
     if (largest == 0 || largest > UINT16_MAX || cursor == end || !isspace(*cursor))
         return JOB_FAIL(job, PERCEPT_BAD_FILE, "the PGM's header is damaged");
     picture->sample_bytes = largest > UINT8_MAX ? 2 : 1;
+    picture->white = largest == UINT16_MAX ? 0 : (int)largest;
     TRY(raster_allocate(job, width, height, picture));
     /* One white space ends the header, but Windows programs write two. */
     size_t size = raster_bytes(picture);

@@ -1,5 +1,6 @@
 #include "service/answer.h"
 
+#include "service/controller_poses.h"
 #include "service/reply.h"
 
 #include <stdio.h>
@@ -123,6 +124,7 @@ percept_status answer_task(request *req)
     cJSON_AddStringToObject(json, "id", id);
     answer_add_heading(task->name, &call, json);
     task->to_json(&call, json);
+    controller_poses_add(req, json);
     answer_add_timing(req, json);
     add_links(id, &drawing, json);
 

@@ -1,19 +1,21 @@
 #include "service/posted_frame.h"
 
-#include "geometry/pose.h"
-#include "image/raster.h"
+#include "geometry/vector.h"
+#include "image/cloud_file.h"
+#include "service/controller_poses.h"
 #include "store/resources/camera_document.h"
 
 #include <string.h>
 
-static const double MAX_ARM_METRES = 20;
-
-/* In the order of percept_encoding. */
-static const char *const image_formats[] = {"rgb8", "bgr8", "mono8", NULL};
-static const char *const depth_formats[] = {"16UC1", "32FC1", NULL};
+static const char *const image_formats[] = {"rgb8", "bgr8", "rgba8", "bgra8", "mono8", "mono16", NULL};
+static const percept_encoding image_encodings[] = {PERCEPT_RAW_RGB8,  PERCEPT_RAW_BGR8,  PERCEPT_RAW_RGBA8,
+                                                   PERCEPT_RAW_BGRA8, PERCEPT_RAW_MONO8, PERCEPT_RAW_MONO16};
+static const char *const depth_formats[] = {"16UC1", "32FC1", "mono16", NULL};
+static const percept_encoding depth_encodings[] = {PERCEPT_RAW_16UC1, PERCEPT_RAW_32FC1, PERCEPT_RAW_MONO16};
 static const char *const reply_frame_names[] = {"camera", "robot", NULL};
 
 #define SIZE_ROW .form = "W,H", .min = 1, .max = 1e9, .min_count = 2, .max_count = 2
+#define STEP_ROW "Bytes from one raw row to the next. Default: as the file's size implies.", .min = 1, .max = 1e9
 #define PICTURE(field) offsetof(picture_options, field)
 #define GEOMETRY(field) offsetof(geometry_options, field)
 
@@ -22,6 +24,7 @@ const option_table picture_table = {
         {"image_format", OPTION_CHOICE, PICTURE(image_format), "The encoding of a raw image.",
          .choices = image_formats},
         {"image_size", OPTION_INTEGERS, PICTURE(image_size), "The size of a raw image.", SIZE_ROW},
+        {"image_step", OPTION_INTEGER, PICTURE(image_step), STEP_ROW},
         {"camera", OPTION_NAME, PICTURE(camera),
          .meaning = "A stored camera, which supplies intrinsics, distortion, depth_scale and mounting."},
         {"captured_at", OPTION_TIME, PICTURE(captured_at),
@@ -38,12 +41,16 @@ const option_table geometry_table = {
         {"depth_format", OPTION_CHOICE, GEOMETRY(depth_format), "The encoding of raw depth, little-endian.",
          .choices = depth_formats},
         {"depth_size", OPTION_INTEGERS, GEOMETRY(depth_size), "The size of raw depth.", SIZE_ROW},
+        {"depth_step", OPTION_INTEGER, GEOMETRY(depth_step), STEP_ROW},
         {"depth_scale", OPTION_NUMBER, GEOMETRY(depth_scale),
          "Metres per count. Required for integer depth; floats default to 1.", .min = MIN_DEPTH_SCALE,
          .max = MAX_DEPTH_SCALE},
         {"intrinsics", OPTION_NUMBERS, GEOMETRY(intrinsics),
-         "In pixels. Required with depth, unless a camera is named.", .form = "fx,fy,cx,cy", .min = -1e7, .max = 1e7,
-         .min_count = 4, .max_count = 4},
+         "In the image's pixels. Required with a depth picture, unless a camera is named.", .form = "fx,fy,cx,cy",
+         .min = -1e7, .max = 1e7, .min_count = 4, .max_count = 4},
+        {"cropped", OPTION_SWITCH, GEOMETRY(cropped),
+         .meaning = "Vouches for intrinsics whose principal point is far off centre, or whose fx is unlike fy."},
+        POSE_FORMAT_ROW(GEOMETRY(pose_format)),
         {"frame", OPTION_CHOICE, GEOMETRY(frame), "The frame of metric answers. robot needs a camera with a mounting.",
          "camera", .choices = reply_frame_names},
         {"robot_pose", OPTION_NUMBERS, GEOMETRY(robot_pose),
@@ -74,10 +81,10 @@ static bool given(const request *req, const char *name)
 static percept_status check_companions(request *req)
 {
     static const char *const needs[][2] = {
-        {"image_format", "image"}, {"image_format", "image_size"}, {"image_size", "image_format"},
-        {"depth_format", "depth"}, {"depth_format", "depth_size"}, {"depth_size", "depth_format"},
-        {"depth_scale", "depth"},  {"intrinsics", "depth"},        {"max_age_ms", "captured_at"},
-        {"up", "depth"},
+        {"image_format", "image"},      {"image_format", "image_size"}, {"image_size", "image_format"},
+        {"depth_format", "depth"},      {"depth_format", "depth_size"}, {"depth_size", "depth_format"},
+        {"depth_scale", "depth"},       {"intrinsics", "depth"},        {"max_age_ms", "captured_at"},
+        {"image_step", "image_format"}, {"depth_step", "depth_format"}, {"up", "depth"},
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++) {
         if (given(req, needs[i][0]) && !given(req, needs[i][1]))
@@ -87,9 +94,11 @@ static percept_status check_companions(request *req)
     if (given(req, "intrinsics") && given(req, "camera"))
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION,
                         "intrinsics: the stored camera has its own; give one or the other");
-    if (given(req, "depth") && !given(req, "intrinsics") && !given(req, "camera"))
-        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION,
-                        "intrinsics: required with depth; give fx,fy,cx,cy or a stored camera");
+    const geometry_options *geometry = request_options(req, &geometry_table);
+    if (geometry && geometry->cropped && !given(req, "intrinsics") && !given(req, "camera"))
+        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "cropped: it has no effect without intrinsics");
+    if (geometry && given(req, "pose_format") && !given(req, "depth"))
+        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "pose_format: it has no effect without depth");
     return PERCEPT_OK;
 }
 
@@ -120,7 +129,7 @@ static percept_status load_camera(request *req, stored_camera *camera)
         return PERCEPT_OK;
     percept_error *error = &req->job->error;
     TRY(request_named_document(req, CAMERA_KIND, name, &text));
-    return error_within("camera", camera_document_parse(text, strlen(text), camera, error), &req->job->error);
+    return error_within("camera", camera_document_load(text, camera, error), &req->job->error);
 }
 
 static percept_status place_camera(request *req, const stored_camera *camera, percept_frame *frame)
@@ -146,41 +155,46 @@ static percept_status place_camera(request *req, const stored_camera *camera, pe
                         camera->parent == MOUNT_TCP ? "tcp" : "flange");
     percept_pose parent = {.orientation.w = 1};
     if (arm->count)
-        TRY(error_within("robot_pose", pose_from_numbers(arm->values, arm->count, MAX_ARM_METRES, &parent, &job->error),
+        TRY(error_within("robot_pose",
+                         pose_format_read_arm(request_pose_format(req), arm->values, arm->count, &parent, &job->error),
                          &job->error));
     percept_pose in_base = percept_pose_compose(&parent, &camera->mounting);
     frame->camera_pose = arena_copy(&job->arena, &in_base, sizeof in_base, &job->error);
     return frame->camera_pose ? PERCEPT_OK : job_failure(job);
 }
 
-static percept_file as_file(const request_file *part, const option_numbers *raw_size, int raw_encoding)
+static percept_file as_file(const request_file *part, const option_numbers *raw_size, percept_encoding raw_encoding,
+                            int step)
 {
-    return (percept_file){part->bytes, part->size, raw_size->count ? raw_encoding : PERCEPT_ENCODED,
-                          (int)raw_size->values[0], (int)raw_size->values[1]};
+    return (percept_file){part->bytes,
+                          part->size,
+                          raw_size->count ? raw_encoding : PERCEPT_ENCODED,
+                          (int)raw_size->values[0],
+                          (int)raw_size->values[1],
+                          step};
 }
 
 static percept_status decode_image(percept_job *job, request *req, const request_file *part, percept_image *image)
 {
     const picture_options *options = request_options(req, &picture_table);
-    req->image_file = as_file(part, &options->image_size, PERCEPT_RAW_RGB8 + options->image_format);
+    req->image_file = as_file(part, &options->image_size, image_encodings[options->image_format], options->image_step);
     TRY(error_within("image", percept_image_decode(job, &req->image_file, image), &job->error));
     req->image_pixels = image->rgb;
     return PERCEPT_OK;
 }
 
-/* A bare body is depth if the options say so, or if it comes with a camera and holds one deep channel. */
+/* A bare body is depth if the options say so, if it is a point cloud, or if it comes with a camera and holds one deep
+ * channel. */
 static percept_status name_bare_body(request *req)
 {
     if (!request_find_file(req, NULL))
         return PERCEPT_OK;
     bool is_depth = given(req, "intrinsics") || given(req, "depth_scale") || given(req, "depth_format");
-    if (!is_depth && given(req, "camera") && !given(req, "image_format")) {
-        raster picture;
-        TRY(error_within("body", raster_decode(req->job, &(percept_file){req->body, .size = req->body_size}, &picture),
+    if (!is_depth && !given(req, "image_format"))
+        TRY(error_within("body",
+                         file_holds_depth(req->job, &(percept_file){req->body, .size = req->body_size},
+                                          given(req, "camera"), &is_depth),
                          &req->job->error));
-        is_depth = picture.channels == 1 && picture.sample_bytes > 1;
-        job_release(req->job, picture.samples);
-    }
     req->files[0].name = is_depth ? "depth" : "image";
     return PERCEPT_OK;
 }
@@ -189,11 +203,13 @@ typedef struct {
     request *req;
     double depth_scale;
     percept_frame *frame;
+    percept_depth depth;
+    percept_point_cloud cloud;
 } frame_decoding;
 
 static percept_status decode_file(percept_job *job, void *context, int index)
 {
-    const frame_decoding *work = context;
+    frame_decoding *work = context;
     const request_file *part = &work->req->files[index];
     const geometry_options *geometry = request_options(work->req, &geometry_table);
     if (strcmp(part->name, "image") == 0)
@@ -202,8 +218,32 @@ static percept_status decode_file(percept_job *job, void *context, int index)
         percept_file file = {part->bytes, .size = part->size};
         return error_within("mask", percept_mask_decode(job, &file, &work->frame->mask), &job->error);
     }
-    percept_file file = as_file(part, &geometry->depth_size, PERCEPT_RAW_16UC1 + geometry->depth_format);
-    return error_within("depth", percept_depth_decode(job, &file, work->depth_scale, &work->frame->depth), &job->error);
+    percept_file file =
+        as_file(part, &geometry->depth_size, depth_encodings[geometry->depth_format], geometry->depth_step);
+    return error_within(
+        "depth", percept_depth_or_cloud_decode(job, &file, work->depth_scale, &work->depth, &work->cloud), &job->error);
+}
+
+static percept_status align_depth(const frame_decoding *work, const stored_camera *camera)
+{
+    percept_job *job = work->req->job;
+    percept_frame *frame = work->frame;
+    percept_sensor sensor = {camera->width, camera->height, camera->radial, camera->depth_camera};
+    if (frame->image.rgb)
+        TRY(camera_document_check_size(camera, frame, &job->error));
+    if (work->cloud.xyz) {
+        TRY(percept_frame_set_cloud(job, frame, &work->cloud, &sensor));
+        job_release(job, work->cloud.xyz);
+        job_release(job, work->cloud.rgb);
+        return PERCEPT_OK;
+    }
+    if (!work->depth.metres)
+        return PERCEPT_OK;
+    if (!given(work->req, "intrinsics") && !given(work->req, "camera"))
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION,
+                        "intrinsics: required with a depth picture; give fx,fy,cx,cy or a stored camera");
+    TRY(percept_frame_set_depth(job, frame, &work->depth, &sensor));
+    return camera_document_check_size(camera, frame, &job->error);
 }
 
 static percept_status read_roi(request *req, percept_box *box)
@@ -235,11 +275,13 @@ percept_status posted_frame_read(request *req, percept_frame *frame)
     frame->up = vec3_from(options->up.values);
     if (options->up.count && !(vec3_length(frame->up) > 0))
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "up: it has no direction; give x,y,z");
-    frame->camera = options->intrinsics.count ? (percept_camera){k[0], k[1], k[2], .cy = k[3]} : camera.optics;
-    frame_decoding decoding = {req, options->depth_scale > 0 ? options->depth_scale : camera.depth_scale, frame};
+    frame->camera = options->intrinsics.count ? (percept_camera){k[0], k[1], k[2], k[3], .cropped = options->cropped}
+                                              : camera.optics;
+    frame_decoding decoding = {req, options->depth_scale > 0 ? options->depth_scale : camera.depth_scale,
+                               .frame = frame};
     TRY(job_run_branches(req->job, req->file_count, decode_file, &decoding));
-    TRY(job_end_stage(req->job, "decode"));
-    return camera_document_check_size(&camera, frame, &req->job->error);
+    TRY(align_depth(&decoding, &camera));
+    return job_end_stage(req->job, "decode");
 }
 
 percept_status posted_images_check(request *req, int max_count)

@@ -5,13 +5,14 @@
 #include "service/request.h"
 
 #define IMAGE_MEANING "JPEG, PNG or TIFF, or raw pixels with image_format and image_size."
-#define DEPTH_MEANING "Distance along z, aligned with the image: 16-bit PNG or PGM, TIFF, NPY, or raw."
+#define DEPTH_MEANING                                                                                                  \
+    "Distance along z as 16-bit PNG or PGM, TIFF, NPY or raw; or a point cloud as PCD, PLY, NPY or TIFF."
 
 typedef enum { FRAME_CAMERA, FRAME_ROBOT } reply_frame;
 
 /* For every route that takes a picture. */
 typedef struct {
-    int image_format;
+    int image_format, image_step;
     option_numbers image_size;
     const char *camera, *captured_at;
     double max_age_ms;
@@ -20,7 +21,8 @@ extern const option_table picture_table;
 
 /* For the routes that also measure. */
 typedef struct {
-    int depth_format, frame;
+    int depth_format, depth_step, frame, pose_format;
+    bool cropped;
     option_numbers depth_size, intrinsics, robot_pose, up;
     double depth_scale;
 } geometry_options;

@@ -94,14 +94,14 @@ percept_status fuzz_pgm(percept_job *job, percept_file input)
     return decode_if(job, &input, "P5");
 }
 
-/* Three 32-bit integers give the encoding, the width and the height. */
+/* Four 32-bit integers give the encoding, the width, the height and the step. */
 percept_status fuzz_raw(percept_job *job, percept_file input)
 {
-    int32_t head[3];
+    int32_t head[4];
     if (input.size < sizeof head)
         return JOB_FAIL(job, PERCEPT_BAD_FILE, "no header");
     memcpy(head, input.bytes, sizeof head);
     return decode_every_way(job, &(percept_file){(const char *)input.bytes + sizeof head, input.size - sizeof head,
-                                                 PERCEPT_RAW_RGB8 + (uint32_t)head[0] % PERCEPT_RAW_32FC1, head[1],
-                                                 head[2]});
+                                                 PERCEPT_RAW_RGB8 + (uint32_t)head[0] % PERCEPT_RAW_MONO16, head[1],
+                                                 head[2], head[3]});
 }

@@ -10,5 +10,5 @@ percept_status fuzz_csv(percept_job *job, percept_file input)
         return job_failure(job);
     if (verdict_rows_parse(job, &input, 0.1, &(verdict_table){0}) == PERCEPT_OK)
         return PERCEPT_OK;
-    return arm_poses_parse(job, &input, &poses);
+    return arm_poses_parse(job, &input, POSE_FORMAT_OWN, &poses);
 }

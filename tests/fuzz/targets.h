@@ -15,6 +15,8 @@ fuzz_target fuzz_mesh;
 fuzz_target fuzz_options, fuzz_npy, fuzz_pgm, fuzz_raw;
 /* tables.c */
 fuzz_target fuzz_csv;
+/* clouds.c */
+fuzz_target fuzz_cloud;
 /* stored.c */
 fuzz_target fuzz_onnx, fuzz_model, fuzz_vocabulary, fuzz_map, fuzz_backup;
 

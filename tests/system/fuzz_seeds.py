@@ -13,18 +13,21 @@ from onnx import numpy_helper
 
 import slow_models
 import tiny_place
+from cloud_files import pcd, ply, points_of, shuffled
 from daemon import ROOT, Daemon, encoded, form_parts, npy, run_program
 from segmenters import write_by_colour
 from test_mesh_files import DECORATED, EXPORTED
 from test_onnx_conformance import cases, is_float32, tensors
 
-TARGETS = ["options", "csv", "npy", "pgm", "raw", "mesh", "onnx", "model", "vocabulary", "map"]
+TARGETS = ["options", "csv", "npy", "pgm", "raw", "cloud", "mesh", "onnx", "model", "vocabulary", "map"]
 COUNTS = np.arange(700, 748, dtype=np.uint16).reshape(6, 8)
 
 
 def forms():
     camera = {"width": 64, "height": 48, "intrinsics": [50, 50, 32, 24], "depth_scale": 0.001}
     camera["distortion"] = {"model": "plumb_bob", "coefficients": [0.1, -0.2, 0, 0, 0.1]}
+    camera["depth_camera"] = {name: camera[name] for name in ("width", "height", "intrinsics")}
+    camera["depth_camera"] |= {"position": [0.02, 0, 0], "orientation": {"x": 0, "y": 0, "z": 0, "w": 1}}
     camera["mounting"] = {"parent": "tcp", "position": [0, 0, 0.1], "orientation": {"x": 0, "y": 0, "z": 0, "w": 1}}
     for fields in (
         {"flag": "true", "integer": -7, "number": "1.5e3", "integers": "[1, 2]", "numbers": "(0.5,-2,3)"},
@@ -36,6 +39,13 @@ def forms():
         form = requests.Request("POST", "http://localhost", files=form_parts(fields)).prepare()
         kind, boundary = form.headers["Content-Type"].split("=")
         yield f'{kind}="b"\n'.encode() + form.body.replace(boundary.encode(), b"b")
+
+
+def clouds():
+    points, colours = points_of(COUNTS / 1000, [10, 10, 3.5, 2.5]), np.dstack([COUNTS.astype(np.uint8)] * 3)
+    listed, listed_colours = shuffled(points, colours)
+    yield from (pcd(points, colours, encoding) for encoding in ("ascii", "binary", "binary_compressed"))
+    yield from (ply(listed, listed_colours), npy(points), npy(np.hstack([listed, listed_colours])), npy(listed.T))
 
 
 def graphs():
@@ -110,8 +120,9 @@ def prepare(folder):
         ],
         "npy": map(npy, arrays),
         "pgm": [b"P5\r\n# note\n8 6\n4095\n" + COUNTS.astype(">u2").tobytes(), b"P5 2 1 255 ab"],
-        "raw": [struct.pack("<3i", encoding, 8, 6) + pixels.tobytes() for encoding, pixels in enumerate(raw)],
+        "raw": [struct.pack("<4i", encoding, 8, 6, 0) + pixels.tobytes() for encoding, pixels in enumerate(raw)],
         "mesh": [*EXPORTED.values(), *DECORATED],
+        "cloud": clouds(),
         "onnx": graphs(),
         "model": model_files(folder),
         "vocabulary": [(folder / "place/vocabulary.bin").read_bytes()],

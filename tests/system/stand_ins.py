@@ -15,6 +15,7 @@ from PIL import Image
 from daemon import SAMPLES
 
 COLOUR, DEPTH = (np.asarray(Image.open(SAMPLES / name)) for name in ("table.jpg", "table-depth.png"))
+D455_LENS = [-0.056, 0.066, -0.0004, 0.0005, -0.021]
 
 
 def realsense():
@@ -22,7 +23,8 @@ def realsense():
     library.pipeline().wait_for_frames.side_effect = [None, SystemExit]
     frames = library.align().process()
     frames.get_color_frame().get_data.return_value = COLOUR
-    lens = Thing(width=640, height=480, fx=525, fy=525, ppx=319.5, ppy=239.5)
+    lens = Thing(width=640, height=480, fx=525, fy=525, ppx=319.5, ppy=239.5, coeffs=D455_LENS)
+    lens.model = library.distortion.inverse_brown_conrady
     frames.get_color_frame().profile.as_video_stream_profile().intrinsics = lens
     frames.get_depth_frame.return_value = Thing(get_data=lambda: DEPTH * 4, get_units=lambda: 0.00025)
     return {"pyrealsense2": library}

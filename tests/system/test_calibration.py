@@ -96,6 +96,19 @@ def test_a_spreadsheets_rotation_vectors_and_a_picture_with_no_target(tmp_path):
     assert np.less(errors(tmp_path, truth), [2, 0.3]).all()
 
 
+def test_a_controllers_poses(tmp_path):
+    def line(name, pose):
+        angles = Rotation.from_matrix(pose.rotation).as_euler("ZYX", degrees=True)
+        return ";".join(map(str, [name, *1000 * pose.position, *angles])) + "\n"
+
+    views, truth = session("flange", 1)
+    result = calibrate(tmp_path, views, "--pose-format", "kuka", line=line, heading="name;X;Y;Z;A;B;C\n")
+    assert np.less(errors(tmp_path, truth), [2, 0.3]).all()
+    printed = [float(number) for number in result.stdout.split("that is ")[1].split()[0].split(",")]
+    assert printed == pytest.approx([float(number) for number in line(0, truth).split(";")[1:]], abs=2)
+    assert "--pose-format" in calibrate(tmp_path, views, "--pose-format", "fanuc", line=line).stderr
+
+
 @pytest.mark.parametrize("turn", [0, 1.2])
 def test_moves_about_one_axis_or_none_are_refused(tmp_path, turn):
     rng, views = np.random.default_rng(0), []

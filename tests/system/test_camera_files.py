@@ -67,6 +67,57 @@ def test_what_opencv_open3d_and_numpy_write(convert, tmp_path):
         assert convert(text, "--size", "640,480") == PLAIN
 
 
+FLAT = "width: 640\nheight: 480\nfx: 610.5\nfy: 611.5\ncx: 322.25\ncy: 238.75\n"
+NAMED = "k1: 0.1, k2: -0.2, k3: 0.05, p1: 0.001, p2: 0.002"
+INI = (
+    "[image]\nwidth\n640\nheight\n480\n[c]\ncamera matrix\n"
+    + str(K)
+    + "\ndistortion\n0.1 -0.2 0.001 0.002\nprojection\n"
+)
+
+
+@pytest.mark.parametrize(
+    "lens",
+    [
+        f"dist: [{D}]",
+        f"Distortion-Coeffs: {D}",
+        f"D: {tuple(D)}",
+        f"d: array('d', {D})",
+        NAMED.replace(", ", "\n"),
+        "distortion: {" + NAMED + "}",
+        f"distortion: {{model: radtan, coefficients: {D}}}",
+        f"coeffs: {D}\nmodel: Inverse Brown Conrady\nworking_distance: 0.5\nper_view_errors: [0.2, 0.3, 0.2, 0.4, 0.3]",
+    ],
+)
+def test_distortion_under_many_keys(convert, lens):
+    assert convert(FLAT + lens) == BENT
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        (INI, ["--distortion-model", "equidistant"]),
+        (FLAT + "k1: 0.1\nk2: -0.2\nk3: 0.001\nk4: 0.002\nmodel_type: KANNALA_BRANDT", []),
+        (FLAT + f"D: {D[:4]}\nfisheye: true", []),
+        (FLAT + f"D: {[*D[:4], 0]}\ncamera_model: OPENCV_FISHEYE", []),
+    ],
+)
+def test_a_fisheye_stays_one(convert, text, flags):
+    assert convert(text, *flags) == PLAIN | {"distortion": {"model": "equidistant", "coefficients": D[:4]}}
+
+
+def test_binning_and_a_crop(convert):
+    window = "binning_x: 2\nbinning_y: 2\nroi: {x_offset: 200, y_offset: 40, width: 400, height: 300}\n"
+    assert convert(ECHOED + window) == BENT | {
+        "width": 200,
+        "height": 150,
+        "intrinsics": [305.25, 305.75, 60.875, 99.125],
+        "cropped": True,
+    }
+    assert convert(ECHOED + "binning_x: 0\nbinning_y: 1\nroi: {x_offset: 0, y_offset: 0, width: 0, height: 0}") == BENT
+    assert convert(ROS.replace("image_width: 640", "image_width: 400"), "--cropped")["cropped"]
+
+
 def test_bops_depth_scale_is_in_millimetres(convert):
     frames = {str(frame): {"cam_K": K.ravel().tolist(), "depth_scale": 0.1} for frame in (1, 2)}
     assert convert(json.dumps(frames), "--size", "640,480") == PLAIN | {"depth_scale": 0.0001}
@@ -81,6 +132,13 @@ def test_bops_depth_scale_is_in_millimetres(convert):
         (ROS.replace("distortion_model: plumb_bob", "").replace(", 0.05]", "]"), "fisheye"),
         (ROS.replace(", 0.05]", ", 0.05, 0, 0, 0, 0.1]"), "9 distortion"),
         (ROS.replace("image_width: 640", "image_width: 320"), "principal point"),
+        (INI, "--distortion-model"),
+        (FLAT + "RadialDistortion: [0.1, -0.2]", "RadialDistortion"),
+        (FLAT + f"lens: {D}", '"lens"'),
+        (FLAT + "optics: {k1: 0.1}", '"k1"'),
+        (FLAT + f"D: {D}\nxi: 1.2", '"xi"'),
+        (FLAT + "k1: 0.1\nk2: 0.1\nk3: 0.1\nk4: 0.1", "fisheye"),
+        (ECHOED + "roi: {x_offset: 400, y_offset: 0, width: 400, height: 300}", "roi"),
         (ROS.replace("610.5", "oops"), "matrix"),
         (ROS.replace("0.001", "oops"), "coefficients"),
         (ROS.replace("  data", "\tdata"), "line 7"),

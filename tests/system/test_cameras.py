@@ -3,13 +3,18 @@
 import contextlib
 import copy
 import json
+import os
 import sqlite3
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from daemon import Daemon, encoded, ok, refused, run_program
+import stand_ins
+from daemon import ROOT, Daemon, encoded, npy, ok, refused, run_program
 from percept_training.tabletop import Camera
 from scenes import assert_holds, bar, posted, rendered
 
@@ -28,6 +33,7 @@ FIXED = document(mounting={"parent": "base", **pose_json(TILTED.position, Rotati
 COMPLETE = FIXED | {
     "depth_scale": 0.001,
     "distortion": {"model": "plumb_bob", "coefficients": [0.1, -0.2, 0.001, 0.002, 0.05]},
+    "depth_camera": document(**pose_json([0.02, 0.0, 0.0], Rotation.identity())),
 }
 
 
@@ -120,6 +126,66 @@ def test_distortion_is_undone(server, model, coefficients):
     ignored = ok(server.grasps(**posted(solid, camera=camera)))["grasps"][0]
     with pytest.raises(AssertionError):
         assert_holds(ignored, solid, camera)
+
+
+def rational(zero, pole):
+    """A pinhole but for a zero and a pole, at these radii."""
+    return {"model": "rational_polynomial", "coefficients": [-(zero**-2), 0, 0, 0, 0, -(pole**-2), 0, 0]}
+
+
+def test_a_rational_lenss_pole_is_cancelled_or_refused(server):
+    solid = bar(90, (0.2, 0))
+    store(server, "ring", document(Camera(), distortion=rational(0.3005, 0.3)))
+    assert_holds(ok(server.grasps(**through("ring", solid, camera=Camera())))["grasps"][0], solid, Camera())
+    refused(server.put("/v1/cameras/ring", json=document(distortion=rational(0.55, 0.54))), 400, "pole")
+    outside = rational(1.5005, 1.5)
+    assert ok(server.put("/v1/cameras/ring", json=document(distortion=outside)))["distortion"] == {
+        "model": "rational_polynomial",
+        "coefficients": pytest.approx(outside["coefficients"]),
+    }
+
+
+def test_an_azure_kinects_cameras_are_no_slips(server):
+    lens = {
+        "model": "rational_polynomial",
+        "coefficients": [3.1306, 2.3249, 8e-5, -5e-5, 0.1304, 3.4587, 3.3501, 0.6629],
+    }
+    for width, height, centre in ((1024, 1024, [524.1, 505.9]), (640, 576, [322.1, 349.9])):
+        store(
+            server, "azure", {"width": width, "height": height, "intrinsics": [503.9, 504, *centre], "distortion": lens}
+        )
+
+
+def test_a_crop_needs_vouching_for_unless_it_is_already_stored(tmp_path, light_models):
+    crop = {"width": 400, "height": 480, "intrinsics": [525, 525, 79.5, 239.5]}
+    depth = npy(rendered(bar(), camera=TILTED)[1][:, 240:])
+    with Daemon(tmp_path, "--models", light_models) as daemon:
+        refused(daemon.put("/v1/cameras/crop", json=crop), 400, "principal point", "cropped")
+        assert ok(daemon.put("/v1/cameras/crop", json=crop | {"cropped": True}), 201)["cropped"]
+    with contextlib.closing(sqlite3.connect(tmp_path / "state/state.db")) as database, database:
+        database.execute("UPDATE documents SET body = ?", [json.dumps(crop)])
+    with Daemon(tmp_path, "--models", light_models) as daemon:
+        assert_holds(ok(daemon.grasps(depth=depth, camera="crop"))["grasps"][0], bar(), TILTED)
+
+
+def test_every_real_calibration_passes(server, real_data):
+    cameras = {(640, 480, 369.3, 367.2, 320.7, 203.6), (640, 480, 262.9, 302.1, 321.0, 188.6)}  # a Videre's K and P
+    for path in [*real_data.glob("[cr]*/*/*camera.json"), *real_data.glob("pose*/*/*/*/scene_camera.json")]:
+        found = json.loads(path.read_text())
+        if "intrinsics" in found:
+            cameras.add((*Image.open(next(path.parent.rglob("*.jpg"))).size, *found["intrinsics"]))
+        else:
+            cameras |= {(640, 480, *np.take(frame["cam_K"], [0, 4, 2, 5])) for frame in found.values()}
+    assert len(cameras) > 15
+    for width, height, *intrinsics in cameras:
+        store(server, "real", {"width": width, "height": height, "intrinsics": intrinsics})
+
+
+def test_the_realsense_example_keeps_its_distortion(server):
+    command = [sys.executable, stand_ins.__file__, ROOT / "examples/realsense.py", server.url]
+    subprocess.run(command, check=True, env=os.environ | {"no_proxy": "*"}, timeout=120)
+    cameras = ok(server.get("/v1/cameras?after=realsense"))["cameras"]
+    assert cameras[0]["distortion"] == {"model": "plumb_bob", "coefficients": stand_ins.D455_LENS}
 
 
 def test_a_camera_supplies_the_scale_and_tells_a_bare_depth_body(server):

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 import struct
 import zlib
 
@@ -13,7 +14,7 @@ from PIL import Image
 
 from daemon import KINECT, encoded, npy, ok, refused
 from percept_training.tabletop import Camera
-from scenes import bar, rendered
+from scenes import assert_holds, bar, rendered
 
 CAMERA = Camera(320, 240, 262.5)
 IMAGE, METRES = rendered(bar(), camera=CAMERA, depth_noise=0.002)
@@ -67,9 +68,27 @@ def assert_same_grasp(server, pixels=0.01, metres=1e-5, **changes):
     assert found["object_width"] == pytest.approx(expected["object_width"], abs=metres)
 
 
+def raw(part, pixels, encoding, padding=0):
+    rows = np.pad(
+        np.ascontiguousarray(pixels).reshape(240, -1).view(np.uint8), ((0, 0), (0, padding)), constant_values=77
+    )
+    return {part: rows.tobytes(), f"{part}_format": encoding, f"{part}_size": "320,240"}
+
+
 LOSSLESS_IMAGES = {
+    "rgba8": raw("image", np.dstack([IMAGE, GREY]), "rgba8"),
+    "bgra8": raw("image", np.dstack([IMAGE[..., ::-1], GREY]), "bgra8"),
+    "rows aligned to 1024 bytes": raw("image", IMAGE, "rgb8", 64),
+    "rows with a step": raw("image", IMAGE, "rgb8", 320) | {"image_step": 1280},
+    "padded depth": raw("depth", COUNTS, "16UC1", 6),
     "png with alpha": {"image": encoded(np.dstack([IMAGE, 0 * GREY]))},
     "16-bit png": {"image": cv2.imencode(".png", IMAGE[..., ::-1].astype(np.uint16) * 257)[1].tobytes()},
+    **{
+        f"{bits} bits in 16": {
+            "image": cv2.imencode(".png", IMAGE[..., ::-1].astype(np.uint16) << bits - 8)[1].tobytes()
+        }
+        for bits in (8, 10, 12, 14)
+    },
     "interlaced png": {"image": interlaced_png(IMAGE)},
     "tiff": {"image": encoded(IMAGE, "TIFF", compression="tiff_lzw")},
     "big-endian 16-bit tiff": {"image": tiff(IMAGE.astype(np.uint16) * 257, byteorder=">")},
@@ -86,6 +105,7 @@ LOSSY_IMAGES = {
     "palette png": {"image": encoded(Image.fromarray(IMAGE).quantize())},
     "palette tiff": {"image": encoded(Image.fromarray(IMAGE).quantize(), "TIFF")},
     "grey png with alpha": {"image": encoded(Image.fromarray(GREY).convert("LA"))},
+    "mono16": raw("image", 4 * GREY.astype(np.uint16), "mono16", 8),
     "mono8": {"image": GREY.tobytes(), "image_format": "mono8", "image_size": "320,240"},
 }
 FLOATS = COUNTS.astype(np.float32) / 1000
@@ -99,6 +119,10 @@ DEPTHS = {
     "16-bit tiff": {"depth": tiff(COUNTS, compression="zlib", predictor=True, rowsperstrip=7)},
     "big-endian float tiff": {"depth": tiff(FLOATS, byteorder=">"), "depth_scale": None},
     "tiled float64 bigtiff": {"depth": tiff(FLOATS.astype(float), tile=(48, 48), bigtiff=True), "depth_scale": None},
+    "three equal channels": {"depth": cv2.imencode(".png", np.dstack([COUNTS] * 3))[1].tobytes()},
+    "those and alpha": {"depth": cv2.imencode(".png", np.dstack([COUNTS] * 3 + [0 * COUNTS + 65535]))[1].tobytes()},
+    "three equal floats": {"depth": tiff(np.dstack([FLOATS] * 3), photometric="rgb"), "depth_scale": None},
+    "three equal planes": {"depth": npy(np.stack([COUNTS] * 3))},
     "uint16 npy": {"depth": npy(COUNTS)},
     "int64 npy": {"depth": npy(COUNTS.astype(np.int64))},
     "float npy in millimetres": {"depth": npy(COUNTS.astype(np.float32))},
@@ -128,6 +152,7 @@ def test_a_lossy_form_gives_nearly_the_same_answer(server, name):
 
 HUGE_PNG = b"\x89PNG\r\n\x1a\n" + png_chunk(b"IHDR", struct.pack(">IIBBBBB", 60000, 60000, 8, 2, 0, 0, 0))
 JPEG = encoded(IMAGE, "JPEG")
+STRETCHED = (FLOATS - FLOATS.min()) / np.ptp(FLOATS)
 REFUSALS = {
     "no scale": ({"depth_scale": None}, 400, "depth_scale"),
     "zero scale": ({"depth_scale": 0}, 400, "depth_scale"),
@@ -140,10 +165,24 @@ REFUSALS = {
     "jpeg depth": ({"depth": JPEG}, 400, "depth: "),
     "little-endian pgm": ({"depth": pgm(COUNTS, order="<u2")}, 400, "byte order"),
     "float16 npy": ({"depth": npy(FLOATS.astype(np.float16))}, 400, "float32"),
-    "point cloud npy": ({"depth": npy(np.dstack([FLOATS] * 3))}, 400, "3 axes"),
+    "a stack of frames": ({"depth": npy(np.stack([FLOATS] * 5))}, 400, "3 axes"),
+    "coloured in 16 bits": ({"depth": npy(np.dstack([COUNTS, COUNTS, COUNTS + 1]))}, 400, "coloured"),
+    "swapped png": ({"depth": encoded(COUNTS.byteswap())}, 400, "byte order"),
+    "swapped npy": ({"depth": npy(COUNTS.byteswap().astype(np.float32))}, 400, "byte order"),
+    "stretched to 0..1": ({"depth": npy(STRETCHED), "depth_scale": None}, 400, "stretched"),
+    "stretched to 0..255": ({"depth": npy(255 * STRETCHED)}, 400, "stretched"),
+    "divided by its largest": ({"depth": npy(FLOATS / FLOATS.max()), "depth_scale": None}, 400, "stretched"),
+    "centimetres": ({"depth_scale": 0.01}, 400, "likely depth_scale is 0.001"),
+    "fx,cx,fy,cy": ({"intrinsics": "190,159.5,190,119.5"}, 400, "order fx,cx,fy,cy", "cropped"),
+    "cx,cy,fx,fy": ({"intrinsics": "159.5,119.5,262.5,262.5"}, 400, "order cx,cy,fx,fy"),
+    "centre swapped": ({"intrinsics": "262.5,262.5,119.5,159.5"}, 400, "swapped"),
+    "for half the size": ({"intrinsics": "131,131,79.5,59.5"}, 400, "another size, about 160x120"),
+    "for a wider picture": ({"intrinsics": "262.5,262.5,211.5,119.5"}, 400, "another size, about 424x240"),
+    "fx unlike fy": ({"intrinsics": "262.5,350,159.5,119.5"}, 400, "fx is 262.5 but fy is 350"),
+    "a photograph as the mask": ({"mask": encoded(IMAGE)}, 400, "mask", "white on black"),
     "depth as the image": ({"image": tiff(FLOATS)}, 400, "post it as depth"),
     "sizes differ": ({"depth": encoded(COUNTS[:, :300])}, 400, "300x240"),
-    "mask size": ({"mask": encoded(GREY[:100])}, 400, "mask", "320x100"),
+    "mask size": ({"mask": encoded(0 * GREY[:100])}, 400, "mask", "320x100"),
     "no intrinsics": ({"intrinsics": None}, 400, "intrinsics"),
     "another size's intrinsics": ({"intrinsics": KINECT}, 400, "principal point"),
     "normalised intrinsics": ({"intrinsics": "0.8,1.1,0.5,0.5"}, 400, "in pixels"),
@@ -155,6 +194,14 @@ REFUSALS = {
         {"image": IMAGE.tobytes(), "image_format": "rgb8", "image_size": "320,241"},
         400,
         "bytes",
+    ),
+    "rgba as rgb": (raw("image", np.dstack([IMAGE, GREY]), "rgb8"), 400, "format", "step"),
+    "floats as counts": (raw("depth", FLOATS, "16UC1"), 400, "format"),
+    "a step too short": (raw("image", IMAGE, "rgb8") | {"image_step": 320}, 400, "step of 320"),
+    "cropped with nothing to vouch for": (
+        {"depth": None, "intrinsics": None, "depth_scale": None, "cropped": "true"},
+        400,
+        "cropped",
     ),
     "empty file": ({"image": b""}, 400, "image", "empty"),
     "a file name": ({"image": b"frame.jpg"}, 400, "@"),
@@ -227,20 +274,79 @@ def test_a_photograph_alone_is_turned_upright(server, kind, orientation):
     assert found["angle"] == pytest.approx(expected["angle"], abs=0.1)
 
 
+CHOSEN = np.pad(np.ones((200, 180), bool), ((20, 20), (20, 120)))
+VIRIDIS, BLUES = np.uint8([[68, 1, 84], [253, 231, 36]]), np.uint8([[247, 251, 255], [8, 48, 107]])
+
+
 def test_masks_in_many_forms(server):
-    chosen = np.zeros((240, 320), bool)
-    chosen[:, :200] = True
-    white = 255 * chosen.astype(np.uint8)
+    white, noise = 255 * CHOSEN.astype(np.uint8), np.random.default_rng(0).integers(30, size=CHOSEN.shape)
+    palette = Image.fromarray(white // 255)
+    palette.putpalette(VIRIDIS.ravel().tolist())
+    soft = np.where(CHOSEN, 255 - noise, noise).astype(np.uint8)
     forms = [
-        encoded(chosen),
+        encoded(CHOSEN),
         encoded(white // 255),
-        npy(chosen),
+        encoded((CHOSEN * (1 + noise)).astype(np.uint8)),
+        encoded(IMAGE * CHOSEN[..., None]),
+        encoded(GREY * CHOSEN),
+        npy(CHOSEN),
         encoded(white, "JPEG"),
         encoded(np.dstack([0 * IMAGE, white])),
+        encoded(np.dstack([IMAGE, soft])),
+        encoded(VIRIDIS[white // 255]),
+        encoded(cv2.applyColorMap(soft, cv2.COLORMAP_VIRIDIS)[..., ::-1].copy()),
+        encoded(palette),
+        encoded(soft),
+        encoded(np.where(CHOSEN, 252, noise % 2).astype(np.uint8)),
+        encoded(257 * soft.astype(np.uint16)),
+        npy(soft / 255),
+        npy(soft - 128.0),
     ]
     expected = ok(grasps(server, mask=encoded(white)))["grasps"]
     assert 0 < max(grasp["pixel"]["center"][0] for grasp in expected) < 199.5
-    assert all(ok(grasps(server, mask=form))["grasps"] == expected for form in forms)
+    assert [ok(grasps(server, mask=form))["grasps"] == expected for form in forms] == [True] * len(forms)
+
+
+@pytest.mark.parametrize("colours", [BLUES[1 * CHOSEN], VIRIDIS[0 * CHOSEN], np.where(CHOSEN, 2, GREY > 99) + 1])
+def test_a_mask_that_could_mean_either_part_is_refused(server, colours):
+    refused(grasps(server, mask=encoded(colours.astype(np.uint8))), 400, "mask", "white on black")
+
+
+def test_a_pgm_is_white_at_its_largest_value(server):
+    expected = ok(server.grasps(image=encoded(GREY // 4)))["grasps"]
+    assert ok(server.grasps(image=pgm(GREY // 4 * np.uint16(16), b"P5 320 240 4095 ")))["grasps"] == expected
+
+
+def test_a_webcams_padding_is_harmless_but_damage_is_not(server):
+    clean = cv2.imencode(".jpg", IMAGE, [cv2.IMWRITE_JPEG_RST_INTERVAL, 20])[1].tobytes()
+    head, marker, scan = clean.partition(b"\xff\xda")
+    expected = ok(server.grasps(image=clean))["grasps"]
+    for padded in (
+        head + marker + re.sub(rb"\xff[\xd0-\xd7]", lambda found: b"\x12\0\x34" + found[0], scan),
+        head + b"spare" + marker + scan,
+        clean.replace(b"JFIF\0\1", b"JFIF\0\2"),
+    ):
+        assert ok(server.grasps(image=padded))["grasps"] == expected
+    assert (
+        ok(server.grasps(image=JPEG[:-2] + bytes(700) + JPEG[-2:]))["grasps"] == ok(server.grasps(image=JPEG))["grasps"]
+    )
+    refused(server.grasps(image=JPEG[:-2] + JPEG[-300:]), 400, "damaged")
+    refused(server.grasps(image=clean[:-900] + clean[-2:]), 400, "damaged")
+
+
+def test_cropped_vouches_for_a_real_crop(server):
+    window = np.s_[90:, 170:]  # which leaves the principal point outside
+    crop = {"image": encoded(IMAGE[window]), "depth": encoded(COUNTS[window]), "intrinsics": "262.5,262.5,-10.5,29.5"}
+    refused(grasps(server, **crop), 400, "principal point", "cropped")
+    assert_holds(ok(grasps(server, **crop, cropped="true"))["grasps"][0], bar(), CAMERA, width_tolerance=0.005)
+
+
+def test_depth_cut_off_at_a_metre_is_not_taken_for_stretched(server):
+    counts = COUNTS.copy()
+    counts[:2] = np.arange(700, 1020)
+    for metres in (np.where(counts > 1000, 0, counts) / 1000, np.minimum(METRES * 1.665, 1)):
+        assert metres.max() == 1
+        ok(grasps(server, depth=npy(metres.astype(np.float32)), depth_scale=None))
 
 
 def test_speckled_raw_depth_is_not_taken_for_swapped_bytes(server):

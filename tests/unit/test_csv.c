@@ -92,7 +92,7 @@ static void each_spelling_gives_the_same_pose(void **state)
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         percept_job *job = percept_job_create(NULL);
         percept_file file = file_of(texts[i]);
-        if (arm_poses_parse(job, &file, &poses) != PERCEPT_OK)
+        if (arm_poses_parse(job, &file, POSE_FORMAT_OWN, &poses) != PERCEPT_OK)
             fail_msg("%s\n%s", texts[i], job->error.detail);
         const percept_pose *pose = &poses.rows->pose;
         assert_int_equal(poses.count, 1);
@@ -117,7 +117,7 @@ static void a_doubtful_pose_is_refused_with_its_line(void **state)
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         percept_job *job = percept_job_create(NULL);
         percept_file file = file_of(refusals[i].text);
-        assert_refused(job, arm_poses_parse(job, &file, &poses), &refusals[i]);
+        assert_refused(job, arm_poses_parse(job, &file, POSE_FORMAT_OWN, &poses), &refusals[i]);
         percept_job_destroy(job);
     }
 }

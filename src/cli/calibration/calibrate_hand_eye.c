@@ -17,7 +17,7 @@ static const double MAX_DOUBT_METRES = 0.003, MAX_DOUBT_DEGREES = 0.4, MAX_SCALE
 
 typedef struct {
     const char *camera, *poses, *output;
-    int parent;
+    int parent, pose_format;
     tag_target target;
 } calibrate_options;
 
@@ -25,6 +25,7 @@ typedef struct {
     const calibrate_options *options;
     percept_job *job;
     stored_camera camera;
+    int pose_format;
     target_view views[MAX_VIEWS];
     int count;
     hand_eye answer;
@@ -66,7 +67,7 @@ static percept_status read_views(calibration *work, const char *folder)
     percept_file file;
     arm_poses poses;
     TRY(cli_read_file(job, path, &file));
-    TRY(error_within(path, arm_poses_parse(job, &file, &poses), &job->error));
+    TRY(error_within(path, arm_poses_parse(job, &file, work->pose_format, &poses), &job->error));
     for (const arm_pose *row = poses.rows; row < poses.rows + poses.count; row++) {
         if (read_view(work, folder, row) != PERCEPT_OK) {
             error_prefix(&job->error, "%s: line %d: %.80s", path, row->line, row->picture);
@@ -122,8 +123,9 @@ static percept_status explain_misfit(const calibration *work, double worst)
         return JOB_FAIL(work->job, PERCEPT_BAD_FRAME, "these poses fit a camera %s; check --parent",
                         work->options->parent == MOUNT_BASE ? "on the wrist" : "that stands still");
     return JOB_FAIL(work->job, PERCEPT_BAD_FRAME,
-                    "the poses do not agree with the pictures. Check that the arm stood still, that the lines are in "
-                    "metres, and that they hold a quaternion with w last or a rotation vector, not Euler angles");
+                    "the poses do not agree with the pictures. Check that the arm stood still, and that the lines hold "
+                    "%s; Euler angles need the right --pose-format",
+                    pose_format_form(work->pose_format));
 }
 
 static double degrees_between(const rigid *a, const rigid *b)
@@ -201,6 +203,12 @@ static void print_residuals(const calibration *work)
            camera_parent_names[work->camera.parent], pose->position.x, pose->position.y, pose->position.z,
            pose->orientation.x, pose->orientation.y, pose->orientation.z, pose->orientation.w,
            1000 * work->doubt_metres, work->doubt_degrees);
+    if (work->pose_format == POSE_FORMAT_OWN)
+        return;
+    double numbers[POSE_MAX_NUMBERS];
+    printf("In the format %s, that is ", pose_format_names[work->pose_format]);
+    for (int i = 0, count = pose_format_write(work->pose_format, pose, numbers); i < count; i++)
+        printf("%.6f%c", numbers[i], i + 1 < count ? ',' : '\n');
 }
 
 static percept_status calibrate(const cli_call *call)
@@ -208,6 +216,7 @@ static percept_status calibrate(const cli_call *call)
     const calibrate_options *options = call->options;
     percept_job *job = call->job;
     calibration work = {.options = options, .job = job};
+    work.pose_format = options_given(call->given, "pose-format") ? options->pose_format : POSE_FORMAT_OWN;
     percept_file file;
     if (!options->camera || !options_given(call->given, "parent"))
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "--camera and --parent are required; see --help");
@@ -245,6 +254,8 @@ const cli_command calibrate_hand_eye_command = {
         {"poses", OPTION_TEXT, AT(poses),
          "Lines of a picture's name and the arm's pose in its base. Default: DIR/poses.csv.", .form = "FILE",
          .max = 4000},
+        {"pose-format", OPTION_CHOICE, AT(pose_format), "How the arm's controller writes those poses.",
+         .choices = pose_format_names},
         {"output", OPTION_TEXT, AT(output), "The camera with its mounting. Default: DIR/mounted-camera.json.",
          .form = "FILE", .max = 4000},
         TAG_TARGET_ROWS(AT(target)),

@@ -5,9 +5,16 @@
 #include "core/job.h"
 #include "store/resources/camera_document.h"
 
-/* Knows the format by the content. The size stays 0 where the file has none. With `rectified`, the camera is that of
- * ROS's rectified pictures. */
-percept_status calibration_file_parse(percept_job *job, char *text, bool rectified, stored_camera *camera);
+/* What the user knows and the file may not say. */
+typedef struct {
+    bool rectified;         /* the camera is that of ROS's rectified pictures */
+    bool cropped;           /* as percept_camera's */
+    const char *lens_model; /* or NULL */
+} calibration_hints;
+
+/* Knows the format by the content. The size stays 0 where the file has none. */
+percept_status calibration_file_parse(percept_job *job, char *text, const calibration_hints *hints,
+                                      stored_camera *camera);
 
 /* yaml_json.c. The first document of a YAML text, whose scalars become numbers where they can. The caller deletes it.
  */

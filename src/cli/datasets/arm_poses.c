@@ -1,26 +1,25 @@
 #include "cli/datasets/arm_poses.h"
 
 #include "cli/datasets/csv.h"
-#include "geometry/pose.h"
 
-enum { MAX_NUMBERS = 7 };
-static const double MAX_ARM_METRES = 20;
+#include <string.h>
 
 /* All zero without a header that names every number. They then follow the picture's name, in the usual order. */
 typedef struct {
-    int width, picture, numbers[MAX_NUMBERS], count;
+    int width, picture, numbers[POSE_MAX_NUMBERS], count;
 } pose_columns;
 
 typedef struct {
     percept_job *job;
     arm_poses *poses;
+    int format;
     pose_columns columns;
 } pose_reader;
 
 static pose_columns columns_named(const csv_row *row)
 {
-    static const char *const orders[][MAX_NUMBERS + 1] = {{"x", "y", "z", "qx", "qy", "qz", "qw"},
-                                                          {"x", "y", "z", "rx", "ry", "rz"}};
+    static const char *const orders[][POSE_MAX_NUMBERS + 1] = {{"x", "y", "z", "qx", "qy", "qz", "qw"},
+                                                               {"x", "y", "z", "rx", "ry", "rz"}};
     for (size_t order = 0; order < COUNT_OF(orders); order++) {
         pose_columns found = {row->width, .picture = MAX(csv_column(row, "name"), 0)};
         const char *const *name = orders[order];
@@ -49,18 +48,21 @@ static bool starts_poses(const csv_row *row)
 static percept_status read_pose(const pose_reader *reader, const csv_row *row, percept_pose *pose)
 {
     const pose_columns *named = reader->columns.count > 0 ? &reader->columns : NULL;
-    double numbers[MAX_NUMBERS];
+    double numbers[POSE_MAX_NUMBERS];
     int count = named ? named->count : row->count - 1;
     if (named ? row->count > named->width : count != 6 && count != 7)
-        return JOB_FAIL(reader->job, PERCEPT_BAD_FILE,
-                        "expected a picture's name, and x,y,z,qx,qy,qz,qw or x,y,z,rx,ry,rz%s",
+        return JOB_FAIL(reader->job, PERCEPT_BAD_FILE, "expected a picture's name, and %s%s",
+                        pose_format_form(reader->format),
                         row->separator == ',' && row->count > 8 ? ", with decimal points and not commas" : "");
     for (int i = 0; i < count; i++) {
         const char *cell = csv_cell(row, named ? named->numbers[i] : 1 + i);
         if (!csv_number(cell, &numbers[i]))
             return JOB_FAIL(reader->job, PERCEPT_BAD_FILE, "expected a number, not \"%.40s\"", cell);
     }
-    return pose_from_numbers(numbers, count, MAX_ARM_METRES, pose, &reader->job->error);
+    /* A controller lists w first, but named columns were read with it last. */
+    if (named && count == 7 && reader->format != POSE_FORMAT_OWN)
+        memcpy(numbers + 3, (double[]){numbers[6], numbers[3], numbers[4], numbers[5]}, 4 * sizeof *numbers);
+    return pose_format_read_arm(reader->format, numbers, count, pose, &reader->job->error);
 }
 
 static percept_status take_row(void *context, const csv_row *row)
@@ -80,9 +82,9 @@ static percept_status take_row(void *context, const csv_row *row)
     return read_pose(reader, row, &read->pose);
 }
 
-percept_status arm_poses_parse(percept_job *job, const percept_file *file, arm_poses *poses)
+percept_status arm_poses_parse(percept_job *job, const percept_file *file, int format, arm_poses *poses)
 {
     static const csv_layout layout = {"a picture's name and the arm's pose", starts_poses, take_row};
     poses->count = 0;
-    return csv_read(job, file, &layout, &(pose_reader){job, .poses = poses});
+    return csv_read(job, file, &layout, &(pose_reader){job, poses, .format = format});
 }

@@ -3,6 +3,7 @@
 #define CLI_DATASETS_ARM_POSES_H
 
 #include "core/job.h"
+#include "geometry/pose_format.h"
 
 #include <percept/frame.h>
 
@@ -19,6 +20,7 @@ typedef struct {
     int count;
 } arm_poses;
 
-percept_status arm_poses_parse(percept_job *job, const percept_file *file, arm_poses *poses);
+/* `format` is one of geometry/pose_format.h. */
+percept_status arm_poses_parse(percept_job *job, const percept_file *file, int format, arm_poses *poses);
 
 #endif

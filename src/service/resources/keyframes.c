@@ -1,5 +1,5 @@
-#include "geometry/pose.h"
 #include "service/answer.h"
+#include "service/controller_poses.h"
 #include "service/resources/maps.h"
 #include "store/database.h"
 
@@ -87,10 +87,9 @@ static percept_status read_facts(request *req, keyframe *facts)
                         .has_pose = options->pose.count > 0,
                         .idempotency_key = req->idempotency_key};
     if (facts->has_pose)
-        TRY(error_within(
-            "pose",
-            pose_from_numbers(options->pose.values, options->pose.count, 2 * MAX_MAP_COORDINATE, &facts->pose, error),
-            error));
+        TRY(request_read_pose(req, "pose", &options->pose, 2 * MAX_MAP_COORDINATE, &facts->pose));
+    else if (request_pose_format(req) != POSE_FORMAT_OWN)
+        return FAIL(error, PERCEPT_BAD_OPTION, "pose_format: it has no effect without pose");
     if (options->metadata) {
         facts->metadata = text_trim((char *)options->metadata);
         TRY(error_within("metadata", database_check_json(facts->metadata, error), error));
@@ -197,12 +196,16 @@ static percept_status list_keyframes(request *req)
     keyframe *keyframes = job_alloc(req->job, count, sizeof *keyframes);
     TRY(keyframes ? map_list(req->map->map, req->job, after + 1, keyframes, &count) : job_failure(req->job));
     cJSON *json = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(json, "keyframes");
-    char path[NAME_SIZE + 32], last[24] = "";
+    char path[NAME_SIZE + 32], last[64] = "";
     for (int i = 0; i < MIN(count, page->limit); i++) {
         json_add(list, NULL, describe_stored(req->names[0], &keyframes[i]));
         snprintf(last, sizeof last, "%" PRId64, keyframes[i].id);
     }
+    controller_poses_add(req, json);
     snprintf(path, sizeof path, "/v1/maps/%s/keyframes", req->names[0]);
+    if (request_pose_format(req) != POSE_FORMAT_OWN)
+        snprintf(last + strlen(last), sizeof last - strlen(last), "&pose_format=%s",
+                 pose_format_names[request_pose_format(req)]);
     paging_add_next(req, json, path, page, count > page->limit ? last : NULL);
     return reply_json(req, 200, json);
 }
@@ -219,6 +222,7 @@ static percept_status get_keyframe(request *req)
     TRY(map_thumbnail(req->map->map, req->job, id, &jpeg));
     TRY(reply_base64(req->job, &jpeg, &picture));
     cJSON *json = describe_stored(req->names[0], &facts);
+    controller_poses_add(req, json);
     cJSON_AddStringToObject(json, "thumbnail_jpeg", picture);
     return reply_json(req, 200, json);
 }
@@ -245,13 +249,13 @@ static percept_status delete_keyframe(request *req)
 static const route routes[] = {
     {"POST", "/v1/maps/{map}/keyframes", "addKeyframe",
      "Remember a place. A retry with the same Idempotency-Key adds nothing.", TASK_QUEUE(place), prepare_insert,
-     .commit = commit_inserts, .options = {&insert_table, &picture_table, &scheduling_table},
+     .commit = commit_inserts, .options = {&insert_table, &pose_format_table, &picture_table, &scheduling_table},
      .files = (const input_row[]){{"image", .meaning = IMAGE_MEANING}, {0}}, .reply_schema = "AddedKeyframe",
      .creates = true, .takes_idempotency_key = true},
     {"GET", "/v1/maps/{map}/keyframes", "listKeyframes", "List a map's keyframes, oldest first.", QUEUE_READ,
-     list_keyframes, .options = {&paging_table}, .reply_schema = "KeyframePage"},
+     list_keyframes, .options = {&paging_table, &pose_format_table}, .reply_schema = "KeyframePage"},
     {"GET", "/v1/maps/{map}/keyframes/{id}", "getKeyframe", "One keyframe, with its thumbnail.", QUEUE_READ,
-     get_keyframe, .reply_schema = "Keyframe"},
+     get_keyframe, .options = {&pose_format_table}, .reply_schema = "Keyframe"},
     {"DELETE", "/v1/maps/{map}/keyframes/{id}", "deleteKeyframe", "Delete a keyframe. Its id is never used again.",
      QUEUE_WRITE, .handle = delete_keyframe},
     {"GET", "/v1/maps/{map}/keyframes/{id}/thumbnail", "getThumbnail", "A keyframe's small picture.", QUEUE_READ,

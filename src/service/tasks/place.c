@@ -1,3 +1,5 @@
+#include "geometry/vector.h"
+#include "service/controller_poses.h"
 #include "service/resources/maps.h"
 #include "service/task.h"
 #include "tasks/place/draw.h"
@@ -46,7 +48,7 @@ static percept_status read_options(request *req, percept_vector *near, percept_p
     if (asked->near.count == 4 || asked->near.count == 5)
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "near: expected x,y,z or a pose, not %d numbers",
                         asked->near.count);
-    *near = (percept_vector){asked->near.values[0], asked->near.values[1], asked->near.values[2]};
+    *near = vec3_scale(vec3_from(asked->near.values), pose_format_metres(request_pose_format(req)));
     *options = (percept_place_options){asked->count, asked->exclude_recent, asked->near.count ? near : NULL,
                                        asked->radius, asked->method == METHOD_WORDS};
     return PERCEPT_OK;
@@ -146,7 +148,7 @@ const task_row place_task = {
         (const input_row[]){
             {"image", IMAGE_MEANING " Up to 8, in the order of travel; the answer is for the last.", .repeats = true},
             {0}},
-    .options = {&query_table, &picture_table},
+    .options = {&query_table, &pose_format_table, &picture_table},
     .loader = &loader,
     .found_size = sizeof(place_result),
     .run = run,

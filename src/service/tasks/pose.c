@@ -1,5 +1,5 @@
-#include "geometry/pose.h"
 #include "geometry/rigid.h"
+#include "service/controller_poses.h"
 #include "service/tasks/shared.h"
 #include "tasks/pose/draw.h"
 
@@ -50,9 +50,7 @@ static percept_status run(task_call *call)
     if (!asked->object)
         return FAIL(error, PERCEPT_BAD_OPTION, "object: required; name one that GET /v1/objects lists");
     if (asked->prior.count) {
-        TRY(error_within("prior",
-                         pose_from_numbers(asked->prior.values, asked->prior.count, MAX_PRIOR_METRES, &prior, error),
-                         error));
+        TRY(request_read_pose(call->req, "prior", &asked->prior, MAX_PRIOR_METRES, &prior));
         options.prior = &prior;
     }
     TRY(request_borrow_object(call->req, asked->object));

@@ -3,7 +3,7 @@
 #define STORE_RESOURCES_CAMERA_DOCUMENT_H
 
 #include <cJSON.h>
-#include <percept/frame.h>
+#include <percept/sensor.h>
 
 #define CAMERA_KIND "camera"
 #define MIN_DEPTH_SCALE 1e-9
@@ -17,6 +17,8 @@ typedef struct {
     double depth_scale; /* 0 if not given */
     mount_parent parent;
     percept_pose mounting; /* the camera in its parent */
+    bool radial;
+    percept_depth_camera depth_camera; /* all zero if depth is aligned */
 } stored_camera;
 
 /* In the order of percept_lens, after the ideal one, and of mount_parent. The lists of names end with NULL. */
@@ -25,6 +27,9 @@ extern const int camera_coefficient_counts[];
 
 /* `name` is allowed in the document, so that what GET gave can be PUT back. */
 percept_status camera_document_parse(const char *text, size_t size, stored_camera *camera, percept_error *error);
+
+/* For a document from the store, whose intrinsics were accepted once and so count as `cropped`. */
+percept_status camera_document_load(const char *text, stored_camera *camera, percept_error *error);
 
 /* `name` may be NULL. */
 cJSON *camera_document_describe(const char *name, const stored_camera *camera);
