@@ -1,4 +1,4 @@
-/* Runs ONNX vision models in float32. docs/executor.md lists the operators and explains the design. */
+/* Runs ONNX vision models in float32. docs/reference/executor.md lists the operators. */
 #ifndef NN_NN_H
 #define NN_NN_H
 

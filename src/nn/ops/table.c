@@ -9,7 +9,7 @@
     "keep_aspect_ratio_policy:s mode:s nearest_mode:s"
 #define INTEGERS .traits = NN_TAKES_INTEGERS
 
-/* Keep docs/executor.md in step: a test compares the two. */
+/* Keep docs/reference/executor.md in step: a test compares the two. */
 static const nn_operator operators[] = {
     {"Abs", op_activation, 1, 1, "", .variant = NN_ABSOLUTE, INTEGERS},
     {"Add", op_arithmetic, 2, 2, "", .variant = NN_ADD, INTEGERS},
