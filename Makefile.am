@@ -12,7 +12,7 @@ AM_CFLAGS = -std=c11 -pthread -fno-math-errno -fno-semantic-interposition -Wall 
 lib_LTLIBRARIES = libpercept.la
 libpercept_la_SOURCES =
 libpercept_la_LIBADD = libinternal.la
-libpercept_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^percept_' -no-undefined
+libpercept_la_LDFLAGS = -version-info 1:0:0 -export-symbols-regex '^percept_' -no-undefined
 pkgconfig_DATA = percept.pc
 
 noinst_LTLIBRARIES = libinternal.la libstore.la
