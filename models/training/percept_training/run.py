@@ -6,6 +6,7 @@ import math
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -82,11 +83,17 @@ class Run:
             }
             for pretrained in (False, True)
         ]
-        self.optimiser = torch.optim.Adam(groups, fused=True)
+        self.optimiser = self._optimiser_for(groups)
         if self.checkpoint.exists():
             self._resume()
         elif arguments.start_from:
             self._start_from(arguments.start_from / CHECKPOINT)
+
+    def _optimiser_for(self, groups: list[dict[str, Any]]) -> torch.optim.Optimizer:
+        return torch.optim.Adam(groups, fused=True)
+
+    def _decay(self) -> float:
+        return (1 + math.cos(math.pi * self.step / self.arguments.steps)) / 2
 
     def _start_from(self, path: Path) -> None:
         """Layers that the earlier network lacked stay fresh."""
@@ -125,9 +132,8 @@ class Run:
             if parameter.grad is not None and parameter.dim() == 4:
                 parameter.grad -= parameter.grad.mean(dim=(1, 2, 3), keepdim=True)
         warm_up = min(1.0, (self.step + 1) / min(WARM_UP_STEPS, self.arguments.steps / 10))
-        decay = (1 + math.cos(math.pi * self.step / self.arguments.steps)) / 2
         for group in self.optimiser.param_groups:
-            group["lr"] = self.rate * group["share"] * warm_up * decay
+            group["lr"] = self.rate * group["share"] * warm_up * self._decay()
         self.optimiser.step()
         self.step += 1
 

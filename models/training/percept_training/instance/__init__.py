@@ -1,0 +1,1 @@
+"""The recipe of the instance segmenter, which tells objects of any kind apart."""

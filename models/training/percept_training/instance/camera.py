@@ -1,0 +1,150 @@
+"""Photographs a scene in colour and depth, with the faults of structured-light, stereo and industrial sensors."""
+
+import cv2
+import numpy as np
+
+from percept_training import meshes
+from percept_training.arrays import Array, Random
+from percept_training.instance import scenes
+from percept_training.instance.frames import Frame
+from percept_training.instance.materials import Materials
+
+WIDTH, HEIGHT = 320, 240
+FARTHEST = 12.0  # metres
+V, U = np.indices((HEIGHT, WIDTH), np.float32)
+
+
+def _noise(rng: Random, pixels: float) -> Array:
+    """Of about unit deviation, with bumps this far apart."""
+    coarse = rng.standard_normal((int(HEIGHT / pixels) + 1, int(WIDTH / pixels) + 1), dtype=np.float32)
+    return cv2.resize(coarse, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
+
+
+class View:
+    """What each pixel's ray meets, in the camera's frame."""
+
+    def __init__(self, rng: Random, scene: scenes.Scene) -> None:
+        self.focal = WIDTH * rng.uniform(0.68, 1.2)
+        self.rotation, self.eye = scenes.random_view(rng, scene, WIDTH / 2 / self.focal)
+        solids = [body.triangles for body in scene.bodies] + [triangles for _, triangles in scene.furniture]
+        triangles = meshes.moved(np.concatenate(solids) - self.eye, self.rotation).astype(np.float32)
+        self.rays = np.dstack([(U - U.mean()) / self.focal, (V - V.mean()) / self.focal, np.ones_like(U)])
+        self.caster = meshes.Caster(triangles)
+        hits = self.caster.cast(0.0, self.rays)
+        self.triangles, self.triangle = triangles, np.minimum(hits.triangle, len(triangles) - 1).astype(np.intp)
+        self.depth = np.minimum(hits.distance, FARTHEST)
+        self.points = self.rays * self.depth[..., None]
+        self.owner = np.repeat(np.arange(len(solids)), [len(solid) for solid in solids]).take(self.triangle)
+        self.facets = meshes.facing_normals(triangles).astype(np.float32)
+        self.normals = self.facets.take(self.triangle, axis=0)
+        self.solids = len(solids)
+
+    def each(self, values: Array) -> Array:
+        """From a value for each solid to one for each pixel."""
+        return values.astype(np.float32).take(self.owner, axis=0)
+
+
+def _albedo(rng: Random, view: View, scene: scenes.Scene, materials: Materials) -> Array:
+    colours = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+    if scene.bodies:
+        uv = np.concatenate([body.uv for body in scene.bodies])
+        on_body = view.triangle < len(uv)
+        index = view.triangle[on_body]
+        seen, which = np.unique(index, return_inverse=True)
+        # Each triangle's linear map from a point on it to the atlas.
+        maps = np.linalg.solve(view.triangles[seen] + 1e-7 * np.eye(3), uv[seen]).astype(np.float32)
+        spots = np.zeros((HEIGHT, WIDTH, 2), np.float32)
+        spots[on_body] = np.einsum("ni,nij->nj", view.points[on_body], maps[which])
+        colours = cv2.remap(materials.atlas, spots[..., 0], spots[..., 1], cv2.INTER_LINEAR)
+    world = cv2.transform(view.points, np.column_stack([view.rotation.T, view.eye]))
+    for number, (role, _) in enumerate(scene.furniture, len(scene.bodies)):
+        shown = view.owner == number
+        if shown.any():
+            density = rng.uniform(60, 250) if role == "room" else rng.uniform(200, 600)
+            projection = meshes.rotation([0, 0, rng.uniform(0, 7)])[:2, :2] @ [[1, 0, 0.3], [0, 1, 1]]
+            spots = cv2.transform(world, density * projection)
+            texture = materials.furniture(rng, role)
+            mapped = cv2.remap(texture, spots[..., 0], spots[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+            cv2.copyTo(mapped, shown.view(np.uint8), colours)
+    return colours
+
+
+def _unblocked(view: View, directions: Array, blur: float) -> Array:
+    """Of rays from every other pixel."""
+    free = 1 - view.caster.blocked(view.points[::2, ::2] * 0.999, directions).astype(np.float32)
+    return cv2.resize(cv2.GaussianBlur(free, (0, 0), blur), (WIDTH, HEIGHT))
+
+
+def _picture(rng: Random, view: View, albedo: Array) -> Array:
+    """Two lamps with soft shadows and highlights, and light from all round that hollows get less of."""
+    up = view.rotation[:, 2] + [0, 0, -0.6]
+    scattered = view.normals[::2, ::2] + (up + rng.uniform(-1, 1, (HEIGHT // 2, WIDTH // 2, 3))).astype(np.float32)
+    light = rng.uniform(0.3, 0.9) * (0.35 + 0.65 * _unblocked(view, scattered, 2.0))
+    gloss, highlights = view.each(rng.random(view.solids) ** 3), np.zeros_like(U)
+    for _ in range(2):
+        lamp = up + rng.normal(0, 0.6, 3)
+        lamp = (lamp / np.linalg.norm(lamp)).astype(np.float32)
+        lit = float(rng.uniform(0, 0.7)) * _unblocked(view, lamp, rng.uniform(0.5, 3))
+        light += lit * np.maximum(view.facets @ lamp, 0).take(view.triangle)
+        halfway = lamp - view.rays
+        facing = np.einsum("vui,vui->vu", view.normals, halfway) / np.sqrt(np.einsum("vui,vui->vu", halfway, halfway))
+        highlights += lit * np.exp(float(rng.uniform(20, 200)) * np.maximum(facing - 1, -0.2))
+    light *= 1 + float(rng.uniform(0, 0.15)) * _noise(rng, 110)
+    linear = np.square(albedo / np.float32(255)) * light[..., None] + (0.7 * gloss * highlights)[..., None]
+    linear = cv2.GaussianBlur(linear, (0, 0), rng.uniform(0.45, 0.8))
+    exposure = np.clip(rng.uniform(0.15, 0.42) / linear[::8, ::8].mean(), 0.7, 3)
+    return cv2.convertScaleAbs(cv2.sqrt(np.maximum(linear, 0)), alpha=255 * exposure**0.5)
+
+
+def _readings(rng: Random, view: View, albedo: Array) -> Array:
+    """Where the sensor gets one: not in its own shadow, at grazing angles, or on dark, shiny and clear things."""
+    projector = np.array([rng.choice([-1, 1]) * rng.uniform(0.02, 0.09), 0, 0], np.float32)
+    lit = view.caster.cast(projector, view.points[::2, ::2] - projector).distance > 0.99
+    seen = cv2.resize(lit.astype(np.float32), (WIDTH, HEIGHT)) > 0.4
+    incidence = -np.einsum("vui,vui->vu", view.normals, view.rays)
+    seen &= incidence > rng.uniform(0.03, 0.3) + 0.05 * _noise(rng, 4)
+    patches = _noise(rng, rng.uniform(6, 30)) + 0.4 * _noise(rng, 3)
+    difficult = np.where(rng.random(view.solids) < rng.choice([0, 0.08, 0.25]), rng.uniform(-1.5, 1.5, view.solids), 4)
+    seen &= patches < view.each(difficult)
+    if rng.random() < 0.25:
+        seen &= (albedo[..., 0] > 40) | (patches < rng.uniform(-0.5, 1))
+    return np.asarray(seen & (view.depth < rng.choice([FARTHEST, np.median(view.depth) * rng.uniform(1.4, 3)])))
+
+
+def _inverse_depth(rng: Random, view: View, albedo: Array) -> Array:
+    sensor = rng.choice(["structured", "stereo", "industrial"], p=[0.5, 0.35, 0.15])
+    values, seen = 1 / view.depth, _readings(rng, view, albedo)
+    typical = float(np.median(values[::8, ::8]))
+    if sensor == "industrial":
+        return np.asarray(seen * (values + typical * float(rng.uniform(0, 0.0005)) * _noise(rng, 1)))
+    if rng.random() < 0.5:
+        values = cv2.dilate(values, np.ones((2, 2), np.uint8))  # matching windows fatten what is nearer
+    values = cv2.medianBlur(values, 3 if rng.random() < 0.6 else 5)
+    ragged, bumps, (du, dv) = float(rng.uniform(0.2, 0.8)), rng.uniform(2, 5), rng.normal(0, 0.8, 2).tolist()
+    u, v = U + du + ragged * _noise(rng, bumps), V + dv + ragged * _noise(rng, bumps)
+    values, seen = (
+        cv2.remap(p, u, v, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE) for p in (values, seen.view(np.uint8))
+    )
+    error = rng.uniform(0, 0.003) * _noise(rng, rng.uniform(60, 150))
+    if sensor == "stereo":
+        smooth = cv2.GaussianBlur(values, (0, 0), rng.uniform(0.6, 2))
+        values = np.where(np.abs(smooth - values) < typical * rng.uniform(0.01, 0.06), smooth, values)
+        error += rng.uniform(0.0004, 0.003) * _noise(rng, rng.uniform(4, 14)) + 0.0005 * _noise(rng, 2)
+        values = values + typical * error
+    else:
+        step = typical * rng.uniform(0.001, 0.004)
+        values = step * np.round((values + typical * error) / step + rng.uniform(0.15, 0.5) * _noise(rng, 2))
+        values = 0.5 * (values + cv2.blur(values, (2, 2))) if rng.random() < 0.7 else values
+    if rng.random() < 0.3:
+        jumps = cv2.morphologyEx(values, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0.04 * typical
+        seen &= ~(jumps & (_noise(rng, 5) > -0.5))
+    return np.asarray(np.maximum(values, 0) * (seen > 0), np.float32)
+
+
+def photograph(rng: Random, scene: scenes.Scene, materials: Materials) -> tuple[Frame, Array]:
+    """Also the inverse depth of the support's plane."""
+    view = View(rng, scene)
+    albedo = _albedo(rng, view, scene, materials)
+    instances = np.where(view.owner < len(scene.bodies), view.owner + 1, 0).astype(np.uint8)
+    support = (view.rays @ view.rotation[:, 2].astype(np.float32)) / -float(view.eye[2])
+    return Frame(_picture(rng, view, albedo), _inverse_depth(rng, view, albedo), instances, view.focal), support
