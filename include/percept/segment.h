@@ -1,4 +1,4 @@
-/* Which class each pixel shows. docs/reference/segments.md gives the options and limits. */
+/* Which object, or which class, each pixel shows. docs/reference/segments.md gives the options and limits. */
 #ifndef PERCEPT_SEGMENT_H
 #define PERCEPT_SEGMENT_H
 
@@ -15,6 +15,10 @@ typedef struct percept_segment_model percept_segment_model;
 percept_status percept_segment_model_load(const char *folder, const char *kernels, percept_segment_model **model,
                                           percept_error *error);
 void percept_segment_model_destroy(percept_segment_model *model);
+
+/* True of a model that tells objects of any kind apart. Its classes are "background" and "object", and it has no CRF.
+ */
+bool percept_segment_finds_instances(const percept_segment_model *model);
 
 int percept_segment_class_count(const percept_segment_model *model);
 /* The text belongs to the model. */
@@ -52,14 +56,23 @@ typedef struct {
     int u, v;
 } percept_pixel;
 
-/* Pixels of one class that touch, by a side or a corner. */
+/* What was seen of an object, in the answer's frame. Its z is up or, if it leans, the normal of its largest face; x is
+ * along the longer of the other two sides. */
+typedef struct {
+    percept_pose pose;   /* of the centre */
+    percept_vector size; /* metres along its axes; all 0 where there is too little depth */
+} percept_cuboid;
+
+/* One object, even if another cuts it in two. From a segmenter of classes: pixels of one class that touch, by a side or
+ * a corner. */
 typedef struct {
     int label;
     double score; /* the network's mean probability for the class there, before any CRF */
     percept_box box;
     int area;
-    const percept_pixel *outline; /* the corners of its outer border, clockwise; holes are not shown */
+    const percept_pixel *outline; /* the corners of its largest piece's outer border, clockwise */
     int corner_count;
+    percept_cuboid cuboid;
 } percept_segment;
 
 /* It all belongs to the job. */
@@ -68,10 +81,11 @@ typedef struct {
     const uint8_t *labels;     /* outside the frame's roi, 0; or 255 if the model has no background */
     percept_segment *segments; /* largest first, without the background */
     int count;
-    int omitted; /* those past PERCEPT_MAX_SEGMENTS */
+    int omitted;               /* those past PERCEPT_MAX_SEGMENTS */
+    const uint16_t *instances; /* for each pixel: k for segments[k - 1], or else 0 */
 } percept_segments;
 
-/* Uses the frame's image and roi. */
+/* Uses the frame's image, depth and roi. A segmenter of classes needs the image; one of instances needs either. */
 percept_status percept_find_segments(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
                                      const percept_segment_options *options, percept_segments *found);
 

@@ -25,7 +25,7 @@ static void scan(const label_picture *picture, label_runs *runs)
         for (int u = 0, end; u < picture->width; u = end) {
             end = run_end(row, u, picture->width);
             if (row[u] != runs->background && runs->runs)
-                runs->runs[runs->count] = (label_run){(uint16_t)u, (uint16_t)v, (uint16_t)(end - u), row[u]};
+                runs->runs[runs->count] = (label_run){(uint16_t)u, (uint16_t)v, (uint16_t)(end - u), row[u], 0};
             runs->count += row[u] != runs->background;
         }
     }

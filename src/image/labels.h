@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     uint16_t u, v, length;
     uint8_t label;
+    uint8_t tint; /* the label whose colour an overlay gives it, or 0 for its own */
 } label_run;
 
 /* The same picture, as its stretches of one label in reading order. Those of the background are left out. */
@@ -33,5 +34,8 @@ uint32_t label_colour(int label);
 /* png.c. Reads a palette's indices or grey values, and writes 8-bit grey. */
 percept_status label_png_decode(percept_job *job, const percept_file *file, label_picture *picture);
 percept_status label_png_encode(percept_job *job, const label_picture *picture, percept_file *file);
+/* Writes 16-bit grey. */
+percept_status instance_png_encode(percept_job *job, int width, int height, const uint16_t *numbers,
+                                   percept_file *file);
 
 #endif

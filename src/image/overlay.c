@@ -66,7 +66,7 @@ static void tint(const overlay *drawing, const label_run *run, uint8_t *rgb)
     int v = first_covering(drawing, run->v, height), end = first_covering(drawing, run->u + run->length, width);
     if (v == first_covering(drawing, run->v + 1, height))
         return;
-    uint32_t colour = label_colour(run->label);
+    uint32_t colour = label_colour(run->tint ? run->tint : run->label);
     for (int u = first_covering(drawing, run->u, width); u < end; u++)
         mix(rgb + ((size_t)v * width + u) * 3, colour, TINT);
 }

@@ -101,10 +101,11 @@ percept_status label_png_decode(percept_job *job, const percept_file *file, labe
     return status;
 }
 
-percept_status label_png_encode(percept_job *job, const label_picture *picture, percept_file *file)
+static percept_status encode_grey(percept_job *job, int width, int height, int bytes_each, const void *samples,
+                                  percept_file *file)
 {
     spng_ctx *encoder = spng_ctx_new(SPNG_CTX_ENCODER);
-    struct spng_ihdr header = {picture->width, picture->height, 8, .color_type = SPNG_COLOR_TYPE_GRAYSCALE};
+    struct spng_ihdr header = {width, height, (uint8_t)(8 * bytes_each), .color_type = SPNG_COLOR_TYPE_GRAYSCALE};
     void *bytes = NULL;
     int code;
     *file = (percept_file){0};
@@ -112,8 +113,7 @@ percept_status label_png_encode(percept_job *job, const label_picture *picture, 
     if (encoder && !spng_set_option(encoder, SPNG_ENCODE_TO_BUFFER, 1) &&
         !spng_set_option(encoder, SPNG_FILTER_CHOICE, SPNG_DISABLE_FILTERING) &&
         !spng_set_option(encoder, SPNG_IMG_COMPRESSION_LEVEL, 1) && !spng_set_ihdr(encoder, &header) &&
-        !spng_encode_image(encoder, picture->labels, (size_t)picture->width * picture->height, SPNG_FMT_PNG,
-                           SPNG_ENCODE_FINALIZE))
+        !spng_encode_image(encoder, samples, (size_t)width * height * bytes_each, SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE))
         bytes = spng_get_png_buffer(encoder, &file->size, &code);
     spng_ctx_free(encoder);
     if (!bytes)
@@ -121,4 +121,14 @@ percept_status label_png_encode(percept_job *job, const label_picture *picture, 
     file->bytes = arena_copy(&job->arena, bytes, file->size, &job->error);
     free(bytes);
     return file->bytes ? PERCEPT_OK : job_failure(job);
+}
+
+percept_status label_png_encode(percept_job *job, const label_picture *picture, percept_file *file)
+{
+    return encode_grey(job, picture->width, picture->height, 1, picture->labels, file);
+}
+
+percept_status instance_png_encode(percept_job *job, int width, int height, const uint16_t *numbers, percept_file *file)
+{
+    return encode_grey(job, width, height, sizeof *numbers, numbers, file);
 }

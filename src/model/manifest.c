@@ -18,7 +18,7 @@ enum { FORMAT = 1, MAX_MANIFEST_BYTES = 65536 };
 
 static const char *const *fields_for(const char *task)
 {
-    static const char *const common[] = {COMMON_FIELDS, NULL}, *const segment[] = {SEGMENT_FIELDS, NULL};
+    static const char *const common[] = {COMMON_FIELDS, NULL}, *const segment[] = {SEGMENT_FIELDS, "method", NULL};
     static const char *const collision[] = {SEGMENT_FIELDS, "caveat", "cell", "familiar", "classifier", NULL};
     static const char *const affordance[] = {COMMON_FIELDS, "method", NULL};
     if (strcmp(task, "affordance") == 0)
@@ -128,9 +128,12 @@ static percept_status read_fields(const cJSON *json, void *context, percept_erro
     TRY(json_optional_bool(json, "default", &manifest->is_default, error));
     TRY(json_optional_bool(json, "demonstration", &manifest->is_demonstration, error));
     int method = 0;
+    bool segments = strcmp(manifest->task, "segment") == 0;
+    const char *methods[] = {segments ? "classes" : "network", segments ? "instances" : "sparse-crf", NULL};
     if (json_field(json, "method"))
-        TRY(json_choice(json, "method", (const char *[]){"network", "sparse-crf", NULL}, &method, error));
-    if ((manifest->is_sparse_crf = method == 1))
+        TRY(json_choice(json, "method", methods, &method, error));
+    manifest->finds_instances = segments && method == 1;
+    if ((manifest->is_sparse_crf = !segments && method == 1))
         return PERCEPT_OK;
     return error_within("input", read_input(json_field(json, "input"), manifest, error), error);
 }

@@ -22,6 +22,7 @@ typedef struct {
     bool is_default;
     bool is_demonstration; /* acts only when a request names it */
     bool is_sparse_crf;    /* an affordance model with no network, and so no input */
+    bool finds_instances;  /* a segmenter that tells objects of any kind apart, and knows no classes */
     char layer[128];       /* the graph's value to stop at, or empty */
     hub_weights weights;
     int provider, runtime_threads;    /* as in nn_settings */

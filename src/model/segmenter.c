@@ -3,6 +3,7 @@
 #include "core/job.h"
 #include "core/json.h"
 #include "model/crf.h"
+#include "model/instances.h"
 #include "model/scores.h"
 
 #include <stdlib.h>
@@ -48,12 +49,27 @@ static percept_status read_crf(const cJSON *json, percept_segment_options *optio
     return crf_check(&options->crf, error);
 }
 
+static percept_status name_instance_classes(const cJSON *json, percept_segment_model *model, percept_error *error)
+{
+    static const char *const class_fields[] = {"classes", "background", "scores", "crf"};
+    for (size_t i = 0; i < COUNT_OF(class_fields); i++) {
+        if (json_field(json, class_fields[i]))
+            return FAIL(error, PERCEPT_BAD_OPTION, "%s: the method \"instances\" takes none", class_fields[i]);
+    }
+    memcpy(model->classes[0], "background", sizeof "background");
+    memcpy(model->classes[OBJECT_LABEL], "object", sizeof "object");
+    model->class_count = 2;
+    return PERCEPT_OK;
+}
+
 static percept_status read_details(const cJSON *json, void *context, percept_error *error)
 {
     percept_segment_model *model = context;
     int scores = 0;
     model->has_background = true;
     model->defaults = (percept_segment_options){false, UNTUNED, PERCEPT_SEGMENT_DEFAULT_MIN_AREA};
+    if (model->network.manifest.finds_instances)
+        return name_instance_classes(json, model, error);
     TRY(read_classes(json_field(json, "classes"), model, error));
     TRY(json_optional_bool(json, "background", &model->has_background, error));
     if (json_field(json, "scores"))
@@ -74,6 +90,8 @@ percept_status segment_model_open(const char *folder, const char *task, const ch
 {
     TRY(network_open(folder, task, NULL, kernels, &model->network, error));
     TRY(manifest_visit(folder, read_details, model, error));
+    if (model->network.manifest.finds_instances)
+        return instances_try_out(&model->network, error);
     return network_try_out(try_out, model, error);
 }
 
@@ -105,6 +123,11 @@ int percept_segment_class_count(const percept_segment_model *model)
 const char *percept_segment_class_name(const percept_segment_model *model, int label)
 {
     return model->classes[label];
+}
+
+bool percept_segment_finds_instances(const percept_segment_model *model)
+{
+    return model->network.manifest.finds_instances;
 }
 
 percept_segment_options percept_segment_defaults(const percept_segment_model *model)

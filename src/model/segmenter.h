@@ -7,6 +7,7 @@
 #include <percept/segment.h>
 
 enum { MAX_CLASSES = 255, CLASS_NAME_SIZE = 64 };
+enum { OBJECT_LABEL = 1 }; /* of a segmenter that finds instances */
 
 struct percept_segment_model {
     picture_network network;

@@ -11,8 +11,10 @@ percept_status segment_label(percept_job *job, const percept_segment_model *mode
                              const percept_segment_options *options, score_grid *grid, uint8_t **labels)
 {
     const percept_image *image = &frame->image;
+    if (model->network.manifest.finds_instances)
+        return JOB_FAIL(job, PERCEPT_BAD_MODEL, "this needs a segmenter of classes, and that one finds instances");
     if (!image->rgb)
-        return JOB_FAIL(job, PERCEPT_BAD_FRAME, "image: a segmenter needs one");
+        return JOB_FAIL(job, PERCEPT_BAD_FRAME, "image: a segmenter of classes needs one");
     percept_box whole = {0, 0, image->width, image->height};
     TRY(scores_compute(job, model, frame, whole, grid));
     score_grid deciding = *grid;

@@ -30,8 +30,9 @@ static percept_status add_picture(percept_job *job, cJSON *parent, const char *k
     return PERCEPT_OK;
 }
 
-static percept_status make_pictures(percept_job *job, const overlay *drawing, unsigned include, cJSON *pictures)
+static percept_status make_pictures(const task_call *call, const overlay *drawing, unsigned include, cJSON *pictures)
 {
+    percept_job *job = call->job;
     const probability_maps *probabilities = &drawing->probabilities;
     percept_file file;
     if (include & INCLUDE_OVERLAY) {
@@ -42,7 +43,13 @@ static percept_status make_pictures(percept_job *job, const overlay *drawing, un
         TRY(answer_encode_labels(job, &drawing->labels, &file));
         TRY(add_picture(job, pictures, "labels_png", &file));
     }
-    cJSON *each = include & INCLUDE_PROBABILITIES ? cJSON_AddObjectToObject(pictures, "probabilities_png") : NULL;
+    if (call->instances && include & INCLUDE_INSTANCES) {
+        TRY(instance_png_encode(job, drawing->labels.width, drawing->labels.height, call->instances, &file));
+        TRY(add_picture(job, pictures, "instances_png", &file));
+    }
+    cJSON *each = !call->instances && include & INCLUDE_PROBABILITIES
+                      ? cJSON_AddObjectToObject(pictures, "probabilities_png")
+                      : NULL;
     for (int i = 0; each && i < probabilities->count; i++) {
         TRY(answer_encode_probabilities(job, probabilities, i, &file));
         TRY(add_picture(job, each, probabilities->names[i], &file));
@@ -115,7 +122,7 @@ percept_status answer_task(request *req)
     TRY(task->draw(&call, &drawing));
     unsigned include = ((const task_options *)call.options)->include;
     cJSON *pictures = cJSON_CreateObject();
-    if (make_pictures(req->job, &drawing, include, pictures) != PERCEPT_OK) {
+    if (make_pictures(&call, &drawing, include, pictures) != PERCEPT_OK) {
         cJSON_Delete(pictures);
         return job_failure(req->job);
     }

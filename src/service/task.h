@@ -14,6 +14,7 @@ typedef struct {
     const void *model;                   /* of the row's model_kind */
     void *found;                         /* found_size bytes, zeroed */
     const char *model_name, *frame_name; /* for the answer; `run` may change them */
+    const uint16_t *instances;           /* for each pixel, if `run` has them for instances_png */
 } task_call;
 
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
 
 /* Rows for those two. The pictures are named in the order of these bits. */
 enum { INCLUDE_OVERLAY = 1, INCLUDE_LABELS = 2, INCLUDE_PROBABILITIES = 4 };
+enum { INCLUDE_INSTANCES = 4 }; /* a task has probabilities or instances */
 // clang-format off
 #define MODEL_ROW(text) {"model", OPTION_NAME, offsetof(task_options, model), .meaning = (text)}
 #define INCLUDE_ROW(...) {"include", OPTION_CHOICES, offsetof(task_options, include), \

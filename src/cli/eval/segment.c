@@ -1,14 +1,10 @@
-/* Scores the label pictures that the daemon would return. */
+/* Scores the segmentation masks that the daemon would return. */
 #include "cli/datasets/labelled.h"
 #include "cli/eval/evaluator.h"
+#include "cli/eval/instances.h"
 #include "cli/eval/label_tally.h"
 
 #include <stdio.h>
-
-typedef struct {
-    const char *model, *split;
-    bool crf;
-} eval_options;
 
 static percept_status score_picture(percept_job *job, const evaluator *eval, const labelled_set *set, size_t index,
                                     label_tally *tally)
@@ -25,7 +21,12 @@ static percept_status score_picture(percept_job *job, const evaluator *eval, con
 static percept_status score_model(evaluator *eval)
 {
     const cli_call *call = eval->call;
-    const eval_options *asked = call->options;
+    const segment_eval_options *asked = call->options;
+    if (percept_segment_finds_instances(eval->model))
+        return instances_evaluate(eval);
+    if (asked->input != INPUT_BOTH || asked->measured_only)
+        return JOB_FAIL(call->job, PERCEPT_BAD_OPTION, "--%s: it has no effect on a segmenter of classes",
+                        asked->measured_only ? "measured-only" : "input");
     bool refines = options_given(call->given, "crf") ? asked->crf : percept_segment_defaults(eval->model).refine;
     labelled_set set;
     label_tally tally = {0};
@@ -43,23 +44,26 @@ static percept_status score_model(evaluator *eval)
 
 static percept_status evaluate(const cli_call *call)
 {
-    return evaluate_with(call, &segment_task, ((const eval_options *)call->options)->model, score_model);
+    return evaluate_with(call, &segment_task, ((const segment_eval_options *)call->options)->model, score_model);
 }
 
-#define AT(field) offsetof(eval_options, field)
+#define AT(field) offsetof(segment_eval_options, field)
 
 const cli_command eval_segment_command = {
     "eval segment",
     "DIR",
-    "Score a segmenter on a folder in the PASCAL VOC or BOP layout.",
+    "Score a segmenter on frames with true masks of objects or of classes.",
     1,
     1,
     (const option_row[]){
         CLI_MODEL_ROW(AT(model), NULL),
-        {"split", OPTION_NAME, AT(split), LABELLED_SPLIT_MEANING, .form = "NAME"},
+        {"split", OPTION_NAME, AT(split), LABELLED_SPLIT_MEANING " For instances, all frames.", .form = "NAME"},
         {"crf", OPTION_SWITCH, AT(crf), .meaning = "Refine with the CRF, or --crf=false. Default: as the model says."},
+        {"input", OPTION_CHOICE, AT(input), "What to use of each frame, for instances.", "both",
+         .choices = (const char *const[]){"both", "image", "depth", NULL}},
+        {"measured-only", OPTION_SWITCH, AT(measured_only), .meaning = "Score instances only where there is depth."},
         {0},
     },
-    sizeof(eval_options),
+    sizeof(segment_eval_options),
     evaluate,
 };

@@ -58,7 +58,7 @@ static percept_status draw(const task_call *call, overlay *drawing)
     percept_job *job = call->job;
     percept_segments outlined = {found->width,  found->height,
                                  found->labels, job_alloc(job, found->count, sizeof(percept_segment)),
-                                 found->count,  0};
+                                 found->count,  .omitted = 0};
     if (!outlined.segments)
         return job_failure(job);
     for (int i = 0; i < found->count; i++)

@@ -22,7 +22,7 @@ static const option_table segment_table = {
         {"min_area", OPTION_INTEGER, AT(min_area), "List only segments of this many pixels or more.",
          AS_TEXT(PERCEPT_SEGMENT_DEFAULT_MIN_AREA), .min = 1, .max = 1e9},
         MODEL_ROW(MODEL_MEANING),
-        INCLUDE_ROW("overlay", "labels"),
+        INCLUDE_ROW("overlay", "labels", "instances"),
         {0},
     },
     sizeof(segment_request),
@@ -53,7 +53,9 @@ static percept_status run(task_call *call)
         crf->appearance = weights[0];
         crf->smoothness = weights[1];
     }
-    return percept_find_segments(call->job, call->model, &call->frame, options, &found->segments);
+    TRY(percept_find_segments(call->job, call->model, &call->frame, options, &found->segments));
+    call->instances = found->segments.instances;
+    return PERCEPT_OK;
 }
 
 void segments_add_classes(cJSON *json, const percept_segment_model *model)
@@ -74,6 +76,18 @@ void segments_describe(cJSON *item, const percept_segment *segment)
         json_add(outline, NULL, cJSON_CreateIntArray((int[]){segment->outline[i].u, segment->outline[i].v}, 2));
 }
 
+static void add_cuboid(cJSON *item, const percept_cuboid *cuboid)
+{
+    if (cuboid->size.x > 0) {
+        json_add_pose(item, &cuboid->pose, METRIC_DECIMALS);
+        json_add_point(item, "size", cuboid->size);
+        return;
+    }
+    cJSON_AddNullToObject(item, "position");
+    cJSON_AddNullToObject(item, "orientation");
+    cJSON_AddNullToObject(item, "size");
+}
+
 static void to_json(const task_call *call, cJSON *json)
 {
     const segment_result *result = call->found;
@@ -84,8 +98,12 @@ static void to_json(const task_call *call, cJSON *json)
     for (const percept_segment *segment = found->segments; segment < found->segments + found->count; segment++) {
         cJSON *item = json_add(list, NULL, cJSON_CreateObject());
         cJSON_AddStringToObject(item, "class", percept_segment_class_name(call->model, segment->label));
+        cJSON_AddNullToObject(item, "object");
         segments_describe(item, segment);
+        if (call->frame.depth.metres)
+            add_cuboid(item, &segment->cuboid);
     }
+    cJSON_AddStringToObject(json, "reason", found->count ? "found" : "no_object");
     cJSON_AddNumberToObject(json, "omitted", found->omitted);
 }
 
@@ -93,21 +111,24 @@ static percept_status draw(const task_call *call, overlay *drawing)
 {
     const percept_segment_model *model = call->model;
     const segment_result *found = call->found;
+    if (percept_segment_finds_instances(model))
+        return object_segments_draw(call->job, &call->frame, &found->segments, drawing);
     return segment_draw(call->job, &call->frame, &found->segments, model->has_background ? 0 : LABEL_VOID, drawing);
 }
 
 DEFINE_LOADER(segment);
 
-const task_row segment_task = {"segment",
-                               "segments",
-                               "findSegments",
-                               "Label each pixel of an image with its class.",
-                               "SegmentAnswer",
-                               .inputs = (const input_row[]){{"image", .meaning = IMAGE_MEANING}, {0}},
-                               .options = {&segment_table, &roi_table, &picture_table},
-                               .model_kind = "segment",
-                               .loader = &loader,
-                               .found_size = sizeof(segment_result),
-                               .run = run,
-                               .to_json = to_json,
-                               .draw = draw};
+const task_row segment_task = {
+    "segment",
+    "segments",
+    "findSegments",
+    "Tell the objects in a frame apart, or label each pixel with its class.",
+    "SegmentAnswer",
+    .inputs = (const input_row[]){{"image", .meaning = IMAGE_MEANING}, {"depth", .meaning = DEPTH_MEANING}, {0}},
+    .options = {&segment_table, &geometry_table, &roi_table, &picture_table},
+    .model_kind = "segment",
+    .loader = &loader,
+    .found_size = sizeof(segment_result),
+    .run = run,
+    .to_json = to_json,
+    .draw = draw};

@@ -9,4 +9,8 @@
 percept_status segment_draw(percept_job *job, const percept_frame *frame, const percept_segments *found, int background,
                             overlay *drawing);
 
+/* The same for a segmenter that finds instances: each has a colour of its own. */
+percept_status object_segments_draw(percept_job *job, const percept_frame *frame, const percept_segments *found,
+                                    overlay *drawing);
+
 #endif

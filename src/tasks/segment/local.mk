@@ -1,2 +1,3 @@
 libinternal_la_SOURCES += \
-	%D%/draw.c %D%/draw.h %D%/segment.c
+	%D%/cuboids.c %D%/cuboids.h %D%/draw.c %D%/draw.h %D%/object_segments.c %D%/object_segments.h %D%/segment.c \
+	%D%/tuning.h

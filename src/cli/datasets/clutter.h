@@ -1,0 +1,27 @@
+/* Frames with a true mask for each object. docs/reference/datasets.md gives the two layouts. */
+#ifndef CLI_DATASETS_CLUTTER_H
+#define CLI_DATASETS_CLUTTER_H
+
+#include "cli/datasets/walk.h"
+
+#include <percept/frame.h>
+
+typedef struct {
+    const char *folder;
+    bool is_voc, has_depth;
+    path_list stems; /* in a VOC folder, only names */
+} clutter_set;
+
+enum { CLUTTER_UNLABELLED = UINT16_MAX };
+
+typedef struct {
+    percept_frame frame;
+    uint16_t *truth; /* for each pixel: 0 for the background, 1 to `count`, or CLUTTER_UNLABELLED */
+    int count;       /* some numbers may have no pixel */
+} clutter_frame;
+
+/* `split` is a VOC folder's list, or else what the frames' names start with. NULL takes all. */
+percept_status clutter_open(percept_job *job, const char *folder, const char *split, clutter_set *set);
+percept_status clutter_read(percept_job *job, const clutter_set *set, size_t index, clutter_frame *item);
+
+#endif

@@ -1,0 +1,154 @@
+#include "model/instances.h"
+
+#include "core/job.h"
+#include "model/instance_grouping.h"
+#include "model/instance_input.h"
+#include "model/instance_tuning.h"
+
+#include <math.h>
+
+enum { CELL = 2 }; /* of the network's pixels */
+
+static percept_status take_output(percept_job *job, const picture_network *network, const nn_array *arrays,
+                                  const char *name, const int shape[3], const float **values)
+{
+    int index = network_output(network, name);
+    const nn_array *array = &arrays[MAX(index, 0)];
+    if (index < 0 || array->rank != 4 || array->dims[0] != 1 || array->dims[1] != shape[0] ||
+        array->dims[2] != shape[1] || array->dims[3] != shape[2])
+        return JOB_FAIL(job, PERCEPT_BAD_MODEL, "the network needs an output \"%s\" of 1x%dx%dx%d", name, shape[0],
+                        shape[1], shape[2]);
+    for (size_t i = 0; i < (size_t)shape[0] * shape[1] * shape[2]; i++) {
+        if (!(fabsf(array->data[i]) < 1e9F))
+            return JOB_FAIL(job, PERCEPT_BAD_MODEL, "the network's output \"%s\" is not finite", name);
+    }
+    *values = array->data;
+    return PERCEPT_OK;
+}
+
+static percept_status run_network(percept_job *job, const picture_network *network, const percept_frame *frame,
+                                  const resampling *how, instance_outputs *outputs)
+{
+    nn_array input, arrays[NN_MAX_PORTS];
+    TRY(instance_input(job, network, frame, how, &input));
+    TRY(network_run_input(job, network, &input, arrays));
+    int columns = how->width / CELL, rows = how->height / CELL;
+    *outputs =
+        (instance_outputs){(int)CLAMP(ceil(how->source.width * how->scale_u / CELL), 1, columns),
+                           (int)CLAMP(ceil(how->source.height * how->scale_v / CELL), 1, rows), .stride = columns};
+    TRY(take_output(job, network, arrays, "logits", (int[]){INSTANCE_LOGITS, rows, columns}, &outputs->logits));
+    return take_output(job, network, arrays, "offsets", (int[]){INSTANCE_EMBEDDING, (rows + 1) / 2, (columns + 1) / 2},
+                       &outputs->offsets);
+}
+
+/* The two cells that a pixel lies between, on one axis. */
+typedef struct {
+    int cells[2];
+    float weights[2];
+} neighbours;
+
+static neighbours neighbours_of(int pixel, double cells_per_pixel, int count)
+{
+    double at = CLAMP((pixel + 0.5) * cells_per_pixel - 0.5, 0, count - 1);
+    int first = (int)at;
+    return (neighbours){{first, MIN(first + 1, count - 1)}, {(float)(first + 1 - at), (float)(at - first)}};
+}
+
+/* The interpolated logit says if it is on an object, and the four cells vote on which. */
+static uint16_t number_at_border(const instance_outputs *outputs, const uint16_t numbers[4], const neighbours *column,
+                                 const neighbours *row)
+{
+    float weights[4], logit = 0, most = -1;
+    uint16_t best = 0;
+    for (int k = 0; k < 4; k++) {
+        size_t cell = (size_t)row->cells[k / 2] * outputs->stride + column->cells[k % 2];
+        weights[k] = row->weights[k / 2] * column->weights[k % 2];
+        logit += weights[k] * outputs->logits[cell * INSTANCE_LOGITS + LOGIT_OBJECT];
+    }
+    for (int k = 0; k < 4 && logit > OBJECT_LOGIT; k++) {
+        float votes = 0;
+        for (int other = 0; other < 4; other++)
+            votes += numbers[other] == numbers[k] ? weights[other] : 0;
+        if (numbers[k] && votes > most) {
+            most = votes;
+            best = numbers[k];
+        }
+    }
+    return best;
+}
+
+static percept_status enlarge(percept_job *job, const instance_outputs *outputs, const instance_map *cells,
+                              instance_map *found)
+{
+    double cells_per_pixel = 1 / (found->pixel_size * CELL);
+    neighbours *columns = job_alloc(job, found->width, sizeof *columns);
+    uint16_t *out = found->numbers = job_alloc(job, (size_t)found->width * found->height, sizeof *out);
+    if (!columns || !out)
+        return job_failure(job);
+    for (int u = 0; u < found->width; u++)
+        columns[u] = neighbours_of(u, cells_per_pixel, cells->width);
+    for (int v = 0; v < found->height; v++) {
+        neighbours row = neighbours_of(v, cells_per_pixel, cells->height);
+        const uint16_t *above = cells->numbers + (size_t)row.cells[0] * cells->width;
+        const uint16_t *below = cells->numbers + (size_t)row.cells[1] * cells->width;
+        for (const neighbours *column = columns; column < columns + found->width; column++) {
+            uint16_t four[] = {above[column->cells[0]], above[column->cells[1]], below[column->cells[0]],
+                               below[column->cells[1]]};
+            bool alike = four[0] == four[1] && four[0] == four[2] && four[0] == four[3];
+            *out++ = alike ? four[0] : number_at_border(outputs, four, column, &row);
+        }
+    }
+    job_release(job, columns);
+    return PERCEPT_OK;
+}
+
+void instances_measure(instance_map *map)
+{
+    for (int i = 0; i < map->count; i++)
+        map->instances[i] = (instance){.score = map->instances[i].score};
+    for (int v = 0; v < map->height; v++) {
+        const uint16_t *row = map->numbers + (size_t)v * map->width;
+        for (int u = 0, end = 0; u < map->width; u = end) {
+            while (end < map->width && row[end] == row[u])
+                end++;
+            if (!row[u])
+                continue;
+            instance *one = &map->instances[row[u] - 1];
+            percept_box box = one->area ? one->box : (percept_box){u, v, 0, 0};
+            int left = MIN(box.u, u);
+            one->box = (percept_box){left, box.v, MAX(box.u + box.width, end) - left, v + 1 - box.v};
+            one->area += end - u;
+        }
+    }
+}
+
+percept_status instances_find(percept_job *job, const picture_network *network, const percept_frame *frame,
+                              instance_map *found)
+{
+    percept_box whole = frame->image.rgb ? (percept_box){0, 0, frame->image.width, frame->image.height}
+                                         : (percept_box){0, 0, frame->depth.width, frame->depth.height};
+    resampling how = network_fit(network, whole, network_scale(network, whole, whole, 1));
+    instance_outputs outputs;
+    instance_map cells;
+    TRY(run_network(job, network, frame, &how, &outputs));
+    TRY(instances_group(job, &outputs, &cells));
+    *found = (instance_map){whole.width, whole.height, NULL, cells.instances, cells.count, 1 / how.scale_u};
+    TRY(enlarge(job, &outputs, &cells, found));
+    instances_measure(found);
+    job_release(job, cells.numbers);
+    return job_end_stage(job, "instances");
+}
+
+static percept_status try_out(percept_job *job, const void *network, const percept_frame *speck, percept_box whole)
+{
+    resampling how = network_fit(network, speck->roi, network_scale(network, whole, whole, 1));
+    return run_network(job, network, speck, &how, &(instance_outputs){0});
+}
+
+percept_status instances_try_out(const picture_network *network, percept_error *error)
+{
+    const model_manifest *manifest = &network->manifest;
+    if (!manifest->input_pixels || manifest->input_multiple % (2 * CELL))
+        return FAIL(error, PERCEPT_BAD_MODEL, "input: expected pixels, and a multiple that %d divides", 2 * CELL);
+    return network_try_out(try_out, network, error);
+}

@@ -1,0 +1,33 @@
+/* The objects in a frame, of any kind, told apart by a segmenter whose method is "instances". */
+#ifndef MODEL_INSTANCES_H
+#define MODEL_INSTANCES_H
+
+#include "model/network.h"
+
+typedef struct {
+    double score; /* 0 to 1: that its pixels are an object's, and all one object's */
+    percept_box box;
+    int area; /* pixels; 0 only in a frame coarser than the network's grid */
+} instance;
+
+/* It all belongs to the job. An object that another cuts in two keeps one number. */
+typedef struct {
+    int width, height;
+    uint16_t *numbers;   /* for each pixel: 0 for the background, and k for instances[k - 1] */
+    instance *instances; /* in no order */
+    int count;
+    double pixel_size; /* one of the network's pixels, in the frame's */
+} instance_map;
+
+/* Takes a checked frame, and uses its image, its depth or both. It looks at the whole frame, whatever the roi. A
+ * percept_segment_model's `network` serves if its manifest has `finds_instances`. */
+percept_status instances_find(percept_job *job, const picture_network *network, const percept_frame *frame,
+                              instance_map *found);
+
+/* Sets each instance's box and area from the numbers. */
+void instances_measure(instance_map *map);
+
+/* Refuses a network that cannot serve. */
+percept_status instances_try_out(const picture_network *network, percept_error *error);
+
+#endif
