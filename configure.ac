@@ -17,9 +17,10 @@ PKG_CHECK_MODULES([LIBRARY], [libcjson libexif libjpeg liblzf libprotobuf-c libt
 PKG_CHECK_MODULES([SERVER], [inih libmicrohttpd >= 0.9.75 libsystemd libuv >= 1.44])
 PKG_CHECK_MODULES([STORE], [libarchive sqlite3 >= 3.38])
 PKG_CHECK_MODULES([CLI], [apriltag libcurl libuv >= 1.44 yaml-0.1])
-PKG_CHECK_MODULES([ASSIMP], [assimp])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([make check will need cmocka])])
 
+AC_CHECK_LIB([meshoptimizer], [meshopt_simplify], [LIBRARY_LIBS="$LIBRARY_LIBS -lmeshoptimizer"],
+             [AC_MSG_ERROR([meshoptimizer is missing: install libmeshoptimizer-dev])])
 AC_PATH_PROG([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing: install protobuf-c-compiler])])
 AC_ARG_VAR([ONNX_PROTO_DIR], [the folder that holds onnx.proto @<:@/usr/include/onnx@:>@])

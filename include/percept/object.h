@@ -38,7 +38,8 @@ typedef struct {
 /* A mesh with its search tables. Read-only once made: any number of jobs may use it at once. */
 typedef struct percept_object percept_object;
 
-/* `unit` is the metres in one of the mesh's. `symmetries` may be NULL. The object keeps nothing of the job's. */
+/* `unit` is the metres in one of the mesh's. A diameter outside 2 mm to 6 m is refused as a wrong unit. With NULL for
+ * `symmetries`, they are found from the shape. The object keeps nothing of the job's. */
 percept_status percept_object_create(percept_job *job, const percept_mesh *mesh, double unit,
                                      const percept_symmetries *symmetries, percept_object **object);
 void percept_object_destroy(percept_object *object);
@@ -46,6 +47,8 @@ void percept_object_destroy(percept_object *object);
 /* Along the mesh's axes, and between its farthest points. */
 percept_vector percept_object_size(const percept_object *object);
 double percept_object_diameter(const percept_object *object);
+/* Those given or found. They last as long as the object. */
+const percept_symmetries *percept_object_symmetries(const percept_object *object);
 
 #ifdef __cplusplus
 }

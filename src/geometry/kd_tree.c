@@ -110,6 +110,19 @@ percept_status kd_tree_build(memory_arena *arena, const point_cloud *cloud, kd_t
     return PERCEPT_OK;
 }
 
+/* The tree's order keeps neighbours together, so even steps through it cover the surface evenly. */
+percept_status kd_tree_sample(memory_arena *arena, const kd_tree *tree, int most, point_cloud *sample,
+                              percept_error *error)
+{
+    int count = MIN(tree->cloud.count, most);
+    *sample = (point_cloud){arena_alloc(arena, count, sizeof(surfel), error), count};
+    if (!sample->surfels)
+        return failure(error);
+    for (int i = 0; i < count; i++)
+        sample->surfels[i] = tree->cloud.surfels[(int64_t)i * tree->cloud.count / count];
+    return PERCEPT_OK;
+}
+
 typedef struct {
     quad point, facing;
     float min_cosine, best; /* the squared distance to beat */

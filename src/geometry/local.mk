@@ -6,3 +6,4 @@ libinternal_la_SOURCES += \
 
 include %D%/mesh/local.mk
 include %D%/sensor/local.mk
+include %D%/symmetry/local.mk

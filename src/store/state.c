@@ -12,6 +12,10 @@ const database_format state_format = {
         "CREATE TABLE documents (kind TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (kind, name)) "
         "STRICT",
         "ALTER TABLE documents ADD COLUMN attachment BLOB",
+        /* A mesh begins with its layout's version and whether it has colours; see geometry/mesh/packed.h. */
+        "UPDATE documents SET attachment = CAST(x'0100000000000000' || attachment AS BLOB), "
+        "body = json_set(body, '$.coloured', json('false'), '$.symmetries_source', "
+        "iif(json_type(body, '$.symmetries') = 'object', 'given', NULL)) WHERE kind = 'object' AND json_valid(body)",
         NULL,
     },
 };

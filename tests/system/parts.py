@@ -1,8 +1,10 @@
 """Made-up parts, and depth frames of them on a table. Poses are 4x4 matrices."""
 
 import json
+import tempfile
 
 import numpy as np
+import open3d
 import shapely
 from scipy.spatial import KDTree
 
@@ -25,6 +27,15 @@ def pose(turn=(0, 0, 0), shift=(0, 0, 0)):
 
 def placed(triangles, matrix):
     return meshes.moved(triangles, matrix[:3, :3], matrix[:3, 3])
+
+
+def divided(triangles, times=1):
+    """Each triangle as four."""
+    for _ in range(times):
+        a, b, c = triangles.transpose(1, 0, 2)
+        ab, bc, ca = (a + b) / 2, (b + c) / 2, (c + a) / 2
+        triangles = np.concatenate([np.stack(x, 1) for x in ((a, ab, ca), (ab, b, bc), (ca, bc, c), (ab, bc, ca))])
+    return triangles
 
 
 # The table's frame, z up, in the camera's: 0.7 m away and seen from 45 degrees.
@@ -68,7 +79,7 @@ def ply(triangles):
 
 
 def upload(daemon, name, content, unit="m", symmetries=None):
-    options = {"unit": unit, "symmetries": symmetries and json.dumps(symmetries)}
+    options = {"unit": unit, "symmetries": None if symmetries is None else json.dumps(symmetries)}
     return daemon.put(
         f"/v1/objects/{name}", params=options, data=content if isinstance(content, bytes) else stl(content)
     )
@@ -113,3 +124,20 @@ def write_tool(path, *pieces):
     header += "property list uchar int vertex_indices\nproperty uchar label_front\nproperty uchar label_back\n"
     header += "end_header\n"
     path.write_bytes(header.encode() + triangles.astype("<f4").tobytes() + faces.tobytes())
+
+
+def stored_mesh(daemon, name):
+    """The corners of its triangles in metres and their colours, or None, as Open3D reads them."""
+    reply = daemon.get(f"/v1/objects/{name}/mesh")
+    assert reply.ok, reply.text
+    with tempfile.NamedTemporaryFile(suffix=".ply") as file:
+        file.write(reply.content)
+        file.flush()
+        mesh = open3d.io.read_triangle_mesh(file.name)
+    faces = np.asarray(mesh.triangles)
+    colours = np.rint(255 * np.asarray(mesh.vertex_colors))[faces] if mesh.has_vertex_colors() else None
+    return np.asarray(mesh.vertices)[faces], colours
+
+
+def area(triangles):
+    return np.linalg.norm(np.cross(*np.diff(triangles, axis=1).swapaxes(0, 1)), axis=1) / 2

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from daemon import Daemon, ok, refused
-from parts import BOX, BOX_SYMMETRIES, BRACKET, add, ask, look, on_table, placed, pose, stl, upload
+from daemon import Daemon, npy, ok, refused
+from parts import BOX, BOX_SYMMETRIES, BRACKET, INTRINSICS, add, ask, divided, look, on_table, placed, pose, stl, upload
 from percept_training import meshes
 
 SIZE = [0.12, 0.08, 0.05]
@@ -14,18 +14,43 @@ def test_a_unit_is_required_and_the_size_is_echoed_in_metres(server):
     cube = meshes.block([0, 0, 0], [100, 100, 100])
     refused(upload(server, "cube", cube, unit=None), 400, "unit", "required")
     refused(upload(server, "cube", cube, unit="furlong"), 400, "unit")
-    for unit, side in (("mm", 0.1), ("cm", 1), ("in", 2.54), ("m", 100)):
+    for unit, side in (("mm", 0.1), ("cm", 1), ("in", 2.54)):
         stored = upload(server, "cube", cube, unit).json()
         assert (stored["size"], stored["diameter"]) == (
             pytest.approx([side] * 3),
             pytest.approx(side * 3**0.5, abs=1e-5),
         )
     depth, owner = look(placed(cube / 1000, on_table()))
-    for mask in (owner == 0, None):
-        answer = ask(server, "cube", depth, mask)
-        assert (answer["poses"], answer["reason"]) == ([], "scale_mismatch")
-    upload(server, "cube", cube / 1000, "mm")
-    assert ask(server, "cube", depth, owner == 0)["reason"] == "scale_mismatch"
+    for scale in (0.03, 0.00002):
+        assert upload(server, "cube", cube * scale).ok
+        for mask in (owner == 0, None):
+            answer = ask(server, "cube", depth, mask)
+            assert (answer["poses"], answer["reason"]) == ([], "scale_mismatch"), (scale, mask is None)
+
+
+def test_a_size_that_no_robot_handles_is_a_wrong_unit(server):
+    before = upload(server, "box", BOX).json()
+    refused(upload(server, "box", BOX * 1000, "m"), 400, "unit", "153 m across", "mm gives 0.153 m")
+    refused(upload(server, "box", BOX, "mm"), 400, "unit", "0.000153 m across", "m gives 0.153 m")
+    refused(upload(server, "box", BOX * 1e6, "mm"), 400, "unit", "scale it")
+    assert ok(server.get("/v1/objects/box")) == before
+    assert all(upload(server, "box", BOX * scale).ok for scale in (0.02, 30))
+
+
+def test_thin_walls_survive_simplification(server):
+    bars = [meshes.block([0.008 * i - 0.09, 0.002 * i - 0.07, 0], [0.008 * i - 0.086, 0.07, 0.004]) for i in range(23)]
+    grate = np.concatenate([meshes.block([-0.1, 0.064, 0], [0.1, 0.076, 0.01]), *bars])
+    depth, owner = look(placed(grate, pose((0.3, -0.2, 0.5), (0, 0, 0.5))))
+    prior = [0, 0, 0.5, 0.3, -0.2, 0.5]
+    scores = []
+    for triangles in (
+        grate,
+        divided(grate, 3),
+        divided(grate, 3) + 0.00005 * np.sin(900 * divided(grate, 3))[..., ::-1],
+    ):
+        assert upload(server, "grate", triangles).ok
+        scores.append(ask(server, "grate", depth, owner == 0, prior=prior)["poses"][0]["score"])
+    assert min(scores) > max(0.9, scores[0] - 0.02), scores
 
 
 def test_a_form_serves_as_well_as_a_bare_body(server):
@@ -66,4 +91,5 @@ def test_objects_are_replaced_kept_listed_and_deleted(tmp_path):
         assert box["symmetries"] == BOX_SYMMETRIES
         assert daemon.request("DELETE", "/v1/objects/part").status_code == 204
         refused(daemon.get("/v1/objects/part"), 404, "part")
-        refused(daemon.post_frame("/v1/poses", object="part"), 400, "object", "PUT /v1/objects/part")
+        frame = {"depth": npy(depth.astype(np.float32)), "intrinsics": INTRINSICS}
+        refused(daemon.post_frame("/v1/poses", object="part", **frame), 400, "object", "PUT /v1/objects/part")

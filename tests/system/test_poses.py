@@ -27,7 +27,7 @@ def daemon(tmp_path_factory):
     with Daemon(tmp_path_factory.mktemp("daemon"), "--models", models) as running:
         ok(upload(running, "bracket", BRACKET), 201)
         ok(upload(running, "box", BOX, symmetries=parts.BOX_SYMMETRIES), 201)
-        ok(upload(running, "undeclared", BOX), 201)
+        ok(upload(running, "undeclared", BOX, symmetries={}), 201)
         ok(upload(running, "cylinder", CYLINDER, symmetries=parts.ROUND), 201)
         yield running
 

@@ -22,16 +22,13 @@ static percept_status read_entry(percept_job *job, const cJSON *all, scored_obje
     return bop_symmetries_read(entry, BOP_UNIT, symmetries, &job->error);
 }
 
-/* The helper's meshes may repeat a vertex for each of its faces. */
 static percept_status keep_vertices(percept_job *job, const percept_mesh *mesh, scored_object *loaded)
 {
-    percept_mesh distinct;
-    TRY(surface_simplify(job, mesh, 1e-5 * loaded->diameter / BOP_UNIT, &job->arena, &distinct));
-    point_cloud cloud = {job_zeroed(job, distinct.vertex_count, sizeof(surfel)), (int)distinct.vertex_count};
+    point_cloud cloud = {job_zeroed(job, mesh->vertex_count, sizeof(surfel)), (int)mesh->vertex_count};
     if (!cloud.surfels)
         return job_failure(job);
     for (int i = 0; i < cloud.count; i++)
-        cloud.surfels[i].point = vec3_scale(mesh_vertex(&distinct, i), BOP_UNIT);
+        cloud.surfels[i].point = vec3_scale(mesh_vertex(mesh, i), BOP_UNIT);
     return kd_tree_build(&job->arena, &cloud, &loaded->vertices, &job->error);
 }
 

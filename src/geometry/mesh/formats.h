@@ -1,4 +1,4 @@
-/* The readers of mesh files. */
+/* Reading and writing mesh files. */
 #ifndef GEOMETRY_MESH_FORMATS_H
 #define GEOMETRY_MESH_FORMATS_H
 
@@ -6,6 +6,10 @@
 
 /* percept_mesh_decode, which also gives the mesh's references to other files unless `materials` is NULL. */
 percept_status mesh_decode(percept_job *job, const percept_file *file, mesh_materials *materials, percept_mesh *mesh);
+
+#define PLY_MEDIA_TYPE "application/x-ply"
+/* Binary PLY, with each coordinate multiplied by `scale`. The bytes belong to the job. */
+percept_status mesh_write_ply(percept_job *job, const percept_mesh *mesh, double scale, percept_file *file);
 
 bool mesh_is_step(const percept_file *file);
 

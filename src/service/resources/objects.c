@@ -1,5 +1,5 @@
 #include "core/json.h"
-#include "geometry/mesh/mesh_file.h"
+#include "geometry/mesh/formats.h"
 #include "service/resources/resource.h"
 
 #include <string.h>
@@ -12,54 +12,37 @@ typedef struct {
 static const option_table upload_table = {
     (const option_row[]){
         {"unit", OPTION_CHOICE, offsetof(upload_options, unit), "Required: the unit of the file's coordinates.",
-         .choices = object_unit_names},
+         .choices = mesh_unit_names},
         {"symmetries", OPTION_TEXT, offsetof(upload_options, symmetries),
-         "The object's entry of BOP's models_info.json, with its lengths in the same unit.", .max = 60000},
+         "In the form of BOP's models_info.json, with lengths in the same unit. Default: those that the mesh has.",
+         .max = 60000},
         {0},
     },
     sizeof(upload_options),
 };
 
-static cJSON *describe(const request *req, const percept_file *packed, const percept_object *object,
-                       const cJSON *symmetries)
+static percept_status make_object(request *req, int unit, const cJSON *symmetries)
 {
-    const upload_options *options = request_options(req, &upload_table);
-    percept_vector size = percept_object_size(object);
-    percept_mesh mesh = {0};
-    char digest[DIGEST_SIZE];
-    mesh_unpack(req->job, packed, &mesh);
-    digest_bytes(packed->bytes, packed->size, digest);
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "name", req->names[0]);
-    cJSON_AddStringToObject(json, "unit", object_unit_names[options->unit]);
-    json_add_numbers(json, "size", (double[]){size.x, size.y, size.z}, 3, METRIC_DECIMALS);
-    json_add_rounded(json, "diameter", percept_object_diameter(object), METRIC_DECIMALS);
-    cJSON_AddNumberToObject(json, "triangles", mesh.triangle_count);
-    cJSON_AddStringToObject(json, "mesh_hash", digest);
-    json_add(json, "symmetries", symmetries ? cJSON_Duplicate(symmetries, true) : cJSON_CreateNull());
-    return json;
-}
-
-static percept_status make_tables(request *req, const cJSON *symmetries)
-{
-    const upload_options *options = request_options(req, &upload_table);
     percept_job *job = req->job;
     percept_file file = {req->files[0].bytes, .size = req->files[0].size}, *packed = job_alloc(job, 1, sizeof *packed);
-    percept_object *object;
-    TRY(packed ? error_within("mesh", mesh_pack(job, &file, packed), &job->error) : job_failure(job));
-    TRY(object_from_packed(job, packed, options->unit, symmetries, &object));
+    percept_mesh mesh;
+    object_record record;
+    TRY(packed ? error_within("mesh", percept_mesh_decode(job, &file, &mesh), &job->error) : job_failure(job));
+    TRY(object_record_make(job, req->names[0], &mesh, unit, symmetries, &record));
+    *packed = record.packed;
     req->prepared = packed;
-    percept_status status = reply_json(req, 200, describe(req, packed, object, symmetries));
+    percept_status status = reply_json(req, 200, record.document);
     if (status == PERCEPT_OK)
-        object_cache_offer(req->objects, req->reply.body, req->reply.size, object);
+        object_cache_offer(req->objects, req->reply.body, req->reply.size, record.object);
     else
-        percept_object_destroy(object);
+        percept_object_destroy(record.object);
     return status;
 }
 
 static percept_status prepare_object(request *req)
 {
-    const char *text = ((const upload_options *)request_options(req, &upload_table))->symmetries;
+    const upload_options *options = request_options(req, &upload_table);
+    const char *text = options->symmetries;
     percept_job *job = req->job;
     if (!options_given(&req->options, "unit"))
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "unit: required, since mesh files carry none; give m, mm, cm or in");
@@ -68,9 +51,20 @@ static percept_status prepare_object(request *req)
     cJSON *symmetries = NULL;
     if (text)
         TRY(error_within("symmetries", json_parse_object(text, strlen(text), &symmetries, &job->error), &job->error));
-    percept_status status = make_tables(req, symmetries);
+    percept_status status = make_object(req, options->unit, symmetries);
     cJSON_Delete(symmetries);
     return status;
+}
+
+static percept_status get_mesh(request *req)
+{
+    state_document stored;
+    stored_mesh found;
+    percept_file file;
+    TRY(state_get_whole(req->state, OBJECT_KIND, req->names[0], &req->job->arena, &stored, &req->job->error));
+    TRY(object_record_read(req->job, &stored, &found));
+    TRY(mesh_write_ply(req->job, &found.mesh, found.unit, &file));
+    return reply_bytes(req, PLY_MEDIA_TYPE, file.bytes, file.size);
 }
 
 static const route routes[] = {
@@ -78,6 +72,8 @@ static const route routes[] = {
      document_commit, .options = {&upload_table},
      .files = (const input_row[]){{"mesh", .meaning = "A PLY, STL or OBJ file."}, {0}}, .reply_schema = "Object",
      .kind = OBJECT_KIND, .creates = true},
+    {"GET", "/v1/objects/{name}/mesh", "getObjectMesh", "An object's mesh and its colours, as binary PLY in metres.",
+     QUEUE_FILES, get_mesh, .reply_type = PLY_MEDIA_TYPE},
     {0},
 };
 

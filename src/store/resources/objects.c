@@ -4,9 +4,7 @@
 
 #include "core/digest.h"
 #include "core/job.h"
-#include "core/json.h"
-#include "geometry/mesh/mesh_file.h"
-#include "tasks/pose/bop_symmetries.h"
+#include "tasks/pose/object.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,9 +12,6 @@
 #include <sys/queue.h>
 
 enum { KEPT_OBJECTS = 24 }; /* of 2 to 5 MB each */
-
-const char *const object_unit_names[] = {"m", "mm", "cm", "in", NULL};
-const double object_unit_metres[] = {1, 0.001, 0.01, 0.0254};
 
 typedef struct entry {
     TAILQ_ENTRY(entry) link;
@@ -112,42 +107,18 @@ void object_return(object_cache *cache, const percept_object *object)
     pthread_mutex_unlock(&cache->lock);
 }
 
-percept_status object_from_packed(percept_job *job, const percept_file *packed, int unit, const cJSON *symmetries,
-                                  percept_object **object)
-{
-    percept_mesh mesh;
-    percept_symmetries declared = {0};
-    if (symmetries)
-        TRY(error_within("symmetries",
-                         bop_symmetries_read(symmetries, object_unit_metres[unit], &declared, &job->error),
-                         &job->error));
-    TRY(mesh_unpack(job, packed, &mesh));
-    return percept_object_create(job, &mesh, object_unit_metres[unit], &declared, object);
-}
-
-static percept_status make_again(percept_job *job, const state_document *stored, percept_object **object)
-{
-    cJSON *json;
-    int unit;
-    TRY(json_parse_object(stored->text, strlen(stored->text), &json, &job->error));
-    percept_status status = json_choice(json, "unit", object_unit_names, &unit, &job->error);
-    if (status == PERCEPT_OK)
-        status = object_from_packed(job, &(percept_file){stored->attachment, .size = stored->attachment_size}, unit,
-                                    json_field(json, "symmetries"), object);
-    cJSON_Delete(json);
-    return status;
-}
-
 percept_status object_borrow(object_cache *cache, state_store *state, percept_job *job, const char *name,
                              const percept_object **object)
 {
     state_document stored;
+    stored_mesh found;
     percept_object *made;
     TRY(state_get(state, OBJECT_KIND, name, &job->arena, &stored.text, &job->error));
     if ((*object = lend(cache, stored.text)))
         return PERCEPT_OK;
     TRY(state_get_whole(state, OBJECT_KIND, name, &job->arena, &stored, &job->error));
-    TRY(make_again(job, &stored, &made));
+    TRY(object_record_read(job, &stored, &found));
+    TRY(object_restore(job, &found.mesh, found.unit, &found.symmetries, &made));
     job_release(job, stored.attachment);
     if (!keep(cache, stored.text, strlen(stored.text), made, 1))
         return JOB_FAIL(job, PERCEPT_NO_MEMORY, "out of memory for an object");

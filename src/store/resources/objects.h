@@ -2,18 +2,9 @@
 #ifndef STORE_RESOURCES_OBJECTS_H
 #define STORE_RESOURCES_OBJECTS_H
 
-#include "store/state.h"
-
-#include <cJSON.h>
-#include <percept/pose.h>
-
-#define OBJECT_KIND "object"
+#include "store/resources/object_record.h"
 
 typedef struct object_cache object_cache;
-
-/* In the order of object_unit_metres. Ends with NULL. */
-extern const char *const object_unit_names[];
-extern const double object_unit_metres[];
 
 object_cache *object_cache_create(void);
 void object_cache_destroy(object_cache *cache);
@@ -25,9 +16,5 @@ void object_cache_offer(object_cache *cache, const char *document, size_t size, 
 percept_status object_borrow(object_cache *cache, state_store *state, percept_job *job, const char *name,
                              const percept_object **object);
 void object_return(object_cache *cache, const percept_object *object);
-
-/* `symmetries` is BOP's entry, or NULL. */
-percept_status object_from_packed(percept_job *job, const percept_file *packed, int unit, const cJSON *symmetries,
-                                  percept_object **object);
 
 #endif

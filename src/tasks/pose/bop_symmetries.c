@@ -3,8 +3,10 @@
 #include "core/common.h"
 #include "core/error.h"
 #include "core/json.h"
+#include "core/json_write.h"
 #include "geometry/rigid.h"
 
+enum { DECIMALS = 7 };
 static const double ROTATION_TOLERANCE = 0.02;
 
 static percept_status read_matrix(const cJSON *list, double unit, percept_pose *pose, percept_error *error)
@@ -72,4 +74,28 @@ percept_status bop_symmetries_read(const cJSON *entry, double unit, percept_symm
         TRY(error_within(keys[1], read_axis(item, unit, &symmetries->continuous[symmetries->continuous_count++], error),
                          error));
     return PERCEPT_OK;
+}
+
+cJSON *bop_symmetries_describe(const percept_symmetries *symmetries, double unit)
+{
+    if (symmetries->discrete_count + symmetries->continuous_count == 0)
+        return cJSON_CreateNull();
+    cJSON *entry = cJSON_CreateObject(), *discrete = cJSON_AddArrayToObject(entry, "symmetries_discrete"),
+          *continuous = cJSON_AddArrayToObject(entry, "symmetries_continuous");
+    for (int i = 0; i < symmetries->discrete_count; i++) {
+        rigid m = rigid_from_pose(&symmetries->discrete[i]);
+        vec3 t = vec3_scale(m.origin, 1 / unit);
+        json_add_numbers(
+            discrete, NULL,
+            (double[]){m.x.x, m.y.x, m.z.x, t.x, m.x.y, m.y.y, m.z.y, t.y, m.x.z, m.y.z, m.z.z, t.z, 0, 0, 0, 1}, 16,
+            DECIMALS);
+    }
+    for (int i = 0; i < symmetries->continuous_count; i++) {
+        vec3 axis = symmetries->continuous[i].direction,
+             offset = vec3_scale(symmetries->continuous[i].through, 1 / unit);
+        cJSON *item = json_add(continuous, NULL, cJSON_CreateObject());
+        json_add_numbers(item, "axis", (double[]){axis.x, axis.y, axis.z}, 3, DECIMALS);
+        json_add_numbers(item, "offset", (double[]){offset.x, offset.y, offset.z}, 3, DECIMALS);
+    }
+    return entry;
 }

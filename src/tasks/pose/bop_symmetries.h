@@ -8,4 +8,7 @@
 percept_status bop_symmetries_read(const cJSON *entry, double unit, percept_symmetries *symmetries,
                                    percept_error *error);
 
+/* The reverse. No symmetries give JSON's null. */
+cJSON *bop_symmetries_describe(const percept_symmetries *symmetries, double unit);
+
 #endif

@@ -1,11 +1,15 @@
 #include "tasks/pose/object.h"
 
 #include "core/job.h"
+#include "geometry/mesh/simplify.h"
+#include "geometry/mesh/surface.h"
+#include "geometry/mesh/units.h"
+#include "geometry/symmetry/symmetry.h"
 
 #include <stdlib.h>
 
-enum { MAX_SHAPE_TRIANGLES = 6000, MIN_SURFELS = 50, MAX_SPARSE = 256 };
-static const double SHAPE_CELL = 1 / 48.0; /* diameters */
+enum { SHAPE_TRIANGLES = 4000, MIN_SURFELS = 50, MAX_SPARSE = 256 };
+static const double WELD_GAP = 1e-5, MAX_SHAPE_ERROR = 0.004; /* diameters */
 static const double MAX_METRES = 1e6, MIN_METRES = 1e-6;
 
 static percept_status measure_box(percept_job *job, const percept_mesh *mesh, double unit, percept_object *object)
@@ -74,12 +78,6 @@ static double find_diameter(const percept_mesh *mesh, double radius)
     return diameter;
 }
 
-static percept_status keep_shape(percept_job *job, const percept_mesh *mesh, percept_object *object)
-{
-    double cell = mesh->triangle_count > MAX_SHAPE_TRIANGLES ? SHAPE_CELL : 1e-5;
-    return surface_simplify(job, mesh, cell * object->diameter, &object->arena, &object->shape);
-}
-
 static percept_status keep_surfels(percept_job *job, const percept_mesh *mesh, percept_object *object)
 {
     point_cloud fine, coarse;
@@ -91,45 +89,73 @@ static percept_status keep_surfels(percept_job *job, const percept_mesh *mesh, p
     TRY(kd_tree_build(&object->arena, &fine, &object->fine, &job->error));
     TRY(kd_tree_build(&object->arena, &coarse, &object->coarse, &job->error));
     object->principal = cloud_principal_axes(&fine, object->variances);
-    /* The tree's order keeps neighbours together, so even steps through it cover the surface evenly. */
-    int count = MIN(fine.count, MAX_SPARSE);
-    object->sparse = (point_cloud){arena_alloc(&object->arena, count, sizeof(surfel), &job->error), count};
-    if (!object->sparse.surfels)
-        return job_failure(job);
-    for (int i = 0; i < count; i++)
-        object->sparse.surfels[i] = object->fine.cloud.surfels[(int64_t)i * fine.count / count];
+    TRY(kd_tree_sample(&object->arena, &object->fine, MAX_SPARSE, &object->sparse, &job->error));
     return ppf_table_build(job, &fine, object->diameter, &object->arena, &object->ppf);
 }
 
-static percept_status prepare(percept_job *job, const percept_mesh *mesh, double unit,
-                              const percept_symmetries *symmetries, percept_object *object)
+static percept_status find_symmetries(percept_job *job, const percept_mesh *welded, const percept_object *object,
+                                      percept_symmetries *found)
 {
-    percept_mesh centred;
+    TRY(symmetries_find(job, welded, &object->fine, object->diameter, found));
+    for (int i = 0; i < found->discrete_count; i++) { /* into the mesh's frame */
+        vec3 moved_origin = percept_pose_apply(&found->discrete[i], vec3_scale(object->centre, -1));
+        found->discrete[i].position = vec3_step(moved_origin, 1, object->centre);
+    }
+    for (int i = 0; i < found->continuous_count; i++)
+        found->continuous[i].through = vec3_step(found->continuous[i].through, 1, object->centre);
+    return PERCEPT_OK;
+}
+
+typedef enum { NEW_OBJECT, STORED_OBJECT } object_origin;
+
+static percept_status prepare(percept_job *job, const percept_mesh *mesh, double unit,
+                              const percept_symmetries *symmetries, object_origin origin, percept_object *object)
+{
+    percept_mesh centred, welded;
+    percept_symmetries found;
     if (!(unit > 0))
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "unit: expected a positive number of metres");
     TRY(measure_box(job, mesh, unit, object));
     TRY(centre_mesh(job, mesh, unit, object, &centred));
     object->diameter = find_diameter(&centred, object->radius);
-    TRY(keep_shape(job, &centred, object));
+    if (origin == NEW_OBJECT)
+        TRY(mesh_check_unit(job, object->diameter, unit));
     TRY(keep_surfels(job, &centred, object));
     object->is_self_similar = shape_is_self_similar(object);
+    TRY(mesh_weld(job, &centred, WELD_GAP * object->diameter, &welded));
     job_release(job, centred.vertices);
-    TRY(error_within("symmetries", symmetries_adopt(job, symmetries ? symmetries : &(percept_symmetries){0}, object),
-                     &job->error));
+    TRY(mesh_simplify(job, &welded, SHAPE_TRIANGLES, MAX_SHAPE_ERROR * object->diameter, &object->arena,
+                      &object->shape));
+    if (!symmetries)
+        TRY(find_symmetries(job, &welded, object, &found));
+    mesh_release(job, &welded);
+    TRY(error_within("symmetries", symmetries_adopt(job, symmetries ? symmetries : &found, object), &job->error));
     return job_end_stage(job, "object");
 }
 
-percept_status percept_object_create(percept_job *job, const percept_mesh *mesh, double unit,
-                                     const percept_symmetries *symmetries, percept_object **object)
+static percept_status create(percept_job *job, const percept_mesh *mesh, double unit,
+                             const percept_symmetries *symmetries, object_origin origin, percept_object **object)
 {
     if (!(*object = calloc(1, sizeof **object)))
         return JOB_FAIL(job, PERCEPT_NO_MEMORY, "out of memory for an object");
-    percept_status status = prepare(job, mesh, unit, symmetries, *object);
+    percept_status status = prepare(job, mesh, unit, symmetries, origin, *object);
     if (status != PERCEPT_OK) {
         percept_object_destroy(*object);
         *object = NULL;
     }
     return status;
+}
+
+percept_status percept_object_create(percept_job *job, const percept_mesh *mesh, double unit,
+                                     const percept_symmetries *symmetries, percept_object **object)
+{
+    return create(job, mesh, unit, symmetries, NEW_OBJECT, object);
+}
+
+percept_status object_restore(percept_job *job, const percept_mesh *mesh, double unit,
+                              const percept_symmetries *symmetries, percept_object **object)
+{
+    return create(job, mesh, unit, symmetries, STORED_OBJECT, object);
 }
 
 void percept_object_destroy(percept_object *object)
@@ -147,4 +173,9 @@ percept_vector percept_object_size(const percept_object *object)
 double percept_object_diameter(const percept_object *object)
 {
     return object->diameter;
+}
+
+const percept_symmetries *percept_object_symmetries(const percept_object *object)
+{
+    return &object->declared;
 }

@@ -23,19 +23,16 @@ struct percept_object {
     double variances[3];
     bool is_self_similar;
 
+    percept_symmetries declared;                  /* in the mesh's frame, unlike the rest */
     rigid symmetries[PERCEPT_MAX_SYMMETRIES + 1]; /* the identity first */
     int symmetry_count;
     percept_axis free_axes[3];
     int free_axis_count;
 };
 
-/* surface.c. Surfels on all that can be seen from outside, whatever lies within and however the triangles face. */
-percept_status surface_sample(percept_job *job, const percept_mesh *mesh, double radius, double spacing,
-                              point_cloud *cloud);
-
-/* Vertex clustering: merges the vertices in each voxel of this side. The result is in the arena. */
-percept_status surface_simplify(percept_job *job, const percept_mesh *mesh, double side, memory_arena *arena,
-                                percept_mesh *simple);
+/* percept_object_create for an object that is stored already, and so is not refused for its size. */
+percept_status object_restore(percept_job *job, const percept_mesh *mesh, double unit,
+                              const percept_symmetries *symmetries, percept_object **object);
 
 /* symmetry.c. Copies the symmetries into the object, and refuses one that does not map the surface onto itself. */
 percept_status symmetries_adopt(percept_job *job, const percept_symmetries *declared, percept_object *object);

@@ -47,7 +47,10 @@ percept_status symmetries_adopt(percept_job *job, const percept_symmetries *decl
     if (declared->discrete_count > PERCEPT_MAX_SYMMETRIES ||
         declared->continuous_count > (int)COUNT_OF(object->free_axes))
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "there are too many");
-    object->symmetries[object->symmetry_count++] = RIGID_IDENTITY;
+    object->declared = *declared;
+    object->symmetries[0] = RIGID_IDENTITY;
+    object->symmetry_count = 1;
+    object->free_axis_count = 0;
     for (int i = 0; i < declared->discrete_count; i++) {
         rigid *transform = &object->symmetries[object->symmetry_count++];
         *transform = rigid_from_pose(&declared->discrete[i]);
