@@ -15,6 +15,9 @@
 
 enum { MAX_TEXT = 4000, MAX_THREADS = 64 };
 
+/* Holds a cloud of 5 million points, as doubles with colours. */
+#define DEFAULT_REQUEST_MIB 160
+
 #define AT(field) offsetof(server_config, field)
 
 static const option_row settings[] = {
@@ -58,7 +61,10 @@ static const option_row settings[] = {
      "512", .min = 1, .max = 100000},
     {"max-viewers", OPTION_INTEGER, AT(max_viewers),
      "Clients on the event stream. They get at most half of max-connections.", "100", .min = 0, .max = 100000},
-    {"max-request-mib", OPTION_INTEGER, AT(max_request_mib), "The largest request body.", "64", .min = 1, .max = 2047},
+    {"max-request-mib", OPTION_INTEGER, AT(max_request_mib),
+     "The largest request body. Default: " AS_TEXT(
+         DEFAULT_REQUEST_MIB) ", or half of memory-budget-mib if that is less.",
+     .min = 1, .max = 2047},
     {"max-import-mib", OPTION_INTEGER, AT(max_import_mib),
      "The largest map file to import. It goes to disk, not memory.", "16384", .min = 1, .max = 1 << 30},
     {"max-megapixels", OPTION_NUMBER, AT(max_megapixels), "The largest picture.", "32", .min = 0.01, .max = 500},
@@ -167,6 +173,8 @@ percept_status config_load(int argc, char **argv, server_config *config, percept
         return FAIL(error, PERCEPT_BAD_OPTION, "\"%.80s\" is not a flag; see --help", argv[1]);
     if (config->file)
         TRY(read_file(config, &set, error));
+    if (config->max_request_mib == 0)
+        config->max_request_mib = CLAMP(config->memory_budget_mib / 2, 1, DEFAULT_REQUEST_MIB);
     if (config->memory_budget_mib < 2 * config->max_request_mib)
         return FAIL(error, PERCEPT_BAD_OPTION,
                     "memory-budget-mib: uploads may use half of it, so it must be at least "

@@ -102,9 +102,9 @@ def test_a_crop_a_roi_and_a_finer_camera_agree_with_the_frame(server, several, m
     depth, window = several[0], np.s_[140:340, 60:260]
     whole = ask(server, depth, model=model)[1][window] == CONTAIN
     in_roi = ask(server, depth, model=model, roi="60,140,200,200")[1]
-    cropped = ask(server, depth[140:340, 60:330], model=model, intrinsics=np.subtract(INTRINSICS, [0, 0, 60, 140]))[1][
-        :, :200
-    ]
+    cropped = ask(
+        server, depth[140:340, 60:330], model=model, intrinsics=np.subtract(INTRINSICS, [0, 0, 60, 140]), cropped="true"
+    )[1][:, :200]
     finer = ask(server, np.kron(depth, np.ones((2, 2))), model=model, intrinsics=[1150, 1150, 639.5, 479.5])[1][
         ::2, ::2
     ]
@@ -262,3 +262,8 @@ def test_the_real_frames(server, real_data):
     assert network[0] >= 0.65
     assert network[2] >= 0.5
     assert sparse[1] >= 0.46
+
+
+def test_a_scale_ten_times_too_large_is_refused(server, several):
+    reply = server.post_frame("/v1/affordances", depth=npy(10 * several[0]), intrinsics=INTRINSICS)
+    refused(reply, 400, "depth_scale", "ten times")

@@ -41,7 +41,15 @@ def convert(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("text", [ROS, "\ufeff" + ROS.replace("\n", "\r\n"), ECHOED + "---\n" + ECHOED + "---\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ROS,
+        "# mine\r%YAML:1.0\r" + ROS.replace("\n", "\r"),
+        "\ufeff" + ROS.replace("\n", "\r\n"),
+        ECHOED + "---\n" + ECHOED + "---\n",
+    ],
+)
 def test_ros(convert, text):
     assert convert(text) == BENT
 
@@ -145,7 +153,8 @@ def test_bops_depth_scale_is_in_millimetres(convert):
         (ROS.encode("utf-16"), "UTF-16"),
         ("a: " + "[" * 10000, "line 1"),
         ("1 2 3", "3x3"),
-        ("", "3x3"),
+        ("", "empty"),
+        (FLAT.replace("322.25", "n/a"), "cx is missing"),
         ("name: none", "no camera"),
     ],
 )

@@ -80,7 +80,7 @@ def test_a_limit(capped, name):
 
 @pytest.mark.parametrize(
     ("start", "mebibytes", "setting"),
-    [("POST /v1/grasps", 65, "max-request-mib"), ("PUT /v1/maps/m/file", 16385, "max-import-mib")],
+    [("POST /v1/grasps", 161, "max-request-mib"), ("PUT /v1/maps/m/file", 16385, "max-import-mib")],
 )
 def test_a_body_is_refused_from_its_headers(capped, start, mebibytes, setting):
     status, problem = announce(capped, start, mebibytes)

@@ -99,9 +99,9 @@ def test_a_second_signal_gives_up_on_slow_work_but_still_answers(busy):
 
 
 def test_an_oversized_body_is_refused_before_it_is_sent(server):
-    status, problem = read_reply(start_post(server, "", b"", length=64 * 2**20 + 1))
+    status, problem = read_reply(start_post(server, "", b"", length=160 * 2**20 + 1))
     assert (status, problem["code"]) == (413, "too_large")
-    assert "64 MiB" in problem["detail"]
+    assert "160 MiB" in problem["detail"]
 
 
 def test_the_refusal_reaches_clients_that_send_everything_first(tmp_path):

@@ -94,6 +94,12 @@ static percept_status take_fields(percept_job *job, const cJSON *json, const cal
     const cJSON *projection = field_named(json, NAMES("projection_matrix", "P"));
     double fx = number_named(json, NAMES("fx")), fy = number_named(json, NAMES("fy"));
     double cx = number_named(json, NAMES("cx", "ppx")), cy = number_named(json, NAMES("cy", "ppy"));
+    if (!matrix && isnan(fx + fy + cx + cy) && field_named(json, NAMES("fx", "fy", "cx", "cy")))
+        return JOB_FAIL(job, PERCEPT_BAD_FILE, "%s is missing, or is not a number",
+                        isnan(fx)   ? "fx"
+                        : isnan(fy) ? "fy"
+                        : isnan(cx) ? "cx"
+                                    : "cy");
     if (!matrix && isnan(fx + fy + cx + cy))
         return JOB_FAIL(
             job, PERCEPT_BAD_FILE,
@@ -154,14 +160,19 @@ percept_status calibration_file_parse(percept_job *job, char *text, const calibr
     const char *rest;
     *camera = (stored_camera){.parent = MOUNT_NONE};
     text = text_trim(text);
+    if (!*text)
+        return JOB_FAIL(job, PERCEPT_BAD_FILE, "it is empty");
+    for (char *end = text; (end = strchr(end, '\r')); end++)
+        *end = end[1] == '\n' ? ' ' : '\n';
     number_list plain = scan_numbers(text, &rest);
     if (!*rest)
         return take_matrix(job, plain, &camera->optics);
     if (strstr(text, "[image]") && strstr(text, "\ncamera matrix"))
         return take_ini(job, text, hints, camera);
     /* OpenCV's first line is not YAML. */
-    if (strncmp(text, "%YAML:", strlen("%YAML:")) == 0)
-        *text = '#';
+    char *directive = strstr(text, "%YAML:");
+    if (directive && (directive == text || directive[-1] == '\n'))
+        *directive = '#';
     cJSON *json;
     TRY(*text == '{' ? json_parse_object(text, strlen(text), &json, &job->error)
                      : yaml_as_json(text, &json, &job->error));

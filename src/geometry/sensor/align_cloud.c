@@ -156,7 +156,7 @@ percept_status percept_frame_set_cloud(percept_job *job, percept_frame *frame, c
                         "intrinsics: the cloud is not organised as a camera's picture, so nothing relates it to the "
                         "pixels of an image, mask or roi; give fx,fy,cx,cy or a stored camera");
     if (view.rgb) {
-        view_fill_colour(&view);
+        TRY(view_fill_colour(job, &view));
         frame->image = (percept_image){view.width, view.height, .rgb = view.rgb};
     }
     frame->camera = frame->image.rgb && !has_camera

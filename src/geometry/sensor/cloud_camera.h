@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-/* Of x / z and y / z: 75 degrees off the axis, which is past the widest depth camera. */
-#define CLOUD_MAX_SLOPE 3.73F
+/* Of x / z and y / z: 70 degrees off the axis, which is past the widest depth camera. */
+#define CLOUD_MAX_SLOPE 2.75F
 
 static inline bool point_is_measured(const float point[3])
 {

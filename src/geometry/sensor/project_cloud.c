@@ -139,27 +139,52 @@ percept_status view_close_gaps(percept_job *job, depth_view *view)
     return PERCEPT_OK;
 }
 
-/* Blends across each run of black pixels in one row or column. `step` is in bytes. */
-static void blend_runs(uint8_t *line, int length, size_t step)
+static bool has_colour(const uint8_t *pixel)
 {
-    for (int i = 0, last = -1; i <= length; i++) {
-        if (i < length && !(line[i * step] | line[i * step + 1] | line[i * step + 2]))
-            continue;
-        if (last < 0 && i == length)
-            return;
-        const uint8_t *from = line + (last < 0 ? i : last) * step, *to = line + (i == length ? last : i) * step;
-        for (int at = last + 1; at < i; at++) {
-            for (int c = 0; c < 3; c++)
-                line[at * step + c] = (uint8_t)(from[c] + (to[c] - from[c]) * (at - last) / (i - last));
-        }
-        last = i;
-    }
+    return pixel[0] | pixel[1] | pixel[2];
 }
 
-void view_fill_colour(depth_view *view)
+/* The weighted mean of those of the 2x2 pixels from (u, v) that have a colour. */
+static void blend(const depth_view *view, int u, int v, const int across[2], const int down[2], uint8_t *into)
 {
-    for (int v = 0; v < view->height; v++)
-        blend_runs(view->rgb + (size_t)3 * v * view->width, view->width, 3);
-    for (int u = 0; u < view->width; u++)
-        blend_runs(view->rgb + 3 * u, view->height, (size_t)3 * view->width);
+    int sums[3] = {0}, total = 0;
+    for (int k = 0; k < 4; k++) {
+        const uint8_t *pixel = view->rgb + 3 * ((size_t)CLAMP(v + k / 2, 0, view->height - 1) * view->width +
+                                                CLAMP(u + k % 2, 0, view->width - 1));
+        int weight = has_colour(pixel) * across[k % 2] * down[k / 2];
+        total += weight;
+        for (int c = 0; c < 3; c++)
+            sums[c] += weight * pixel[c];
+    }
+    for (int c = 0; c < 3; c++)
+        into[c] = total ? (uint8_t)((sums[c] + total - 1) / total) : 0;
+}
+
+/* Gortler's pull-push: a hole takes its colour from the picture at half the size, whose own holes were so filled. */
+/* NOLINTNEXTLINE(misc-no-recursion): each call halves the picture */
+percept_status view_fill_colour(percept_job *job, depth_view *view)
+{
+    static const int even[] = {1, 1}, by_parity[2][2] = {{1, 3}, {3, 1}};
+    size_t area = (size_t)view->width * view->height, first_hole = 0;
+    while (first_hole < area && has_colour(view->rgb + 3 * first_hole))
+        first_hole++;
+    if (first_hole == area || area == 1)
+        return PERCEPT_OK;
+    depth_view half = {(view->width + 1) / 2, .height = (view->height + 1) / 2};
+    if (!(half.rgb = job_alloc(job, (size_t)half.width * half.height, 3)))
+        return job_failure(job);
+    for (int v = 0; v < half.height; v++) {
+        for (int u = 0; u < half.width; u++)
+            blend(view, 2 * u, 2 * v, even, even, half.rgb + 3 * ((size_t)v * half.width + u));
+    }
+    TRY(view_fill_colour(job, &half));
+    for (int v = 0; v < view->height; v++) {
+        for (int u = 0; u < view->width; u++) {
+            uint8_t *pixel = view->rgb + 3 * ((size_t)v * view->width + u);
+            if (!has_colour(pixel))
+                blend(&half, (u + 1) / 2 - 1, (v + 1) / 2 - 1, by_parity[u % 2], by_parity[v % 2], pixel);
+        }
+    }
+    job_release(job, half.rgb);
+    return job_check(job);
 }

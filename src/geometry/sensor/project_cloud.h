@@ -15,6 +15,6 @@ percept_status cloud_project(percept_job *job, const percept_point_cloud *cloud,
 percept_status view_close_gaps(percept_job *job, depth_view *view);
 
 /* Paints the holes that have no colour from what lies beside them, since networks take black patches for things. */
-void view_fill_colour(depth_view *view);
+percept_status view_fill_colour(percept_job *job, depth_view *view);
 
 #endif

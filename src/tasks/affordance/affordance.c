@@ -1,5 +1,6 @@
 /* From either model's scores to labels, probabilities and parts. */
 #include "core/job.h"
+#include "geometry/frame.h"
 #include "image/probability_maps.h"
 #include "model/segments.h"
 #include "tasks/affordance/model.h"
@@ -92,6 +93,7 @@ percept_status percept_find_affordances(percept_job *job, const percept_affordan
     height_map surface;
     height_map_request request = model->is_sparse ? FEATURE_SURFACE : network_surface(&model->network);
     TRY(percept_frame_check(job, frame, &whole));
+    TRY(frame_check_range(job, frame));
     TRY(percept_scene_attach(job, frame));
     TRY(height_map_create(job, frame, &request, &surface));
     TRY(job_end_stage(job, "prepare"));
