@@ -43,7 +43,7 @@ def test_any_address_but_loopback_needs_a_token(address):
         (["stray"], "stray"),
         (["--token", ""], "token"),
         (["--allowed-origins", "*"], "allowed-origins"),
-        (["--memory-budget-mib", "100"], "twice"),
+        (["--memory-budget-mib", "100", "--max-request-mib", "64"], "twice"),
         (["--config", "/absent.conf"], "/absent.conf"),
         (["--models", "/absent"], "/absent"),
         (["--models", ROOT / "models/grasp-resnet"], "is one model"),
