@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define ACCESS_FAILED "the file could not be read or written: "
+
 percept_status database_failure(sqlite3 *database, percept_error *error)
 {
     int code = sqlite3_errcode(database);
@@ -12,7 +14,15 @@ percept_status database_failure(sqlite3 *database, percept_error *error)
     if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT ||
         sqlite3_extended_errcode(database) == SQLITE_IOERR_SHMSIZE)
         return disk_full(error);
+    if (code == SQLITE_IOERR || code == SQLITE_CANTOPEN || code == SQLITE_BUSY || code == SQLITE_PROTOCOL)
+        return FAIL(error, PERCEPT_STORAGE, ACCESS_FAILED "%s", sqlite3_errmsg(database));
     return FAIL(error, code == SQLITE_NOMEM ? PERCEPT_NO_MEMORY : PERCEPT_STORAGE, "%s", sqlite3_errmsg(database));
+}
+
+bool database_content_is_at_fault(percept_status status, const percept_error *error)
+{
+    return status != PERCEPT_OK && status != PERCEPT_NO_MEMORY && status != PERCEPT_DISK_FULL &&
+           !strstr(error->detail, ACCESS_FAILED);
 }
 
 percept_status database_execute(sqlite3 *database, const char *sql, percept_error *error)

@@ -24,6 +24,8 @@ percept_status database_checkpoint(sqlite3 *database, percept_error *error);
 
 /* Records the connection's last error. */
 percept_status database_failure(sqlite3 *database, percept_error *error);
+/* Whether reading a file failed because of what it holds, and not because of this machine. */
+bool database_content_is_at_fault(percept_status status, const percept_error *error);
 
 percept_status database_execute(sqlite3 *database, const char *sql, percept_error *error);
 

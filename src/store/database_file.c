@@ -210,7 +210,7 @@ percept_status database_verify(sqlite3 *database, percept_error *error)
 
 percept_status database_blame_file(percept_status status, percept_error *error)
 {
-    if (status == PERCEPT_OK || status == PERCEPT_NO_MEMORY || status == PERCEPT_DISK_FULL)
+    if (!database_content_is_at_fault(status, error))
         return status;
     return error->status = PERCEPT_BAD_FILE;
 }

@@ -45,8 +45,8 @@ def killed(tmp_path_factory, tiny_models):
     return folder / "state", held
 
 
-def members(path):
-    with tarfile.open(path) as archive:
+def members(content):
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
         return {member.name: archive.extractfile(member).read() for member in archive}
 
 
@@ -92,7 +92,7 @@ def test_standard_tools_check_unpack_and_pack_it(mapper, saved, tmp_path):
 
 
 def test_a_bad_backup_changes_nothing(mapper, saved, tmp_path):
-    sound, files = saved[0].read_bytes(), members(saved[0])
+    sound, files = saved[0].read_bytes(), members(saved[0].read_bytes())
 
     def changed(member, statement):
         (tmp_path / "member.db").write_bytes(files[member])
@@ -246,6 +246,16 @@ def test_a_restore_that_meets_a_fault_gives_all_or_nothing(tmp_path, tiny_models
         attempt(position)
 
 
+@pytest.mark.parametrize("kind", [ALLOCATION, WRITE], ids=["allocation", "write"])
+def test_a_backup_that_meets_a_fault_is_whole_or_refused(tmp_path, tiny_models, killed, is_long, kind):
+    """A fault of the machine must not pass for a damaged map, which would be left out."""
+    shutil.copytree(killed[0], tmp_path / "state")
+    with FaultyDaemon(tmp_path, tiny_models) as daemon:
+        expected = members(daemon.get("/v1/backup").content)
+        for position, reply in daemon.each_fault(kind, lambda: daemon.get("/v1/backup?skip_damaged=true"), is_long):
+            assert not reply or members(reply.content) == expected, position
+
+
 def keep_writing(url, given, stop):
     """Each round stores a camera, then a keyframe in `first` and then one in `second`, all under one number."""
     with contextlib.suppress(requests.RequestException), requests.Session() as http:
@@ -295,7 +305,7 @@ def test_a_restore_after_a_kill_under_writes_gives_what_was_backed_up(tmp_path, 
                 time.sleep(rng.uniform(0, 0.02))
                 daemon.process.kill()
         given.append(("", trial, ""))  # the write that the kill cut off has used its number
-        for name, content in members(backup).items():
+        for name, content in members(backup.read_bytes()).items():
             (tmp_path / "files/maps").mkdir(parents=True, exist_ok=True)
             (tmp_path / "files" / name).write_bytes(content)
         expected = rows(tmp_path / "files/state.db", (tmp_path / "files/maps").glob("*.db"))

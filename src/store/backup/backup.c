@@ -29,8 +29,8 @@ static percept_status begin_reading(snapshot *file, const char *path, const data
 /* Passes on the outcome for a map, unless the map is at fault and may be left out. */
 static percept_status excuse(const snapshot_set *set, const char *member, percept_status status, percept_error *error)
 {
-    if (status != PERCEPT_STORAGE && status != PERCEPT_BAD_FILE && status != PERCEPT_BAD_MODEL)
-        return status;
+    if (!database_content_is_at_fault(status, error))
+        return error_within(member, status, error);
     percept_error cause = *error;
     if (!set->skip_damaged)
         return FAIL(error, PERCEPT_BAD_MAP, "%s: %.300s; delete or replace that map, or leave it out with skip_damaged",
