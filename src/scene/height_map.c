@@ -30,7 +30,7 @@ static void span_of(int cell, double scale, int size, int span[2])
     span[1] = CLAMP((int)((cell + 1) / scale + 0.5), span[0] + 1, size);
 }
 
-/* The mean of the measured pixels, or of those within `jump` of the nearest. A hole if under half were measured. */
+/* The mean of the measured pixels, or of those within `jump` of the nearest. A hole if under half were measured. Flying pixels count, since thin handles and blades are made of them. */
 INLINE vec3 reduce_cell(const depth_view *view, percept_box area, percept_box cell, float jump)
 {
     const float *corner = view->z + (size_t)(area.v + cell.v) * view->width + area.u + cell.u;
@@ -38,13 +38,13 @@ INLINE vec3 reduce_cell(const depth_view *view, percept_box area, percept_box ce
     int kept = 0, measured = 0, sum_u = 0, sum_v = 0;
     for (int v = 0; v < cell.height && jump > 0; v++) {
         for (int u = 0; u < cell.width; u++) {
-            float z = corner[(size_t)v * view->width + u];
+            float z = fabsf(corner[(size_t)v * view->width + u]);
             limit = z > 0 ? MIN(limit, z + jump) : limit;
         }
     }
     for (int v = 0; v < cell.height; v++) {
         for (int u = 0; u < cell.width; u++) {
-            float z = corner[(size_t)v * view->width + u];
+            float z = fabsf(corner[(size_t)v * view->width + u]);
             int counts = (z > 0) & (z <= limit);
             measured += z > 0;
             kept += counts;

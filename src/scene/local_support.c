@@ -7,35 +7,35 @@ enum { GRID = 24, MAX_REFITS = 8, MIN_POINTS = 20 };
 /* Shares of a box's points: for a plane to count as showing there, and to be fitted afresh. */
 static const double MIN_PRESENCE = 0.03, MIN_SHARE = 0.2;
 static const double WARP = 0.025; /* radians by which a sensor may tilt one part of a table */
-static const double BAND_DEVIATIONS = 3, MAX_WIDENING = 4;
+/* The band of a fit, in deviations. Things lie on a support and never under it, so a fit that took as much from above would
+ * climb into thin ones. The third is how far that lowers the mean of a normal distribution. */
+static const double BAND_BELOW = 3, BAND_ABOVE = 1.5, BAND_BIAS = 0.15;
+static const double MIN_SPREAD = 0.15, MAX_SPREAD = 1.3; /* of the tolerance for lying on a plane */
 
 support_plane support_refit(const sensor_noise *noise, plane surface, const vec3 *points, int count)
 {
-    double widening = 1, spread = noise_total(noise, noise->range), range = noise->range;
+    double scale = 1 / PLANE_DEVIATIONS, spread = noise->total, range = noise->range;
     for (int round = 0, before = 0; round < MAX_REFITS; round++) {
         plane_sums sums = {0};
         double squares = 0, below = 0;
         vec3 abc;
         for (const vec3 *point = points; point < points + count; point++) {
-            double tolerance = plane_tolerance(noise, point->z), w = 1 / point->z,
-                   height = height_above(&surface, *point);
-            if (fabs(height) >= widening * tolerance)
+            double height = height_above(&surface, *point) / plane_tolerance(noise, point->z), w = 1 / point->z;
+            if (height < -BAND_BELOW * scale || height > BAND_ABOVE * scale)
                 continue;
             plane_sums_add(&sums, point->x * w, point->y * w, w);
             below += height <= 0;
-            squares += height < 0 ? height * height / (tolerance * tolerance) : 0;
+            squares += height < 0 ? height * height : 0;
         }
         if (sums.count < MIN_POINTS || !plane_sums_solve(&sums, &abc, &(double){0}))
             break;
-        surface = plane_from_inverse_depth(abc);
+        double measured = sqrt(squares / MAX(below, 1));
         range = sums.count / sums.w;
-        if (round == 0)
-            continue;
-        /* Thin objects lie above the plane, so only the points below it tell its spread. */
-        double tolerances = sqrt(squares / MAX(below, 1));
-        spread = tolerances * plane_tolerance(noise, range);
-        widening = CLAMP(BAND_DEVIATIONS * tolerances, 1, MAX_WIDENING);
-        if (widening == 1 || fabs(sums.count - before) < 0.01 * sums.count)
+        spread = measured * plane_tolerance(noise, range);
+        surface = plane_from_inverse_depth(abc);
+        surface.offset -= measured > MIN_SPREAD ? BAND_BIAS * spread : 0;
+        scale = CLAMP(measured, MIN_SPREAD, MAX_SPREAD);
+        if (fabs(sums.count - before) < 0.005 * sums.count)
             break;
         before = (int)sums.count;
     }

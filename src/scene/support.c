@@ -98,7 +98,7 @@ static void list_candidates(support_search *search)
     }
 }
 
-/* Adds one object's weight to the candidates that it could be resting on, and gives that weight. Its far side is
+/* Adds one object's weight to the candidates that it could be resting on, and gives that weight, or 0 if there is none. Its far side is
  * hidden, so it may end a little above them. Near objects count for more than the clutter of the room. */
 static double weigh_object(support_search *search, const int *cells, int count)
 {
@@ -109,7 +109,7 @@ static double weigh_object(support_search *search, const int *cells, int count)
         low[i % 2] = MIN(low[i % 2], place);
         high[i % 2] = MAX(high[i % 2], place);
     }
-    double z = cloud->points[cells[count / 2]].z, weight = sqrt(count) / (z * z);
+    double z = cloud->points[cells[count / 2]].z, weight = sqrt(count) / (z * z), given = 0;
     double width = (MIN(high[0] - low[0], high[1] - low[1]) + 3) * cloud->pitch * z;
     for (candidate *next = search->candidates; next < search->candidates + search->count; next++) {
         double lowest = INFINITY, highest = -INFINITY;
@@ -120,9 +120,9 @@ static double weigh_object(support_search *search, const int *cells, int count)
         }
         if (lowest > -MAX_SUNK && lowest < CLAMP(width, MIN_HIDDEN_THICKNESS, MAX_OBJECT_HEIGHT) &&
             highest > 2 * plane_tolerance(&search->scene->noise, z))
-            next->carried += weight;
+            next->carried += given = weight;
     }
-    return weight;
+    return given;
 }
 
 /* An object is a region between edges that is on none of the candidates. */

@@ -11,8 +11,10 @@ static const double MIN_HEIGHT = 0.002, MAX_HEIGHT = 0.35, MIN_SPACING = 0.0006;
 static const double OFF_CENTRE = 0.025; /* by which a rectangle may miss the object's middle */
 
 static const double MIN_FACING = 0.2; /* the cosine of the most oblique view of the support that still tells heights */
-/* Of the support's noise, for a point to be above it; and of its ripple, whose crests are as wide as an object. */
-static const double NOISE_DEVIATIONS = 3, RIPPLE_DEVIATIONS = 4.5;
+static const double NOISE_DEVIATIONS = 3; /* of the support, for a point to be above it */
+/* Ripple's crests are as wide as an object, and the network seeks out the highest. So an object must clear this many more
+ * deviations of whatever ripple is over the second, in metres, below which no crest is high enough to hold. */
+static const double RIPPLE_DEVIATIONS = 3, HARMLESS_RIPPLE = 0.001;
 
 percept_status local_cloud_create(percept_job *job, const percept_frame *frame, const percept_gripper *gripper,
                                   local_cloud *cloud)
@@ -147,7 +149,7 @@ bool local_cloud_gather(local_cloud *cloud, const percept_grasp *rectangle, perc
         values[i] = height_above(&support.plane, middle[i]);
     double height = quantile(values, count, 0.875);
     cloud->noise = MAX(NOISE_DEVIATIONS * support_noise(&support), MIN_HEIGHT);
-    if (!(height > MAX(cloud->noise, RIPPLE_DEVIATIONS * support.ripple + support.white)))
+    if (!(height > cloud->noise + RIPPLE_DEVIATIONS * MAX(support.ripple - HARMLESS_RIPPLE, 0)))
         return reject(why, cloud->hole_share > 0.25 ? PERCEPT_GRASP_NO_DEPTH : PERCEPT_GRASP_FLAT);
     if (!lay_axes(cloud, rectangle, &support.plane, height))
         return reject(why, PERCEPT_GRASP_NO_SUPPORT);
