@@ -4,6 +4,7 @@
 
 #include <percept/affordance.h>
 #include <percept/grasp.h>
+#include <percept/pose.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,6 +17,8 @@ typedef struct {
     percept_grasp_options grasp;
     unsigned hold; /* the fingers close on one of these; with none, on anything */
     unsigned avoid;
+    const percept_object *object; /* unless NULL, only it is picked */
+    percept_class_hint hint;      /* for finding it */
 } percept_pick_options;
 
 /* Lower than for grasps, since a handle is seldom where its tool balances. */
@@ -26,9 +29,10 @@ extern const percept_pick_options percept_pick_defaults;
 
 #define PERCEPT_PICK_REASONS(X)                                                                                        \
     X(PERCEPT_PICK_FOUND, "found")                                                                                     \
-    X(PERCEPT_PICK_NO_SUPPORT, "no_support") /* no table, without which parts cannot be told */                        \
+    X(PERCEPT_PICK_NO_SUPPORT, "no_support") /* the depth shows nothing for things to stand on */                      \
     X(PERCEPT_PICK_NO_PART, "no_part")       /* none to hold */                                                        \
-    X(PERCEPT_PICK_NO_GRASP, "no_grasp")     /* the counts of rejections say why */
+    X(PERCEPT_PICK_NO_GRASP, "no_grasp")     /* the counts of rejections say why */                                    \
+    X(PERCEPT_PICK_NO_OBJECT, "no_object")   /* the object was not found */
 
 #define PERCEPT_PICK_REASON_CONSTANT(constant, name) constant,
 typedef enum { PERCEPT_PICK_REASONS(PERCEPT_PICK_REASON_CONSTANT) } percept_pick_reason;
@@ -41,6 +45,7 @@ typedef struct {
     percept_affordances affordances;
     int off_part, near_avoided; /* more rejections */
     percept_pick_reason reason;
+    percept_instances instances; /* of the options' object */
 } percept_picks;
 
 /* The frame needs depth. With a mask, the fingers close only on what lies inside it. */

@@ -1,9 +1,10 @@
-/* Where a known object lies. docs/poses.md explains the method, the scores and the limits. */
+/* Where a known object lies. docs/reference/poses.md gives the options and limits. */
 #ifndef PERCEPT_POSE_H
 #define PERCEPT_POSE_H
 
 #include <percept/frame.h>
 #include <percept/object.h>
+#include <percept/segment.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,11 +18,19 @@ typedef enum {
 #define PERCEPT_POSE_DEFAULT_COUNT 5
 #define PERCEPT_POSE_MAX_COUNT 50
 
+/* A segmenter's class that shows where the object is. It is used when the frame has an image and no mask. */
+typedef struct {
+    const percept_segment_model *model; /* NULL: none */
+    int label;
+    bool may_miss; /* if the class's pixels hold no pose, the whole frame is searched */
+} percept_class_hint;
+
 typedef struct {
     percept_pose_method method;
     int count;                 /* the most instances to give */
     const percept_pose *prior; /* in the answer's frame, or NULL. With a count of 1, a match there spares the search. */
     double min_score;          /* in place of the score that the search would require, unless 0 */
+    percept_class_hint hint;
 } percept_pose_options;
 
 extern const percept_pose_options percept_pose_defaults;
@@ -66,7 +75,8 @@ typedef struct {
     percept_instance *instances; /* best first; they belong to the job */
     int count;                   /* 0 when the object is not there, which is no error */
     percept_pose_reason reason;
-    bool tracked; /* found from the prior, with no search */
+    bool tracked;   /* found from the prior, with no search */
+    bool used_hint; /* they are from the pixels of the options' class */
 } percept_instances;
 
 /* The frame needs depth. With a mask, the object is looked for there; without, in all that stands on the table. */

@@ -30,7 +30,8 @@ static void span_of(int cell, double scale, int size, int span[2])
     span[1] = CLAMP((int)((cell + 1) / scale + 0.5), span[0] + 1, size);
 }
 
-/* The mean of the measured pixels, or of those within `jump` of the nearest. A hole if under half were measured. Flying pixels count, since thin handles and blades are made of them. */
+/* The mean of the measured pixels, or of those within `jump` of the nearest. A hole if under half were measured. Flying
+ * pixels count, since thin handles and blades are made of them. */
 INLINE vec3 reduce_cell(const depth_view *view, percept_box area, percept_box cell, float jump)
 {
     const float *corner = view->z + (size_t)(area.v + cell.v) * view->width + area.u + cell.u;

@@ -7,8 +7,8 @@ enum { GRID = 24, MAX_REFITS = 8, MIN_POINTS = 20 };
 /* Shares of a box's points: for a plane to count as showing there, and to be fitted afresh. */
 static const double MIN_PRESENCE = 0.03, MIN_SHARE = 0.2;
 static const double WARP = 0.025; /* radians by which a sensor may tilt one part of a table */
-/* The band of a fit, in deviations. Things lie on a support and never under it, so a fit that took as much from above would
- * climb into thin ones. The third is how far that lowers the mean of a normal distribution. */
+/* The band of a fit, in deviations. Things lie on a support and never under it, so a fit that took as much from above
+ * would climb into thin ones. The third is how far that lowers the mean of a normal distribution. */
 static const double BAND_BELOW = 3, BAND_ABOVE = 1.5, BAND_BIAS = 0.15;
 static const double MIN_SPREAD = 0.15, MAX_SPREAD = 1.3; /* of the tolerance for lying on a plane */
 

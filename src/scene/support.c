@@ -98,8 +98,9 @@ static void list_candidates(support_search *search)
     }
 }
 
-/* Adds one object's weight to the candidates that it could be resting on, and gives that weight, or 0 if there is none. Its far side is
- * hidden, so it may end a little above them. Near objects count for more than the clutter of the room. */
+/* Adds one object's weight to the candidates that it could be resting on, and gives that weight, or 0 if there is none.
+ * Its far side is hidden, so it may end a little above them. Near objects count for more than the clutter of the room.
+ */
 static double weigh_object(support_search *search, const int *cells, int count)
 {
     const coarse_cloud *cloud = &search->scene->cloud;

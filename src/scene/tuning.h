@@ -5,8 +5,8 @@
 #define SCENE_TUNING_H
 
 /* Filtering */
-enum { MAX_GAP = 8 };                      /* pixels: the widest gap that aligning a coarser sensor leaves */
-static const double SPARSE_SHARE = 0.02;   /* of the pixels, in short gaps; a dense sensor has under 0.01 */
+enum { MAX_GAP = 5 };                      /* pixels: the widest gap that aligning a coarser sensor leaves */
+static const double SPARSE_SHARE = 0.05;   /* of the pixels, in short gaps; a dense sensor has about 0.01 */
 static const double MAX_SURFACE_SLOPE = 4; /* depth per width of a pixel: 76 degrees. A steeper step is a jump */
 static const double JUMP_DEVIATIONS = 4;
 static const double BLENDED_SHARE = 0.3; /* of the pixels beside holes; real sensors put under 0.1 far in front */

@@ -88,7 +88,7 @@ def test_the_support_is_a_floor_and_not_its_sloping_walls(server, floor, rim, he
 @pytest.mark.parametrize(("drop", "tilt"), [(0.75, 0), (0.75, 0.5), (0.3, 0.3), (0.1, 0)])
 def test_a_small_stand_above_a_large_floor(server, drop, tilt):
     camera = Camera(distance=0.65, tilt=tilt)
-    furniture = meshes.block([-0.12, -0.1, -0.02], [0.12, 0.1, 0]), meshes.moved(TABLE * 2, shift=[0, 0, -drop])
+    furniture = meshes.block([-0.12, -0.1, -0.02], [0.12, 0.1, 0]), meshes.moved(TABLE * 2, translation=[0, 0, -drop])
     assert_holds_a_bar(ask(server, sensed(view(*furniture, bar(), camera=camera)[0])), (0, 0, 0), camera)
     assert ask(server, sensed(view(*furniture, camera=camera)[0]))["grasps"] == []
 

@@ -1,5 +1,5 @@
 libservice_la_SOURCES += \
-	%D%/affordance.c %D%/chain.c %D%/collision.c %D%/grasp.c %D%/pick.c %D%/place.c %D%/pose.c %D%/segment.c \
+	%D%/affordance.c %D%/class_hint.c %D%/collision.c %D%/grasp.c %D%/pick.c %D%/place.c %D%/pose.c %D%/segment.c \
 	%D%/shared.h
 embedded_files += \
 	%D%/affordance.schemas.json %D%/collision.schemas.json %D%/grasp.schemas.json %D%/pick.schemas.json \

@@ -47,22 +47,19 @@ static percept_status choose_options(request *req, const pick_request *asked, pe
     return grasps_load_gripper(req, asked->gripper, &options->grasp.gripper);
 }
 
-typedef struct {
-    percept_picks picks;
-    located_object object;
-} pick_result;
-
 static percept_status run(task_call *call)
 {
     const pick_request *asked = call->options;
-    pick_result *found = call->found;
     const catalogue_entry *parts;
     percept_pick_options options;
     TRY(choose_options(call->req, asked, &options));
     TRY(catalogue_find(call->req->catalogue, "affordance", asked->affordance_model, &parts, &call->job->error));
-    if (asked->object)
-        TRY(chain_narrow_to_object(call, asked->object, &found->object));
-    return percept_find_picks(call->job, call->model, parts->model, &call->frame, &options, &found->picks);
+    if (asked->object) {
+        TRY(request_borrow_object(call->req, asked->object));
+        TRY(class_hint_choose(call, asked->object, NULL, &options.hint, &(const char *){NULL}));
+        options.object = call->req->object;
+    }
+    return percept_find_picks(call->job, call->model, parts->model, &call->frame, &options, call->found);
 }
 
 static void to_json(const task_call *call, cJSON *json)
@@ -70,9 +67,7 @@ static void to_json(const task_call *call, cJSON *json)
 #define REASON_NAME(constant, name) name,
     static const char *const reasons[] = {PERCEPT_PICK_REASONS(REASON_NAME)};
     const char *object = ((const pick_request *)call->options)->object;
-    const pick_result *result = call->found;
-    const percept_picks *found = &result->picks;
-    const percept_instances *instances = &result->object.instances;
+    const percept_picks *found = call->found;
     grasps_add(json, &found->grasps, true);
     cJSON *rejected = cJSON_GetObjectItemCaseSensitive(json, "rejected");
     for (int i = 0; i < found->grasps.count; i++) {
@@ -83,15 +78,15 @@ static void to_json(const task_call *call, cJSON *json)
     }
     cJSON_AddNumberToObject(rejected, "off_part", found->off_part);
     cJSON_AddNumberToObject(rejected, "near_avoided", found->near_avoided);
-    cJSON_AddStringToObject(json, "reason", object && !instances->count ? "no_object" : reasons[found->reason]);
+    cJSON_AddStringToObject(json, "reason", reasons[found->reason]);
     affordances_add_classes(json);
     if (object)
-        poses_add(json, object, instances);
+        poses_add(json, object, &found->instances);
 }
 
 static percept_status draw(const task_call *call, overlay *drawing)
 {
-    const percept_picks *found = &((const pick_result *)call->found)->picks;
+    const percept_picks *found = call->found;
     label_picture labels = {call->frame.depth.width, call->frame.depth.height, found->affordances.labels};
     TRY(grasp_draw(call->job, &call->frame, &found->grasps, drawing));
     return label_runs_find(call->job, &labels, 0, &drawing->labels);
@@ -112,7 +107,7 @@ const task_row pick_task = {
         },
     .options = {&pick_table, &geometry_table, &roi_table, &picture_table},
     .model_kind = "grasp",
-    .found_size = sizeof(pick_result),
+    .found_size = sizeof(percept_picks),
     .run = run,
     .to_json = to_json,
     .draw = draw};

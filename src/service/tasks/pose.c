@@ -41,7 +41,8 @@ static percept_status run(task_call *call)
 {
     const pose_request *asked = call->options;
     percept_error *error = &call->job->error;
-    located_object *found = call->found;
+    percept_instances *found = call->found;
+    const char *segmenter = NULL;
     percept_pose prior;
     percept_pose_options options = {asked->method, .count = asked->prior.count ? 1 : PERCEPT_POSE_DEFAULT_COUNT};
     options.min_score = asked->min_score;
@@ -54,8 +55,9 @@ static percept_status run(task_call *call)
         options.prior = &prior;
     }
     TRY(request_borrow_object(call->req, asked->object));
-    TRY(chain_locate(call, asked->object, asked->common.model, &options, found));
-    call->model_name = found->segmenter ? found->segmenter->name : method_names[asked->method];
+    TRY(class_hint_choose(call, asked->object, asked->common.model, &options.hint, &segmenter));
+    TRY(percept_find_poses(call->job, call->req->object, &call->frame, &options, found));
+    call->model_name = found->used_hint ? segmenter : method_names[asked->method];
     return PERCEPT_OK;
 }
 
@@ -105,21 +107,21 @@ static void to_json(const task_call *call, cJSON *json)
 #define REASON_NAME(constant, name) name,
     static const char *const reasons[] = {PERCEPT_POSE_REASONS(REASON_NAME)};
     const pose_request *asked = call->options;
-    const located_object *found = call->found;
-    poses_add(json, asked->object, &found->instances);
-    cJSON_AddStringToObject(json, "reason", reasons[found->instances.reason]);
+    const percept_instances *found = call->found;
+    poses_add(json, asked->object, found);
+    cJSON_AddStringToObject(json, "reason", reasons[found->reason]);
     cJSON_AddStringToObject(json, "method", method_names[asked->method]);
     cJSON_AddStringToObject(json, "source",
-                            found->segmenter            ? "segmenter"
+                            found->used_hint            ? "segmenter"
                             : call->frame.mask.selected ? "mask"
                                                         : "scene");
-    cJSON_AddBoolToObject(json, "tracked", found->instances.tracked);
+    cJSON_AddBoolToObject(json, "tracked", found->tracked);
 }
 
 static percept_status draw(const task_call *call, overlay *drawing)
 {
-    const located_object *found = call->found;
-    return pose_draw(call->job, call->req->object, &call->frame, &found->instances, drawing);
+    const percept_instances *found = call->found;
+    return pose_draw(call->job, call->req->object, &call->frame, found, drawing);
 }
 
 const task_row pose_task = {
@@ -136,7 +138,7 @@ const task_row pose_task = {
             {0},
         },
     .options = {&pose_table, &geometry_table, &roi_table, &picture_table},
-    .found_size = sizeof(located_object),
+    .found_size = sizeof(percept_instances),
     .run = run,
     .to_json = to_json,
     .draw = draw};

@@ -31,15 +31,9 @@ void affordances_describe(cJSON *item, const percept_part *part);
 
 void poses_add(cJSON *json, const char *name, const percept_instances *found);
 
-typedef struct {
-    percept_instances instances;
-    const catalogue_entry *segmenter; /* in whose mask they were found, or NULL */
-} located_object;
-
-/* chain.c. Finds the request's object, inside the mask of the segmenter `model` or, for NULL, of the default one. */
-percept_status chain_locate(const task_call *call, const char *object, const char *model,
-                            const percept_pose_options *options, located_object *found);
-/* Finds it as the pose task does by default, and makes the frame's mask the pixels that show it. */
-percept_status chain_narrow_to_object(task_call *call, const char *object, located_object *found);
+/* class_hint.c. The class of the object's name in the segmenter `named` or, for NULL, in the default one. If that has
+ * none, the outputs are left as they are. */
+percept_status class_hint_choose(const task_call *call, const char *object, const char *named, percept_class_hint *hint,
+                                 const char **model_name);
 
 #endif

@@ -63,7 +63,7 @@ static percept_status drop_bare_table(percept_job *job, const height_map *surfac
     uint8_t *rising = job_zeroed(job, width, height); /* how many cells around each one */
     if (!rising)
         return job_failure(job);
-    double least = MAX(MIN_RAISED_HEIGHT, 4 * support_noise(&surface->support));
+    double least = MAX(MIN_RAISED_HEIGHT, 3 * support_noise(&surface->support));
     for (int cell = 0; cell < width * height; cell++) {
         if (surface->points[cell].z == 0 || height_above(&surface->support.plane, surface->points[cell]) < least)
             continue;

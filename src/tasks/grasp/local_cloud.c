@@ -12,9 +12,10 @@ static const double OFF_CENTRE = 0.025; /* by which a rectangle may miss the obj
 
 static const double MIN_FACING = 0.2; /* the cosine of the most oblique view of the support that still tells heights */
 static const double NOISE_DEVIATIONS = 3; /* of the support, for a point to be above it */
-/* Ripple's crests are as wide as an object, and the network seeks out the highest. So an object must clear this many more
- * deviations of whatever ripple is over the second, in metres, below which no crest is high enough to hold. */
+/* Ripple's crests are as wide as an object, and the network seeks out the highest. So an object must clear this many
+ * more deviations of whatever ripple is over the second, in metres, below which no crest is high enough to hold. */
 static const double RIPPLE_DEVIATIONS = 3, HARMLESS_RIPPLE = 0.001;
+static const double UNWARPED_SHARE = 0.7;
 
 percept_status local_cloud_create(percept_job *job, const percept_frame *frame, const percept_gripper *gripper,
                                   local_cloud *cloud)
@@ -149,7 +150,9 @@ bool local_cloud_gather(local_cloud *cloud, const percept_grasp *rectangle, perc
         values[i] = height_above(&support.plane, middle[i]);
     double height = quantile(values, count, 0.875);
     cloud->noise = MAX(NOISE_DEVIATIONS * support_noise(&support), MIN_HEIGHT);
-    if (!(height > cloud->noise + RIPPLE_DEVIATIONS * MAX(support.ripple - HARMLESS_RIPPLE, 0)))
+    /* Ripple is alike everywhere, so a calm spot is only chance. The frame's figure includes the sensor's warp. */
+    double ripple = MAX(support.ripple, UNWARPED_SHARE * cloud->scene->support.ripple);
+    if (!(height > cloud->noise + RIPPLE_DEVIATIONS * MAX(ripple - HARMLESS_RIPPLE, 0)))
         return reject(why, cloud->hole_share > 0.25 ? PERCEPT_GRASP_NO_DEPTH : PERCEPT_GRASP_FLAT);
     if (!lay_axes(cloud, rectangle, &support.plane, height))
         return reject(why, PERCEPT_GRASP_NO_SUPPORT);

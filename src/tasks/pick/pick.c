@@ -11,9 +11,9 @@ static const double MIN_HELD_SHARE = 0.7;
 static const double UNLABELLED_WEIGHT = 0.25;
 
 const percept_pick_options percept_pick_defaults = {
-    {PERCEPT_GRASP_DEFAULT_COUNT, PERCEPT_PICK_DEFAULT_MIN_QUALITY, PERCEPT_DEFAULT_GRIPPER},
-    PERCEPT_AFFORDANCE_BIT(GRASP) | PERCEPT_AFFORDANCE_BIT(WRAP_GRASP),
-    PERCEPT_AFFORDANCE_BIT(CUT)};
+    .grasp = {PERCEPT_GRASP_DEFAULT_COUNT, PERCEPT_PICK_DEFAULT_MIN_QUALITY, PERCEPT_DEFAULT_GRIPPER},
+    .hold = PERCEPT_AFFORDANCE_BIT(GRASP) | PERCEPT_AFFORDANCE_BIT(WRAP_GRASP),
+    .avoid = PERCEPT_AFFORDANCE_BIT(CUT)};
 
 /* Pictures of the frame's size. */
 typedef struct {
@@ -123,6 +123,16 @@ static const percept_part *part_under(const percept_affordances *parts, const pe
     return NULL;
 }
 
+/* The frame's mask becomes the pixels that show the object. */
+static percept_status narrow_to_object(percept_job *job, const percept_pick_options *options, percept_frame *frame,
+                                       percept_instances *found)
+{
+    percept_pose_options search = percept_pose_defaults;
+    search.hint = options->hint;
+    TRY(percept_find_poses(job, options->object, frame, &search, found));
+    return percept_instances_mask(job, options->object, frame, found, &frame->mask);
+}
+
 percept_status percept_find_picks(percept_job *job, const percept_grasp_model *grasp_model,
                                   const percept_affordance_model *affordance_model, const percept_frame *posted,
                                   const percept_pick_options *options, percept_picks *found)
@@ -133,11 +143,14 @@ percept_status percept_find_picks(percept_job *job, const percept_grasp_model *g
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "avoid: it names an affordance that hold names too");
     percept_frame own = *posted, *frame = &own;
     TRY(percept_scene_attach(job, frame));
+    if (options->object)
+        TRY(narrow_to_object(job, options, frame, &found->instances));
     TRY(percept_find_affordances(job, affordance_model, frame, &percept_affordance_defaults, parts));
     pick_rules rules = {job_zeroed(job, parts->width, parts->height), .mask = frame->mask.selected, found};
     if (!rules.allowed)
         return job_failure(job);
     found->reason = parts->has_support ? PERCEPT_PICK_NO_PART : PERCEPT_PICK_NO_SUPPORT;
+    found->reason = options->object && found->instances.count == 0 ? PERCEPT_PICK_NO_OBJECT : found->reason;
     if (!parts->has_support || !allow(parts, &frame->mask, options->hold, rules.allowed))
         return PERCEPT_OK;
     TRY(sum_probabilities(job, parts, options->hold, &rules.hold));

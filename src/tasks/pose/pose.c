@@ -228,14 +228,9 @@ static int by_score(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-percept_status percept_find_poses(percept_job *job, const percept_object *object, const percept_frame *frame,
-                                  const percept_pose_options *options, percept_instances *found)
+static percept_status search_in(percept_job *job, const percept_object *object, const percept_frame *frame,
+                                const percept_pose_options *options, percept_instances *found)
 {
-    if (options->count < 1 || options->count > PERCEPT_POSE_MAX_COUNT)
-        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "count: expected 1 to %d", PERCEPT_POSE_MAX_COUNT);
-    if (!frame->depth.metres)
-        return JOB_FAIL(job, PERCEPT_BAD_FRAME, "depth: a pose needs it");
-    TRY(percept_frame_check(job, frame, &(percept_box){0}));
     *found = (percept_instances){.instances = job_alloc(job, options->count, sizeof *found->instances)};
     pose_task task = {
         {job, object, options->min_score, .hypotheses = job_alloc(job, MAX_HYPOTHESES, sizeof(pose_hypothesis))},
@@ -254,4 +249,25 @@ percept_status percept_find_poses(percept_job *job, const percept_object *object
     qsort(found->instances, found->count, sizeof *found->instances, by_score);
     found->reason = found->count > 0 ? PERCEPT_POSE_FOUND : found->reason;
     return PERCEPT_OK;
+}
+
+percept_status percept_find_poses(percept_job *job, const percept_object *object, const percept_frame *frame,
+                                  const percept_pose_options *options, percept_instances *found)
+{
+    if (options->count < 1 || options->count > PERCEPT_POSE_MAX_COUNT)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "count: expected 1 to %d", PERCEPT_POSE_MAX_COUNT);
+    if (!frame->depth.metres)
+        return JOB_FAIL(job, PERCEPT_BAD_FRAME, "depth: a pose needs it");
+    const percept_class_hint *hint = &options->hint;
+    percept_frame own = *frame;
+    TRY(percept_scene_attach(job, &own));
+    if (hint->model && frame->image.rgb && !frame->mask.selected) {
+        TRY(percept_segment_mask(job, hint->model, frame, hint->label, &own.mask));
+        TRY(search_in(job, object, &own, options, found));
+        found->used_hint = true;
+        if (found->count > 0 || !hint->may_miss)
+            return PERCEPT_OK;
+        own.mask = frame->mask;
+    }
+    return search_in(job, object, &own, options, found);
 }

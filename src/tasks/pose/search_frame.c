@@ -90,8 +90,8 @@ static void remove_table(const percept_frame *input, percept_box wanted, double 
     percept_box around = {wanted.u - margin, wanted.v - margin, wanted.width + 2 * margin, wanted.height + 2 * margin};
     support_plane support =
         frame->masked || input->roi.width > 0 ? support_within(frame->scene, around) : frame->scene->support;
-    /* A mask vouches for a thin part that is no higher than the ripple. */
-    double clearance = MAX(3 * (frame->masked ? support.white : support_noise(&support)), MIN_CLEARANCE);
+    /* A mask vouches for a thin part that hardly rises above the noise. */
+    double clearance = MAX((frame->masked ? 2 : 3) * support_noise(&support), MIN_CLEARANCE);
     const plane *table = &support.plane;
     if (support.kind != SUPPORT_SEEN || !is_table(frame, table, clearance, diameter))
         return;
