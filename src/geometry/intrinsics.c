@@ -17,8 +17,9 @@ static double misfit(const double k[4], int width, int height)
 {
     if (!(k[0] > 0 && k[1] > 0))
         return INFINITY;
-    double across = fabs((k[2] + 0.5) / width - 0.5) / MAX_OFFSET_U;
-    double down = fabs((k[3] + 0.5) / height - 0.5) / MAX_OFFSET_V;
+    /* Half a pixel is only another convention, however small the picture. */
+    double across = (fabs(k[2] - (width - 1) / 2.0) - 0.5) / width / MAX_OFFSET_U;
+    double down = (fabs(k[3] - (height - 1) / 2.0) - 0.5) / height / MAX_OFFSET_V;
     return fmax(fmax(across, down), fabs(log(k[0] / k[1])) / log(MAX_FOCAL_RATIO));
 }
 

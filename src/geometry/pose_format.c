@@ -82,7 +82,7 @@ percept_status pose_format_read_arm(int format, const double *numbers, int count
 {
     TRY(pose_format_read(format, numbers, count, MAX_ARM_METRES, pose, error));
     double distance = vec3_length(pose->position);
-    if (pose_format_metres(format) < 1 && distance > 0 && distance < MIN_ARM_METRES)
+    if (format != POSE_FORMAT_OWN && formats[format].metres < 1 && distance > 0 && distance < MIN_ARM_METRES)
         return FAIL(error, PERCEPT_BAD_OPTION,
                     "the position is %.3g mm from the base; the format %s is in millimetres, not metres",
                     1000 * distance, pose_format_names[format]);

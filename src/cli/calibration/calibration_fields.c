@@ -31,9 +31,11 @@ const cJSON *field_named(const cJSON *json, const char *const *names)
 /* Some tools quote their numbers. */
 static double number_of(const cJSON *json)
 {
+    if (!cJSON_IsString(json))
+        return cJSON_GetNumberValue(json);
     char *end;
-    double value = cJSON_IsString(json) ? strtod(json->valuestring, &end) : cJSON_GetNumberValue(json);
-    return cJSON_IsString(json) && (*end || end == json->valuestring) ? NAN : value;
+    double value = strtod(json->valuestring, &end);
+    return *end || end == json->valuestring ? NAN : value;
 }
 
 double number_named(const cJSON *json, const char *const *names)
