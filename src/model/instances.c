@@ -4,6 +4,7 @@
 #include "model/instance_grouping.h"
 #include "model/instance_input.h"
 #include "model/instance_tuning.h"
+#include "scene/scene.h"
 
 #include <math.h>
 
@@ -122,7 +123,7 @@ void instances_measure(instance_map *map)
     }
 }
 
-percept_status instances_find(percept_job *job, const picture_network *network, const percept_frame *frame,
+static percept_status compute(percept_job *job, const picture_network *network, const percept_frame *frame,
                               instance_map *found)
 {
     percept_box whole = frame->image.rgb ? (percept_box){0, 0, frame->image.width, frame->image.height}
@@ -137,6 +138,32 @@ percept_status instances_find(percept_job *job, const picture_network *network, 
     instances_measure(found);
     job_release(job, cells.numbers);
     return job_end_stage(job, "instances");
+}
+
+struct kept_instances {
+    const picture_network *network;
+    const uint8_t *rgb; /* a scene is of the depth, and its frames may differ in their image */
+    instance_map map;
+};
+
+percept_status instances_find(percept_job *job, const picture_network *network, const percept_frame *frame,
+                              instance_map *found)
+{
+    if (!frame->scene)
+        return compute(job, network, frame, found);
+    struct kept_instances *kept = frame->scene->instances;
+    if (!kept || kept->network != network || kept->rgb != frame->image.rgb) {
+        if (!(kept = job_alloc(job, 1, sizeof *kept)))
+            return job_failure(job);
+        *kept = (struct kept_instances){network, .rgb = frame->image.rgb};
+        TRY(compute(job, network, frame, &kept->map));
+        frame->scene->instances = kept;
+    }
+    *found = kept->map;
+    size_t bytes = (size_t)found->width * found->height * sizeof *found->numbers;
+    found->numbers = arena_copy(&job->arena, found->numbers, bytes, &job->error);
+    found->instances = arena_copy(&job->arena, found->instances, found->count * sizeof(instance), &job->error);
+    return found->numbers && found->instances ? PERCEPT_OK : job_failure(job);
 }
 
 static percept_status try_out(percept_job *job, const void *network, const percept_frame *speck, percept_box whole)

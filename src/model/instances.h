@@ -20,7 +20,8 @@ typedef struct {
 } instance_map;
 
 /* Takes a checked frame, and uses its image, its depth or both. It looks at the whole frame, whatever the roi. A
- * percept_segment_model's `network` serves if its manifest has `finds_instances`. */
+ * percept_segment_model's `network` serves if its manifest has `finds_instances`. A frame with a scene runs the
+ * network once, and each caller gets a copy that it may change. */
 percept_status instances_find(percept_job *job, const picture_network *network, const percept_frame *frame,
                               instance_map *found);
 

@@ -36,8 +36,9 @@ struct percept_scene {
     depth_view view;    /* SCENE_POINTS */
     sensor_noise noise; /* SCENE_NOISE, like the next */
     coarse_cloud cloud;
-    plane_set planes;      /* SCENE_PLANES */
-    support_plane support; /* SCENE_SUPPORT */
+    plane_set planes;                 /* SCENE_PLANES */
+    support_plane support;            /* SCENE_SUPPORT */
+    struct kept_instances *instances; /* model/instances.c fills it, so that the scene needs no model */
 };
 
 /* The scene of a checked frame with depth, computed at least as far as `part`. It is the frame's own, if it has one. */
