@@ -28,6 +28,7 @@ nobase_dist_doc_DATA = \
 	docs/methods/collisions.md \
 	docs/methods/executor.md \
 	docs/methods/grasps.md \
+	docs/methods/objects.md \
 	docs/methods/places.md \
 	docs/methods/poses.md \
 	docs/methods/segments.md \

@@ -24,7 +24,7 @@ bench: all $(bench_programs) peers/peers.txt
 
 fuzz_sources = tests/fuzz/requests.c tests/fuzz/stored.c tests/fuzz/targets.c tests/fuzz/targets.h \
 	src/server/http/multipart.c tests/fuzz/tables.c $(csv_sources)
-fuzz_sources += tests/fuzz/clouds.c tests/fuzz/meshes.c
+fuzz_sources += tests/fuzz/clouds.c tests/fuzz/meshes.c src/cli/objects/materials.c
 check_PROGRAMS += tests/fuzz/replay
 tests_fuzz_replay_SOURCES = tests/fuzz/replay.c $(fuzz_sources)
 tests_fuzz_replay_LDADD = libstore.la libinternal.la

@@ -73,9 +73,9 @@ EXPORTED = {
     "obj, relative indices": b"".join(obj(t[None]).replace(b"f 1 2 3", b"f -3//1 -2//1 -1//1") for t in BOX),
     "obj, lines and lone points": obj(BOX) + b"v 9 9 9 1.0\nl 1 37\np 37\n",
 }
-# Seeds for the fuzzer, with polygons, colours, textures and strips.
+# Seeds for the fuzzer, with polygons, colours, materials, textures and strips.
 DECORATED = [
-    b"mtllib a.mtl\nusemtl b\nvt 0 1\nvt 1\n"
+    b"newmtl b\nKd 1 0.5 0\nmap_Kd -s 2 2 -clamp on a b.png\nmtllib a.mtl\nusemtl b\nvt 0 1\nvt 1\n"
     + "".join(f"v {x} {y} 0 1 0.5 0\n" for x, y in CORNERS).encode()
     + b"f 1/1 2/2 3/1/1 4 5 6 7 8\n",
     b"ply\nformat ascii 1.0\ncomment TextureFile a.png\nelement vertex 4\n"

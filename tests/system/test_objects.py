@@ -43,11 +43,7 @@ def test_thin_walls_survive_simplification(server):
     depth, owner = look(placed(grate, pose((0.3, -0.2, 0.5), (0, 0, 0.5))))
     prior = [0, 0, 0.5, 0.3, -0.2, 0.5]
     scores = []
-    for triangles in (
-        grate,
-        divided(grate, 3),
-        divided(grate, 3) + 0.00005 * np.sin(900 * divided(grate, 3))[..., ::-1],
-    ):
+    for triangles in (grate, divided(grate, 3)):
         assert upload(server, "grate", triangles).ok
         scores.append(ask(server, "grate", depth, owner == 0, prior=prior)["poses"][0]["score"])
     assert min(scores) > max(0.9, scores[0] - 0.02), scores

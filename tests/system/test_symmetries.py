@@ -64,6 +64,7 @@ SHAPES = {
     "plate with a hole on its middle line": (meshes.prism(PLATE - disc(0.03, 0, 0.002), 0, 0.004), 1, 0),
     "plate with a hole in a corner": (meshes.prism(PLATE - disc(0.03, 0.02, 0.002), 0, 0.004), 0, 0),
     "shaft with a keyway": (meshes.prism(disc(0, 0, 0.01) - shapely.box(0.007, -0.003, 1, 0.003), 0, 0.08), 1, 0),
+    "lone isosceles triangle": (np.array([[(-0.03, 0, 0), (0.03, 0, 0), (0, 0.1, 0)]]), 1, 0),
     "bracket": (BRACKET, 0, 0),
     "stepped cylinder": (CYLINDER, 0, 1),
     "cup": (CUP, 0, 1),
