@@ -73,6 +73,7 @@ typedef struct {
     const percept_pixel *outline; /* the corners of its largest piece's outer border, clockwise */
     int corner_count;
     percept_cuboid cuboid;
+    const char *object; /* from percept_name_segments, or NULL */
 } percept_segment;
 
 /* It all belongs to the job. */

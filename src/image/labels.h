@@ -38,4 +38,9 @@ percept_status label_png_encode(percept_job *job, const label_picture *picture, 
 percept_status instance_png_encode(percept_job *job, int width, int height, const uint16_t *numbers,
                                    percept_file *file);
 
+/* The mask becomes the alpha. percept_image_decode and percept_mask_decode give both back whole, as long as the mask
+ * leaves some pixel out. */
+percept_status masked_png_encode(percept_job *job, const percept_image *image, const percept_mask *mask,
+                                 percept_file *file);
+
 #endif

@@ -101,11 +101,14 @@ percept_status label_png_decode(percept_job *job, const percept_file *file, labe
     return status;
 }
 
-static percept_status encode_grey(percept_job *job, int width, int height, int bytes_each, const void *samples,
-                                  percept_file *file)
+/* A pixel of 1 or 2 bytes is grey, and one of 4 is RGBA. */
+static percept_status encode(percept_job *job, int width, int height, int bytes_each, const void *samples,
+                             percept_file *file)
 {
     spng_ctx *encoder = spng_ctx_new(SPNG_CTX_ENCODER);
     struct spng_ihdr header = {width, height, (uint8_t)(8 * bytes_each), .color_type = SPNG_COLOR_TYPE_GRAYSCALE};
+    if (bytes_each == 4)
+        header = (struct spng_ihdr){width, height, 8, .color_type = SPNG_COLOR_TYPE_TRUECOLOR_ALPHA};
     void *bytes = NULL;
     int code;
     *file = (percept_file){0};
@@ -123,12 +126,26 @@ static percept_status encode_grey(percept_job *job, int width, int height, int b
     return file->bytes ? PERCEPT_OK : job_failure(job);
 }
 
+percept_status masked_png_encode(percept_job *job, const percept_image *image, const percept_mask *mask,
+                                 percept_file *file)
+{
+    size_t count = (size_t)image->width * image->height;
+    uint8_t *rgba = job_alloc(job, count, 4);
+    if (!rgba)
+        return job_failure(job);
+    for (size_t i = 0; i < count; i++) {
+        memcpy(rgba + 4 * i, image->rgb + 3 * i, 3);
+        rgba[4 * i + 3] = mask->selected[i] ? UINT8_MAX : 0;
+    }
+    return encode(job, image->width, image->height, 4, rgba, file);
+}
+
 percept_status label_png_encode(percept_job *job, const label_picture *picture, percept_file *file)
 {
-    return encode_grey(job, picture->width, picture->height, 1, picture->labels, file);
+    return encode(job, picture->width, picture->height, 1, picture->labels, file);
 }
 
 percept_status instance_png_encode(percept_job *job, int width, int height, const uint16_t *numbers, percept_file *file)
 {
-    return encode_grey(job, width, height, sizeof *numbers, numbers, file);
+    return encode(job, width, height, sizeof *numbers, numbers, file);
 }

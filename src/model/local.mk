@@ -4,5 +4,5 @@ libinternal_la_SOURCES += \
 	%D%/instance_tuning.h %D%/instances.c %D%/instances.h \
 	%D%/lattice.c %D%/lattice.h %D%/manifest.c \
 	%D%/manifest.h %D%/network.c %D%/network.h %D%/scores.c %D%/scores.h %D%/segmenter.c %D%/segmenter.h \
-	%D%/segments.c %D%/segments.h %D%/upsample.c
+	%D%/recogniser.c %D%/recogniser.h %D%/segments.c %D%/segments.h %D%/upsample.c
 include src/scene/local.mk

@@ -21,6 +21,9 @@ static const char *const *fields_for(const char *task)
     static const char *const common[] = {COMMON_FIELDS, NULL}, *const segment[] = {SEGMENT_FIELDS, "method", NULL};
     static const char *const collision[] = {SEGMENT_FIELDS, "caveat", "cell", "familiar", "classifier", NULL};
     static const char *const affordance[] = {COMMON_FIELDS, "method", NULL};
+    static const char *const place[] = {COMMON_FIELDS, "recognition", NULL};
+    if (strcmp(task, "place") == 0)
+        return place;
     if (strcmp(task, "affordance") == 0)
         return affordance;
     return strcmp(task, "segment") == 0 ? segment : strcmp(task, "collision") == 0 ? collision : common;
@@ -106,6 +109,15 @@ static percept_status read_runtime(const cJSON *json, model_manifest *manifest, 
                                        : PERCEPT_OK;
 }
 
+static percept_status read_recognition(const cJSON *json, recognition_settings *settings, percept_error *error)
+{
+    TRY(json_check_keys(json, (const char *[]){"side", "colour_weight", "min_similarity", "min_margin", NULL}, error));
+    TRY(json_integer(json, "side", 16, 1024, &settings->side, error));
+    TRY(json_number(json, "colour_weight", 0, 1, &settings->colour_weight, error));
+    TRY(json_number(json, "min_similarity", 0, 1, &settings->min_similarity, error));
+    return json_number(json, "min_margin", 0, 1, &settings->min_margin, error);
+}
+
 static percept_status read_fields(const cJSON *json, void *context, percept_error *error)
 {
     model_manifest *manifest = context;
@@ -125,6 +137,9 @@ static percept_status read_fields(const cJSON *json, void *context, percept_erro
         TRY(error_within("weights", read_weights(json_field(json, "weights"), &manifest->weights, error), error));
     if (json_field(json, "runtime"))
         TRY(error_within("runtime", read_runtime(json_field(json, "runtime"), manifest, error), error));
+    if (json_field(json, "recognition"))
+        TRY(error_within("recognition",
+                         read_recognition(json_field(json, "recognition"), &manifest->recognition, error), error));
     TRY(json_optional_bool(json, "default", &manifest->is_default, error));
     TRY(json_optional_bool(json, "demonstration", &manifest->is_demonstration, error));
     int method = 0;

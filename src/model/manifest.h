@@ -15,6 +15,13 @@ typedef struct {
     size_t bytes;
 } hub_weights;
 
+/* How a place model's network also tells taught objects apart. `side` is 0 if it does not. */
+typedef struct {
+    int side;             /* of the square that it is shown */
+    double colour_weight; /* of the colours' similarity; the features' has the rest */
+    double min_similarity, min_margin;
+} recognition_settings;
+
 typedef struct {
     char task[NAME_SIZE];
     char description[256];
@@ -25,6 +32,7 @@ typedef struct {
     bool finds_instances;  /* a segmenter that tells objects of any kind apart, and knows no classes */
     char layer[128];       /* the graph's value to stop at, or empty */
     hub_weights weights;
+    recognition_settings recognition;
     int provider, runtime_threads;    /* as in nn_settings */
     int input_width, input_height;    /* frames are stretched to this size or, if it is 0, */
     int input_pixels, input_multiple; /* scaled to about this area and padded to a multiple of this */

@@ -106,7 +106,9 @@ static percept_status start_and_serve(server *self, percept_error *error)
     self->viewers.history = self->history = history_create(config->history_mib * MEBIBYTE, config->node);
     self->metrics = metrics_create();
     self->objects = object_cache_create();
-    if (!self->objects || !self->resources.pool || !self->resources.budget || !self->history || !self->metrics)
+    self->descriptors = descriptor_cache_create();
+    if (!self->objects || !self->descriptors || !self->resources.pool || !self->resources.budget || !self->history ||
+        !self->metrics)
         return FAIL(error, PERCEPT_NO_MEMORY, "out of memory or threads at start");
     return serve(self, error);
 }
@@ -150,6 +152,7 @@ int main(int argc, char **argv)
     if (status != EXIT_SUCCESS)
         log_at(LOG_ERR, "%s", error.detail);
     object_cache_destroy(self.objects);
+    descriptor_cache_destroy(self.descriptors);
     free(self.metrics);
     history_destroy(self.history);
     percept_budget_destroy(self.resources.budget);

@@ -14,6 +14,7 @@ typedef struct server {
     model_catalogue *catalogue; /* for the loop thread; a request has its own reference */
     state_store *state;
     object_cache *objects;
+    descriptor_cache *descriptors;
     map_registry *maps;
     result_history *history;
     viewer_set viewers;

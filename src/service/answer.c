@@ -131,6 +131,10 @@ percept_status answer_task(request *req)
     cJSON_AddStringToObject(json, "id", id);
     answer_add_heading(task->name, &call, json);
     task->to_json(&call, json);
+    if (call.missed_target) {
+        cJSON_DeleteItemFromObjectCaseSensitive(json, "reason");
+        cJSON_AddStringToObject(json, "reason", "no_object");
+    }
     controller_poses_add(req, json);
     answer_add_timing(req, json);
     add_links(id, &drawing, json);

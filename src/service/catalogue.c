@@ -192,3 +192,16 @@ percept_status catalogue_find(const model_catalogue *catalogue, const char *task
                     name);
     return PERCEPT_OK;
 }
+
+percept_status catalogue_find_able(const model_catalogue *catalogue, bool (*is_able)(const model_manifest *manifest),
+                                   const char *purpose, const catalogue_entry **entry, percept_error *error)
+{
+    *entry = NULL;
+    for (const catalogue_entry *other = catalogue->entries; other < catalogue->entries + catalogue->count; other++) {
+        if (is_able(&other->manifest) && !other->manifest.is_demonstration && (!*entry || other->is_default))
+            *entry = other;
+    }
+    if (!*entry)
+        return FAIL(error, PERCEPT_BAD_MODEL, "no model can %s; add the shipped ones to the models setting", purpose);
+    return (*entry)->model ? PERCEPT_OK : unavailable(*entry, error);
+}

@@ -41,4 +41,9 @@ percept_status catalogue_check(const model_catalogue *catalogue, percept_error *
 percept_status catalogue_find(const model_catalogue *catalogue, const char *task, const char *name,
                               const catalogue_entry **entry, percept_error *error);
 
+/* The default model whose manifest passes the test or, if none does, the first other. `purpose` ends "no model can
+ * ...". */
+percept_status catalogue_find_able(const model_catalogue *catalogue, bool (*is_able)(const model_manifest *manifest),
+                                   const char *purpose, const catalogue_entry **entry, percept_error *error);
+
 #endif

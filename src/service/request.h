@@ -7,6 +7,7 @@
 #include "service/catalogue.h"
 #include "service/history.h"
 #include "store/maps/registry.h"
+#include "store/resources/gallery.h"
 #include "store/resources/objects.h"
 
 #include <cJSON.h>
@@ -80,6 +81,7 @@ struct request {
     struct server *server; /* for the daemon's own routes; the service never looks inside */
     state_store *state;
     object_cache *objects;
+    descriptor_cache *descriptors;
     map_registry *maps;
     result_history *history;
     model_catalogue *catalogue; /* from when its body has arrived */

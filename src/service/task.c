@@ -1,5 +1,7 @@
 #include "service/task.h"
 
+#include "service/target.h"
+
 #include <percept/scene.h>
 
 percept_status task_run(const task_row *task, request *req, const percept_frame *frame, task_call *call)
@@ -27,5 +29,6 @@ percept_status task_run(const task_row *task, request *req, const percept_frame 
         TRY(percept_scene_attach(req->job, &call->frame));
         TRY(percept_scene_up(req->job, &call->frame, &call->up));
     }
+    TRY(target_apply(req, &call->frame, &call->missed_target));
     return task->run(call);
 }

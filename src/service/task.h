@@ -15,6 +15,7 @@ typedef struct {
     void *found;                         /* found_size bytes, zeroed */
     const char *model_name, *frame_name; /* for the answer; `run` may change them */
     const uint16_t *instances;           /* for each pixel, if `run` has them for instances_png */
+    bool missed_target; /* the frame's mask selects nothing, since the object that was meant is not there */
 } task_call;
 
 typedef struct {
@@ -28,7 +29,7 @@ struct task_row {
     const char *operation, *summary;
     const char *schema;      /* of its answer, in the .schemas.json beside it */
     const input_row *inputs; /* if the first repeats, `run` reads the frames itself */
-    /* Its own first, whose struct starts with task_options. One place stays free, for scheduling. */
+    /* Its own first, whose struct starts with task_options. Two places stay free, for the target and scheduling. */
     const option_table *options[OPTION_MAX_GROUPS];
     const char *model_kind;     /* the task whose model `model` names, or NULL if `run` chooses */
     const model_loader *loader; /* if it has models of its own */

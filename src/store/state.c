@@ -16,6 +16,11 @@ const database_format state_format = {
         "UPDATE documents SET attachment = CAST(x'0100000000000000' || attachment AS BLOB), "
         "body = json_set(body, '$.coloured', json('false'), '$.symmetries_source', "
         "iif(json_type(body, '$.symmetries') = 'object', 'given', NULL)) WHERE kind = 'object' AND json_valid(body)",
+        /* The photograph comes last, so that reading the descriptors passes over it. */
+        "CREATE TABLE views (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, name TEXT NOT NULL, "
+        "created_at TEXT NOT NULL, digest TEXT NOT NULL, length REAL NOT NULL, model_hash TEXT NOT NULL, "
+        "descriptor BLOB NOT NULL, photograph BLOB NOT NULL, UNIQUE (kind, name, digest), "
+        "FOREIGN KEY (kind, name) REFERENCES documents ON DELETE CASCADE) STRICT",
         NULL,
     },
 };

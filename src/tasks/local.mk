@@ -4,4 +4,6 @@ include %D%/grasp/local.mk
 include %D%/pick/local.mk
 include %D%/place/local.mk
 include %D%/pose/local.mk
+include %D%/recognition/local.mk
 include %D%/segment/local.mk
+include %D%/target/local.mk

@@ -19,7 +19,10 @@ const SUMMARIES = {
       ? ["good", `${counted(grasps, "pick")}, by ${grasps[0].part?.affordance ?? "the object"}`]
       : ["unsure", words(reason)],
   affordance: ({ parts }) => (parts.length ? ["good", kinds(parts, "affordance")] : ["unsure", "no part"]),
-  segment: ({ segments }) => (segments.length ? ["good", kinds(segments, "class")] : ["unsure", "no segment"]),
+  segment: ({ segments }) => {
+    const named = segments.map((segment) => ({ name: segment.object ?? segment.class }));
+    return named.length ? ["good", kinds(named, "name")] : ["unsure", "no segment"];
+  },
   pose: ({ poses, reason }) => {
     if (!poses.length) return ["unsure", words(reason)];
     const text = `${counted(poses, "pose")} of ${poses[0].object}, best ${poses[0].score.toFixed(2)}`;

@@ -31,13 +31,22 @@ function keyframes(map) {
   return paged(`/v1/maps/${map.name}/keyframes?limit=24`, "keyframes", grid, grid, (keyframe) => thumbnail(keyframe));
 }
 
+function views(object) {
+  const grid = html("div", { class: "thumbnails" });
+  const picture = (view) => thumbnail({ label: `view ${view.id}`, links: { thumbnail: view.links.image } });
+  return paged(`/v1/objects/${object.name}/views?limit=24`, "views", grid, grid, picture);
+}
+
 const KINDS = {
   maps: (map) =>
     map.problem
       ? html("span", { class: "bad" }, map.problem)
       : disclosure(`${map.keyframes} keyframes, ${map.model}`, () => keyframes(map)),
   objects: (item) =>
-    disclosure(`${item.size.map(millimetres).join(" × ")} mm, ${item.triangles} triangles`, () => jsonBlock(item)),
+    disclosure(
+      item.mesh_hash ? `${item.size.map(millimetres).join(" × ")} mm, ${item.triangles} triangles` : "views only",
+      () => html("div", {}, jsonBlock(item), html("h3", {}, "Views"), views(item)),
+    ),
   cameras: (item) =>
     disclosure(
       `${item.width} × ${item.height}, ${item.mounting ? `on the ${item.mounting.parent}` : "no mounting"}`,

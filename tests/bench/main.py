@@ -11,7 +11,7 @@ from pathlib import Path
 
 from daemon import BUILD
 
-PARTS = ["kernels", "networks", "tasks", "service", "growth", "clouds", "crf", "poses", "places"]
+PARTS = ["kernels", "networks", "tasks", "service", "growth", "clouds", "crf", "poses", "places", "teaching"]
 
 
 def main():

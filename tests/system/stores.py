@@ -4,13 +4,15 @@ import contextlib
 import sqlite3
 import subprocess
 
+import numpy as np
 import pytest
 
-from daemon import SAMPLES, ok, run_program
+from daemon import SAMPLES, encoded, ok, run_program
 from tiny_place import Map, place
 
 CAMERA = {"width": 640, "height": 480, "intrinsics": [525, 525, 319.5, 239.5], "depth_scale": 0.001}
 BLOCK = (SAMPLES / "block.obj").read_bytes()
+MIDDLE = encoded(np.pad(np.full((64, 112), 255, np.uint8), 40))
 
 
 def furnish(daemon, mark=0):
@@ -19,6 +21,8 @@ def furnish(daemon, mark=0):
         assert daemon.put(f"/v1/cameras/{name}", json=CAMERA | {"depth_scale": 0.001 / (1 + mark)}).ok
     assert daemon.put("/v1/grippers/g", json={"max_opening": 0.1 + mark / 100}).ok
     assert daemon.put(f"/v1/objects/block?unit={'cm' if mark % 2 else 'mm'}", data=BLOCK).ok
+    for name in ("block", f"only-{mark}"):
+        assert daemon.post_frame(f"/v1/objects/{name}/views", image=place(mark), mask=MIDDLE).ok
     for name in ("site", f"only-{mark}"):
         site = Map(daemon, name)
         for seed in range(3):
@@ -26,7 +30,12 @@ def furnish(daemon, mark=0):
 
 
 def documents(daemon):
-    return {kind: ok(daemon.get(f"/v1/{kind}?limit=400"))[kind] for kind in ("cameras", "grippers", "objects")}
+    """Without the views' ids, which a merge may change."""
+    found = {kind: ok(daemon.get(f"/v1/{kind}?limit=400"))[kind] for kind in ("cameras", "grippers", "objects")}
+    for item in found["objects"]:
+        views = ok(daemon.get(f"/v1/objects/{item['name']}/views"))["views"]
+        item["views"] = [(view["created_at"], daemon.get(view["links"]["image"]).content) for view in views]
+    return found
 
 
 def contents(daemon):

@@ -10,6 +10,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from daemon import encoded, ok, run_program
 
+RECOGNITION = {"side": 48, "colour_weight": 0.5, "min_similarity": 0.85, "min_margin": 0.03}
+
 
 def picture(seed, size=(192, 144)):
     """Coloured blotches, different for each seed."""
@@ -68,7 +70,7 @@ def write_models(folder):
         )
         assert result.returncode == 0, result.stderr
     manifest = folder / "models/tiny/model.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"default": True}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"default": True, "recognition": RECOGNITION}))
     return folder / "models"
 
 

@@ -121,6 +121,7 @@ static exchange *begin(http_server *http, struct MHD_Connection *connection)
                               .server = owner,
                               owner->state,
                               owner->objects,
+                              owner->descriptors,
                               owner->maps,
                               owner->history,
                               .finish_spool = spool_finish,

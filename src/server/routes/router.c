@@ -1,6 +1,7 @@
 #include "server/routes/routes.h"
 #include "service/answer.h"
 #include "service/resources/resource.h"
+#include "service/target.h"
 
 #include <string.h>
 
@@ -43,8 +44,12 @@ static void add_task(route_maker *maker, const task_row *task, queue_id queue)
                   .reply_schema = task->schema,
                   .task = task};
     int group = 0;
-    for (; task->options[group] && group < OPTION_MAX_GROUPS - 1; group++)
+    for (; task->options[group] && group < OPTION_MAX_GROUPS - 2; group++)
         made.options[group] = task->options[group];
+    for (const input_row *input = task->inputs; input->name; input++) {
+        if (strcmp(input->name, "mask") == 0)
+            made.options[group++] = &target_table;
+    }
     made.options[group] = &scheduling_table;
     add(maker, made);
 }

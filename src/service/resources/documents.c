@@ -1,6 +1,8 @@
 #include "service/resources/resource.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 const option_table paging_table = {
@@ -19,6 +21,19 @@ void paging_add_next(const request *req, cJSON *json, const char *path, const pa
     char next[256 + MAX_LINK_PREFIX];
     snprintf(next, sizeof next, "%s%s?limit=%d&after=%s", req->link_prefix, path, page->limit, last ? last : "");
     json_add(json, "next", last ? cJSON_CreateString(next) : cJSON_CreateNull());
+}
+
+void resource_add_id(cJSON *json, int64_t id)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, id);
+    cJSON_AddStringToObject(json, "id", text);
+}
+
+int64_t resource_parse_id(const char *text)
+{
+    size_t digits = strspn(text, "0123456789");
+    return text[digits] || digits > 18 || text[0] == '0' ? -1 : strtoll(text, NULL, 10);
 }
 
 /* The reply is made first, since nothing may fail once a document is stored. */

@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -33,16 +32,9 @@ typedef struct {
     char digest[DIGEST_SIZE];
 } pending_insert;
 
-static void add_id(cJSON *json, int64_t id)
-{
-    char text[24];
-    snprintf(text, sizeof text, "%" PRId64, id);
-    cJSON_AddStringToObject(json, "id", text);
-}
-
 void maps_add_keyframe(cJSON *json, const keyframe *facts)
 {
-    add_id(json, facts->id);
+    resource_add_id(json, facts->id);
     json_add(json, "label", facts->label ? cJSON_CreateString(facts->label) : cJSON_CreateNull());
     cJSON *pose = json_add(json, "keyframe_pose", facts->has_pose ? cJSON_CreateObject() : cJSON_CreateNull());
     if (facts->has_pose)
@@ -133,7 +125,7 @@ static percept_status acknowledge(request *req)
     job_end_stage(req->job, "store");
     json_begin();
     cJSON *json = cJSON_CreateObject();
-    add_id(json, pending->added.facts.id);
+    resource_add_id(json, pending->added.facts.id);
     answer_add_heading("place", &(task_call){req, .model_name = pending->model, .frame_name = "map"}, json);
     cJSON_AddStringToObject(json, "map", req->names[0]);
     answer_add_timing(req, json);
@@ -160,16 +152,9 @@ static void commit_inserts(request *const *batch, int count)
         request_conclude(batch[i], acknowledge(batch[i]));
 }
 
-/* Ids are strings to clients, so only the spelling that they were given counts. -1 for any other. */
-static int64_t parse_id(const char *text)
-{
-    size_t digits = strspn(text, "0123456789");
-    return text[digits] || digits > 18 || text[0] == '0' ? -1 : strtoll(text, NULL, 10);
-}
-
 static percept_status id_in_path(request *req, int64_t *id)
 {
-    *id = parse_id(req->names[1]);
+    *id = resource_parse_id(req->names[1]);
     return *id > 0 ? PERCEPT_OK
                    : JOB_FAIL(req->job, PERCEPT_NOT_FOUND, "the map has no keyframe \"%s\"", req->names[1]);
 }
@@ -189,7 +174,7 @@ static percept_status list_keyframes(request *req)
 {
     TRY(request_borrow_map(req));
     const paging_options *page = request_options(req, &paging_table);
-    int64_t after = page->after ? parse_id(page->after) : 0;
+    int64_t after = page->after ? resource_parse_id(page->after) : 0;
     if (after < 0)
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "after: expected a keyframe's id, not \"%s\"", page->after);
     int count = page->limit + 1;

@@ -1,6 +1,6 @@
 libservice_la_SOURCES += \
 	%D%/cameras.c %D%/documents.c %D%/grippers.c %D%/keyframes.c %D%/maps.c %D%/maps.h %D%/objects.c \
-	%D%/resource.h
+	%D%/resource.h %D%/views.c
 embedded_files += \
 	%D%/cameras.schemas.json %D%/grippers.schemas.json %D%/keyframes.schemas.json %D%/maps.schemas.json \
-	%D%/objects.schemas.json
+	%D%/objects.schemas.json %D%/views.schemas.json

@@ -24,6 +24,10 @@ percept_status document_put(request *req, cJSON *document);
 /* For a route that checks on another queue: its commit, which stores the reply, with `prepared` as the attachment. */
 void document_commit(request *const *batch, int count);
 
+/* Ids are strings to clients, so only the spelling that they were given counts. -1 for any other. */
+void resource_add_id(cJSON *json, int64_t id);
+int64_t resource_parse_id(const char *text);
+
 typedef struct {
     int limit;
     const char *after;

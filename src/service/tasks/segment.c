@@ -1,5 +1,6 @@
 #include "model/segmenter.h"
 #include "service/tasks/shared.h"
+#include "service/taught.h"
 #include "tasks/segment/draw.h"
 
 typedef struct {
@@ -7,6 +8,7 @@ typedef struct {
     bool crf;
     option_numbers widths, weights;
     int min_area;
+    const char *object;
 } segment_request;
 
 #define AT(field) offsetof(segment_request, field)
@@ -21,6 +23,7 @@ static const option_table segment_table = {
          .min = 0, .max = PERCEPT_CRF_MAX_WEIGHT, .min_count = 2, .max_count = 2},
         {"min_area", OPTION_INTEGER, AT(min_area), "List only segments of this many pixels or more.",
          AS_TEXT(PERCEPT_SEGMENT_DEFAULT_MIN_AREA), .min = 1, .max = 1e9},
+        {"object", OPTION_NAME, AT(object), .meaning = "A stored object that has views. Only its segments are given."},
         MODEL_ROW(MODEL_MEANING),
         INCLUDE_ROW("overlay", "labels", "instances"),
         {0},
@@ -53,7 +56,12 @@ static percept_status run(task_call *call)
         crf->appearance = weights[0];
         crf->smoothness = weights[1];
     }
+    bool finds_instances = percept_segment_finds_instances(call->model);
+    if (asked->object && !finds_instances)
+        return JOB_FAIL(call->job, PERCEPT_BAD_OPTION, "object: it has no effect with a segmenter of classes");
     TRY(percept_find_segments(call->job, call->model, &call->frame, options, &found->segments));
+    if (finds_instances)
+        TRY(taught_name_segments(call->req, &call->frame, asked->object, &found->segments));
     call->instances = found->segments.instances;
     return PERCEPT_OK;
 }
@@ -98,7 +106,7 @@ static void to_json(const task_call *call, cJSON *json)
     for (const percept_segment *segment = found->segments; segment < found->segments + found->count; segment++) {
         cJSON *item = json_add(list, NULL, cJSON_CreateObject());
         cJSON_AddStringToObject(item, "class", percept_segment_class_name(call->model, segment->label));
-        cJSON_AddNullToObject(item, "object");
+        json_add(item, "object", segment->object ? cJSON_CreateString(segment->object) : cJSON_CreateNull());
         segments_describe(item, segment);
         if (call->frame.depth.metres)
             add_cuboid(item, &segment->cuboid);

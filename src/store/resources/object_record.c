@@ -70,9 +70,22 @@ static percept_status read_document(percept_job *job, const cJSON *json, stored_
 percept_status object_record_read(percept_job *job, const state_document *stored, stored_mesh *found)
 {
     cJSON *json;
+    if (!stored->attachment)
+        return JOB_FAIL(job, PERCEPT_NOT_FOUND,
+                        "%s has only views, and no mesh to give a pose or a shape; store one with PUT /v1/objects/%s",
+                        stored->name, stored->name);
     TRY(mesh_unpack(job, &(percept_file){stored->attachment, .size = stored->attachment_size}, &found->mesh));
     TRY(json_parse_object(stored->text, strlen(stored->text), &json, &job->error));
     percept_status status = read_document(job, json, found);
     cJSON_Delete(json);
     return status;
+}
+
+percept_status object_record_lacks_mesh(const char *document, bool *lacks_mesh, percept_error *error)
+{
+    cJSON *json;
+    TRY(json_parse_object(document, strlen(document), &json, error));
+    *lacks_mesh = !cJSON_IsString(json_field(json, "mesh_hash"));
+    cJSON_Delete(json);
+    return PERCEPT_OK;
 }

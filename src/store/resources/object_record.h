@@ -1,4 +1,5 @@
-/* What state.db keeps of an object: a JSON document, and the packed mesh as its attachment. */
+/* What state.db keeps of an object: a JSON document, and the packed mesh as its attachment. One that has only views
+ * has no attachment, and a null mesh_hash. */
 #ifndef STORE_RESOURCES_OBJECT_RECORD_H
 #define STORE_RESOURCES_OBJECT_RECORD_H
 
@@ -27,6 +28,9 @@ typedef struct {
     percept_symmetries symmetries;
 } stored_mesh;
 
+/* An object that has only views is refused, with the cause. */
 percept_status object_record_read(percept_job *job, const state_document *stored, stored_mesh *found);
+
+percept_status object_record_lacks_mesh(const char *document, bool *lacks_mesh, percept_error *error);
 
 #endif

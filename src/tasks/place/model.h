@@ -1,7 +1,7 @@
 #ifndef TASKS_PLACE_MODEL_H
 #define TASKS_PLACE_MODEL_H
 
-#include "model/network.h"
+#include "model/recogniser.h"
 #include "tasks/place/vocabulary.h"
 
 struct percept_place_model {
@@ -9,6 +9,7 @@ struct percept_place_model {
     int columns, rows, channels; /* of its map of descriptors */
     char hash[DIGEST_SIZE];
     percept_vocabulary *vocabulary;
+    percept_recogniser recogniser;
 };
 
 /* Without the vocabulary, in order to train one. `layer` overrides the manifest's unless NULL. */
