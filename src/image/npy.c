@@ -141,6 +141,14 @@ static bool is_point_length(int64_t length)
     return length == 3 || length == 4 || length == 6;
 }
 
+static bool has_negative(const raster *points)
+{
+    float value = 0;
+    for (size_t i = 0; i < raster_bytes(points) / points->sample_bytes && !(value < 0); i++)
+        raster_read(points, i, 1, &value);
+    return value < 0;
+}
+
 percept_status npy_decode_points(percept_job *job, const percept_file *file, raster *points)
 {
     enum { MIN_LIST = 16 };
@@ -167,6 +175,11 @@ percept_status npy_decode_points(percept_job *job, const percept_file *file, ras
     if (!(points->samples = job_alloc(job, raster_bytes(points), 1)))
         return job_failure(job);
     copy_samples(&array, axes, points);
+    /* Three rows with no point left of the axis or above it are a strip of depth. */
+    if (axes.rows == NO_AXIS && axes.channels < axes.columns && !has_negative(points)) {
+        job_release(job, points->samples);
+        points->samples = NULL;
+    }
     return PERCEPT_OK;
 }
 
