@@ -12,10 +12,11 @@
 extern "C" {
 #endif
 
-/* Read-only: any number of jobs may use it at once. */
+/* Any number of jobs may use it at once. */
 typedef struct percept_recogniser percept_recogniser;
 
-/* It belongs to the model, whose network it shares. NULL unless its model.json has `recognition`. */
+/* It belongs to the model, and loads a network from that one's folder when it is first used. NULL unless its
+ * model.json has `recognition`. */
 const percept_recogniser *percept_place_model_recogniser(const percept_place_model *model);
 
 /* Equal only for recognisers that give the same descriptors. */

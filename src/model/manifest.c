@@ -111,7 +111,11 @@ static percept_status read_runtime(const cJSON *json, model_manifest *manifest, 
 
 static percept_status read_recognition(const cJSON *json, recognition_settings *settings, percept_error *error)
 {
-    TRY(json_check_keys(json, (const char *[]){"side", "colour_weight", "min_similarity", "min_margin", NULL}, error));
+    TRY(json_check_keys(
+        json, (const char *[]){"layer", "channels", "side", "colour_weight", "min_similarity", "min_margin", NULL},
+        error));
+    TRY(copy_string(json, "layer", settings->layer, sizeof settings->layer, error));
+    TRY(json_integer(json, "channels", 1, 4096, &settings->channels, error));
     TRY(json_integer(json, "side", 16, 1024, &settings->side, error));
     TRY(json_number(json, "colour_weight", 0, 1, &settings->colour_weight, error));
     TRY(json_number(json, "min_similarity", 0, 1, &settings->min_similarity, error));

@@ -15,9 +15,10 @@ typedef struct {
     size_t bytes;
 } hub_weights;
 
-/* How a place model's network also tells taught objects apart. `side` is 0 if it does not. */
+/* How a place model's weights also tell taught objects apart. `side` is 0 if it does not. */
 typedef struct {
-    int side;             /* of the square that it is shown */
+    char layer[128];      /* the value in the graph whose cells are the features */
+    int channels, side;   /* of that, and of the square that the network is shown */
     double colour_weight; /* of the colours' similarity; the features' has the rest */
     double min_similarity, min_margin;
 } recognition_settings;

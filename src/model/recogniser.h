@@ -1,4 +1,5 @@
-/* A model's network as it serves to describe objects. */
+/* A model's weights as they serve to describe objects. That takes a network of its own, which is loaded when it is
+ * first wanted, so that those who teach nothing spend no memory on it. */
 #ifndef MODEL_RECOGNISER_H
 #define MODEL_RECOGNISER_H
 
@@ -6,13 +7,14 @@
 
 #include <percept/recognition.h>
 
-struct percept_recogniser {
-    const picture_network *network; /* whose manifest has the settings */
-    int channels;                   /* of its first output, a map */
-    char hash[DIGEST_SIZE];
-};
+/* `owner` is the model's own network, which must outlive the recogniser. After a failure too, it is to be destroyed. */
+percept_status recogniser_create(const char *folder, const picture_network *owner, percept_recogniser **recogniser,
+                                 percept_error *error);
+/* Takes NULL. */
+void recogniser_destroy(percept_recogniser *recogniser);
 
-/* `network_hash` covers the graph, weights, layer and scaling of colours. */
-percept_recogniser recogniser_over(const picture_network *network, const char *network_hash, int channels);
+const recognition_settings *recogniser_settings(const percept_recogniser *recogniser);
+percept_status recogniser_network(const percept_recogniser *recogniser, const picture_network **network,
+                                  percept_error *error);
 
 #endif

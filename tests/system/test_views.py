@@ -12,7 +12,7 @@ from PIL import Image
 
 import segmenters
 import two_bars
-from daemon import ROOT, SAMPLES, Daemon, encoded, labels_of, npy, ok, refused
+from daemon import ROOT, SAMPLES, Daemon, encoded, labels_of, npy, ok, refused, wait_until
 from instance_models import instances_of, write_threshold
 from scenes import BAR_SIZE, rendered
 from stores import BLOCK, sql
@@ -195,6 +195,17 @@ def test_views_outlast_a_kill_and_a_change_of_model(tmp_path, models):
     with Daemon(tmp_path, "--models", own) as daemon:
         refused(daemon.segments(**frame()), 503, "describe views")
         assert len(views_of(daemon, "red")) == 1
+
+
+def test_a_model_that_changes_before_its_first_use_needs_a_reload(tmp_path, models):
+    own = shutil.copytree(models, tmp_path / "models", symlinks=True)
+    with Daemon(tmp_path, "--models", own) as daemon:
+        manifest = own / "tiny/model.json"
+        manifest.write_text(manifest.read_text().replace('"side": 48', '"side": 72'))
+        refused(daemon.post_frame("/v1/objects/red/views", **frame(), point=point_of("red")), 503, "reload")
+        daemon.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: daemon.post_frame("/v1/objects/red/views", **frame(), point=point_of("red")).ok)
+        assert names(daemon)["red"] == "red"
 
 
 def test_a_damaged_view_is_named_and_can_be_deleted(tmp_path, models):

@@ -10,7 +10,14 @@ from onnx import TensorProto, helper, numpy_helper
 
 from daemon import encoded, ok, run_program
 
-RECOGNITION = {"side": 48, "colour_weight": 0.5, "min_similarity": 0.85, "min_margin": 0.03}
+RECOGNITION = {
+    "layer": "coarse",
+    "channels": 64,
+    "side": 48,
+    "colour_weight": 0.5,
+    "min_similarity": 0.85,
+    "min_margin": 0.03,
+}
 
 
 def picture(seed, size=(192, 144)):

@@ -75,7 +75,7 @@ static percept_status write_manifest(percept_job *job, const percept_place_model
     cJSON_DeleteItemFromObjectCaseSensitive(json, "default");
     cJSON_DeleteItemFromObjectCaseSensitive(json, "description");
     cJSON_DeleteItemFromObjectCaseSensitive(json, "layer");
-    cJSON_DeleteItemFromObjectCaseSensitive(json, "recognition"); /* its thresholds hold for one layer only */
+    cJSON_DeleteItemFromObjectCaseSensitive(json, "recognition"); /* so that views stay with the source model */
     bool whole = cJSON_AddStringToObject(json, "description", description) &&
                  (!*layer || cJSON_AddStringToObject(json, "layer", layer));
     char *printed = whole ? cJSON_Print(json) : NULL;

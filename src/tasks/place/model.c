@@ -89,9 +89,9 @@ static percept_status open_network(const char *folder, const char *layer, const 
     openblas_set_num_threads(1); /* its own threads would spin beside the pool's */
     TRY(network_open(folder, "place", layer, kernels, &model->network, error));
     TRY(measure_map(model, error));
-    TRY(compute_hash(folder, model, error));
-    model->recogniser = recogniser_over(&model->network, model->hash, model->channels);
-    return PERCEPT_OK;
+    if (model->network.manifest.recognition.side)
+        TRY(recogniser_create(folder, &model->network, &model->recogniser, error));
+    return compute_hash(folder, model, error);
 }
 
 percept_status place_model_open(const char *folder, const char *layer, const char *kernels, percept_place_model **model,
@@ -138,6 +138,7 @@ void percept_place_model_destroy(percept_place_model *model)
     if (!model)
         return;
     percept_vocabulary_destroy(model->vocabulary);
+    recogniser_destroy(model->recogniser);
     network_close(&model->network);
     free(model);
 }
@@ -149,7 +150,7 @@ const char *percept_place_model_hash(const percept_place_model *model)
 
 const percept_recogniser *percept_place_model_recogniser(const percept_place_model *model)
 {
-    return model->network.manifest.recognition.side ? &model->recogniser : NULL;
+    return model->recogniser;
 }
 
 const percept_vocabulary *percept_place_model_vocabulary(const percept_place_model *model)

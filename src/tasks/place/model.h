@@ -9,7 +9,7 @@ struct percept_place_model {
     int columns, rows, channels; /* of its map of descriptors */
     char hash[DIGEST_SIZE];
     percept_vocabulary *vocabulary;
-    percept_recogniser recogniser;
+    percept_recogniser *recogniser; /* or NULL */
 };
 
 /* Without the vocabulary, in order to train one. `layer` overrides the manifest's unless NULL. */

@@ -8,7 +8,7 @@
 
 size_t percept_recogniser_descriptor_length(const percept_recogniser *recogniser)
 {
-    return FEATURES_AT + (size_t)recogniser->channels;
+    return FEATURES_AT + (size_t)recogniser_settings(recogniser)->channels;
 }
 
 static void normalise(float *values, int count)
@@ -78,10 +78,10 @@ void describe_length_and_colours(const percept_cutout *cutout, float *descriptor
 }
 
 /* The mean of the map's standardised cells, each weighted by how much of it the object covers. */
-static percept_status pool(percept_job *job, const percept_recogniser *recogniser, const nn_array *map,
+static percept_status pool(percept_job *job, const picture_network *network, const nn_array *map,
                            const percept_mask *mask, float *features)
 {
-    int channels = recogniser->channels;
+    int channels = (int)map->dims[1];
     int64_t rows = map->dims[2], columns = map->dims[3];
     float *covered = job_zeroed(job, rows * columns, sizeof *covered);
     if (!covered)
@@ -93,7 +93,7 @@ static percept_status pool(percept_job *job, const percept_recogniser *recognise
     memset(features, 0, channels * sizeof *features);
     for (int64_t cell = 0; cell < rows * columns; cell++) {
         float *values = map->data + cell * channels;
-        recogniser->network->kernels->standardise(values, values, channels, 1e-6F);
+        network->kernels->standardise(values, values, channels, 1e-6F);
         cblas_saxpy(channels, covered[cell], values, 1, features, 1);
     }
     job_release(job, covered);
@@ -107,18 +107,18 @@ static percept_status pool(percept_job *job, const percept_recogniser *recognise
 percept_status describe_features(percept_job *job, const percept_recogniser *recogniser, const percept_cutout *cutout,
                                  float *descriptor)
 {
-    const picture_network *network = recogniser->network;
+    const picture_network *network;
+    TRY(recogniser_network(recogniser, &network, &job->error));
     const percept_image *image = &cutout->image;
-    int side = network->manifest.recognition.side;
+    int side = recogniser_settings(recogniser)->side, channels = recogniser_settings(recogniser)->channels;
     resampling how = {
         {0, 0, image->width, image->height}, (double)side / image->width, (double)side / image->height, side, side};
     nn_array outputs[NN_MAX_PORTS], *map = outputs;
     TRY(network_run(job, network, image, &how, outputs));
-    if (map->rank != 4 || map->dims[0] != 1 || map->dims[1] != recogniser->channels || map->dims[2] * map->dims[3] < 1)
-        return JOB_FAIL(job, PERCEPT_BAD_MODEL, "recognition: the model gives no map for a side of %d", side);
-    TRY(pool(job, recogniser, map, &cutout->mask, descriptor + FEATURES_AT));
-    for (int i = 0; i < nn_output_count(network->graph); i++)
-        job_release(job, outputs[i].data);
+    if (map->rank != 4 || map->dims[0] != 1 || map->dims[1] != channels || map->dims[2] * map->dims[3] < 1)
+        return JOB_FAIL(job, PERCEPT_BAD_MODEL, "recognition: the layer is not a map of %d channels", channels);
+    TRY(pool(job, network, map, &cutout->mask, descriptor + FEATURES_AT));
+    job_release(job, map->data);
     return PERCEPT_OK;
 }
 

@@ -64,15 +64,15 @@ static const char *decide(const comparison *work, const recognition_settings *se
 static percept_status name_cutout(percept_job *job, const comparison *work, const percept_cutout *cutout,
                                   const char **name)
 {
-    const recognition_settings *settings = &work->recogniser->network->manifest.recognition;
+    const recognition_settings *settings = recogniser_settings(work->recogniser);
     describe_length_and_colours(cutout, work->descriptor);
     if (compare_colours(work, settings->colour_weight) < settings->min_similarity)
         return PERCEPT_OK;
     TRY(describe_features(job, work->recogniser, cutout, work->descriptor));
     for (int i = 0; i < work->count; i++)
-        work->similarities[i] += (1 - settings->colour_weight) * cblas_sdot(work->recogniser->channels,
-                                                                            work->views[i].descriptor + FEATURES_AT, 1,
-                                                                            work->descriptor + FEATURES_AT, 1);
+        work->similarities[i] +=
+            (1 - settings->colour_weight) * cblas_sdot(settings->channels, work->views[i].descriptor + FEATURES_AT, 1,
+                                                       work->descriptor + FEATURES_AT, 1);
     *name = decide(work, settings);
     return PERCEPT_OK;
 }
