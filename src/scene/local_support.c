@@ -7,9 +7,9 @@ enum { GRID = 24, MAX_REFITS = 8, MIN_POINTS = 20 };
 /* Shares of a box's points: for a plane to count as showing there, and to be fitted afresh. */
 static const double MIN_PRESENCE = 0.03, MIN_SHARE = 0.2;
 static const double WARP = 0.025; /* radians by which a sensor may tilt one part of a table */
-/* The band of a fit, in deviations. Things lie on a support and never under it, so a fit that took as much from above
- * would climb into thin ones. The third is how far that lowers the mean of a normal distribution. */
-static const double BAND_BELOW = 3, BAND_ABOVE = 1.5, BAND_BIAS = 0.15;
+/* In deviations: the points that are fitted, and those that tell the spread. The first is narrow, so that the plane settles
+ * on the densest level and does not climb into thin objects. */
+static const double FIT_BAND = 1.8, SPREAD_BAND = 3;
 static const double MIN_SPREAD = 0.15, MAX_SPREAD = 1.3; /* of the tolerance for lying on a plane */
 
 support_plane support_refit(const sensor_noise *noise, plane surface, const vec3 *points, int count)
@@ -17,23 +17,24 @@ support_plane support_refit(const sensor_noise *noise, plane surface, const vec3
     double scale = 1 / PLANE_DEVIATIONS, spread = noise->total, range = noise->range;
     for (int round = 0, before = 0; round < MAX_REFITS; round++) {
         plane_sums sums = {0};
-        double squares = 0, below = 0;
+        double squares[2] = {0}, counts[2] = {0};
         vec3 abc;
         for (const vec3 *point = points; point < points + count; point++) {
             double height = height_above(&surface, *point) / plane_tolerance(noise, point->z), w = 1 / point->z;
-            if (height < -BAND_BELOW * scale || height > BAND_ABOVE * scale)
+            if (fabs(height) > SPREAD_BAND * scale)
                 continue;
-            plane_sums_add(&sums, point->x * w, point->y * w, w);
-            below += height <= 0;
-            squares += height < 0 ? height * height : 0;
+            counts[height > 0]++;
+            squares[height > 0] += height * height;
+            if (fabs(height) < FIT_BAND * scale)
+                plane_sums_add(&sums, point->x * w, point->y * w, w);
         }
         if (sums.count < MIN_POINTS || !plane_sums_solve(&sums, &abc, &(double){0}))
             break;
-        double measured = sqrt(squares / MAX(below, 1));
+        /* Objects above it, or a step below it, widen only one side. */
+        double measured = sqrt(MIN(squares[0] / MAX(counts[0], 1), squares[1] / MAX(counts[1], 1)));
         range = sums.count / sums.w;
         spread = measured * plane_tolerance(noise, range);
         surface = plane_from_inverse_depth(abc);
-        surface.offset -= measured > MIN_SPREAD ? BAND_BIAS * spread : 0;
         scale = CLAMP(measured, MIN_SPREAD, MAX_SPREAD);
         if (fabs(sums.count - before) < 0.005 * sums.count)
             break;

@@ -7,7 +7,7 @@
 #include "geometry/eigen.h"
 
 enum { MAX_SAMPLES = 1500, MAX_CANDIDATES = 16, MIN_OBJECT_CELLS = 4 };
-static const double MIN_SHOWN = 0.01, DOMINANT = 0.3; /* shares of the frame's points */
+static const double MIN_SHOWN = 0.01, LARGE = 0.1, DOMINANT = 0.45; /* shares of the frame's points */
 static const double MIN_COVERAGE = 0.2;
 static const double OPPOSED = -0.2; /* the cosine between two walls of a container */
 static const double WALL_ODDS = 0.1;
@@ -178,7 +178,7 @@ static double attitude_prior(const support_search *search, const candidate *next
         if (5 * other->shown > next->shown && are_opposed(search, normal, other->plane.normal))
             opposed = MAX(opposed, other->carried);
     }
-    bool is_dominant = opposed < 0 && next->shown > (usual > FRONTAL ? DOMINANT : 1.5 * DOMINANT);
+    bool is_dominant = opposed < 0 && next->shown > (usual > FRONTAL ? LARGE : DOMINANT);
     bool carries_most = usual > FRONTAL && next->carried - MAX(opposed, 0) > 0.5;
     double prior = (1 + facing) * (0.05 + pow(MAX(usual, 0), 6));
     if (is_dominant || carries_most)
