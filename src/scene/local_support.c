@@ -3,7 +3,7 @@
 #include "core/statistics.h"
 #include "geometry/plane_sums.h"
 
-enum { GRID = 24, MAX_REFITS = 8, MIN_POINTS = 20 };
+enum { GRID = 24, MAX_REFITS = 10, MIN_POINTS = 20 };
 /* Shares of a box's points: for a plane to count as showing there, and to be fitted afresh. */
 static const double MIN_PRESENCE = 0.03, MIN_SHARE = 0.2;
 static const double WARP = 0.025; /* radians by which a sensor may tilt one part of a table */
@@ -14,7 +14,7 @@ static const double MIN_SPREAD = 0.15, MAX_SPREAD = 1.3; /* of the tolerance for
 
 support_plane support_refit(const sensor_noise *noise, plane surface, const vec3 *points, int count)
 {
-    double scale = 1 / PLANE_DEVIATIONS, spread = noise->total, range = noise->range;
+    double scale = MIN_SPREAD, spread = noise->total, range = noise->range;
     for (int round = 0, before = 0; round < MAX_REFITS; round++) {
         plane_sums sums = {0};
         double squares[2] = {0}, counts[2] = {0};

@@ -1,3 +1,4 @@
+#include "geometry/frame.h"
 #include "tasks/grasp/stages.h"
 
 /* Depth may reject most rectangles, so this many more than were asked for are tried. */
@@ -41,6 +42,7 @@ percept_status grasp_find(percept_job *job, const percept_grasp_model *model, co
     grasp_maps maps;
     local_cloud cloud = {0};
     TRY(percept_frame_check(job, &frame, &whole));
+    TRY(frame_check_range(job, &frame));
     TRY(percept_scene_attach(job, &frame));
     TRY(grasp_maps_compute(job, model, &frame, whole, &maps));
     TRY(grasp_rectangles(job, &maps, &frame.mask, options->min_quality, options->count + SPARE_RECTANGLES, found));
