@@ -7,8 +7,8 @@ enum { GRID = 24, MAX_REFITS = 10, MIN_POINTS = 20 };
 /* Shares of a box's points: for a plane to count as showing there, and to be fitted afresh. */
 static const double MIN_PRESENCE = 0.03, MIN_SHARE = 0.2;
 static const double WARP = 0.025; /* radians by which a sensor may tilt one part of a table */
-/* In deviations: the points that are fitted, and those that tell the spread. The first is narrow, so that the plane settles
- * on the densest level and does not climb into thin objects. */
+/* In deviations: the points that are fitted, and those that tell the spread. The first is narrow, so that the plane
+ * settles on the densest level and does not climb into thin objects. */
 static const double FIT_BAND = 1.8, SPREAD_BAND = 3;
 static const double MIN_SPREAD = 0.15, MAX_SPREAD = 1.3; /* of the tolerance for lying on a plane */
 

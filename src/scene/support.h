@@ -18,7 +18,7 @@ static inline int support_vote(const sensor_noise *noise, const plane *surface, 
     return (fabs(height) < tolerance) - (height < -3 * tolerance && height > -MIN_STAND_HEIGHT);
 }
 
-/* Least squares on the points near the plane, with a band that widens to the spread that it finds. */
+/* Least squares on the points near the plane, in a band that follows the spread that it finds. */
 support_plane support_refit(const sensor_noise *noise, plane surface, const vec3 *points, int count);
 
 #endif

@@ -11,6 +11,7 @@ static const double OBJECT_PIXELS = 240; /* across, beyond which more pixels onl
 static const double MIN_SIDE = 320;      /* of a reduced frame, in case the object is much farther than the rest */
 static const double MIN_PLANE_EXTENT = 1.15, MIN_PLANE_AREA = 0.3; /* diameters, and their squares */
 static const double MIN_PLANE_BAND = 0.01;                         /* diameters */
+static const double MAX_CLEARANCE_SHARE = 0.25;                    /* of the masked points' mean height */
 static const double MAX_MASK_ON_SUPPORT = 0.4;
 static const double MIN_CLEARANCE = 0.002; /* metres above a table */
 
@@ -83,6 +84,22 @@ static bool is_table(const search_frame *frame, const plane *table, double clear
     return frame->masked ? low < MAX_MASK_ON_SUPPORT * count : extent > 1.1 * diameter;
 }
 
+/* All that could lie on the table goes, but a mask vouches for a thin part that hardly rises above the noise. */
+static double masked_clearance(const search_frame *frame, const plane *table)
+{
+    const percept_box *box = &frame->candidates;
+    double count = 0, heights = 0;
+    for (int v = box->v; v < box->v + box->height; v += 2) {
+        for (int u = box->u; u < box->u + box->width; u += 2) {
+            if (frame->roles[(size_t)v * frame->view.width + u] == ROLE_CANDIDATE) {
+                heights += height_above(table, view_point(&frame->view, u, v));
+                count++;
+            }
+        }
+    }
+    return MIN(plane_tolerance(&frame->scene->noise, frame->range), MAX_CLEARANCE_SHARE * heights / MAX(count, 1));
+}
+
 /* Removes the candidates on the main table and under it. */
 static void remove_table(const percept_frame *input, percept_box wanted, double diameter, search_frame *frame)
 {
@@ -90,8 +107,8 @@ static void remove_table(const percept_frame *input, percept_box wanted, double 
     percept_box around = {wanted.u - margin, wanted.v - margin, wanted.width + 2 * margin, wanted.height + 2 * margin};
     support_plane support =
         frame->masked || input->roi.width > 0 ? support_within(frame->scene, around) : frame->scene->support;
-    /* A mask vouches for a thin part that hardly rises above the noise. */
-    double clearance = MAX((frame->masked ? 2 : 3) * support_noise(&support), MIN_CLEARANCE);
+    double clearance =
+        MAX(frame->masked ? masked_clearance(frame, &support.plane) : 3 * support_noise(&support), MIN_CLEARANCE);
     const plane *table = &support.plane;
     if (support.kind != SUPPORT_SEEN || !is_table(frame, table, clearance, diameter))
         return;
