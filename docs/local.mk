@@ -14,6 +14,7 @@ nobase_dist_doc_DATA = \
 	docs/guides/poses.md \
 	docs/guides/replicas.md \
 	docs/guides/segmenting.md \
+	docs/guides/teaching.md \
 	docs/guides/training-grasps.md \
 	docs/guides/training.md \
 	docs/images/affordances-network.svg \
@@ -31,6 +32,7 @@ nobase_dist_doc_DATA = \
 	docs/methods/objects.md \
 	docs/methods/places.md \
 	docs/methods/poses.md \
+	docs/methods/recognition.md \
 	docs/methods/segments.md \
 	docs/reference/affordances.md \
 	docs/reference/answers.md \
@@ -52,5 +54,6 @@ nobase_dist_doc_DATA = \
 	docs/reference/segments.md \
 	docs/reference/settings.md \
 	docs/reference/stored-data.md \
+	docs/reference/views.md \
 	etc/haproxy.cfg etc/perceptd.conf \
 	examples/client.py examples/grasps.c examples/realsense.py examples/ros2.py

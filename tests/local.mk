@@ -1,6 +1,6 @@
 # `make check` runs these. The system tests need Python, and run through `./quickstart check`.
 TESTS = tests/unit/test_affordance tests/unit/test_core tests/unit/test_geometry tests/unit/test_icp \
-	tests/unit/test_csv tests/unit/test_kernels tests/unit/test_sensor
+	tests/unit/test_csv tests/unit/test_kernels tests/unit/test_sensor tests/unit/test_target
 check_PROGRAMS = $(TESTS)
 LDADD = libinternal.la $(CMOCKA_LIBS)
 tests_unit_test_csv_SOURCES = tests/unit/test_csv.c $(csv_sources)
