@@ -3,7 +3,7 @@
 #include "core/statistics.h"
 #include "geometry/plane_sums.h"
 
-enum { GRID = 24, MAX_REFITS = 10, MIN_POINTS = 20 };
+enum { GRID = 24, TRIALS = 48, MAX_VOTERS = 200, MAX_REFITS = 10, MIN_POINTS = 20 };
 /* Shares of a box's points: for a plane to count as showing there, and to be fitted afresh. */
 static const double MIN_PRESENCE = 0.03, MIN_SHARE = 0.2;
 static const double WARP = 0.025; /* radians by which a sensor may tilt one part of a table */
@@ -12,9 +12,46 @@ static const double WARP = 0.025; /* radians by which a sensor may tilt one part
 static const double FIT_BAND = 1.8, SPREAD_BAND = 3;
 static const double MIN_SPREAD = 0.15, MAX_SPREAD = 1.3; /* of the tolerance for lying on a plane */
 
+/* A patch may straddle two levels, such as a floor and the flat parts on it. RANSAC with a narrow band, on the points
+ * near the patch's plane, finds the level that has the most points on it and the fewest under it. */
+static plane densest_level(const sensor_noise *noise, plane patch, const vec3 *points, int count)
+{
+    vec3 voters[MAX_VOTERS];
+    double bands[MAX_VOTERS];
+    int kept = 0, best_score = 0;
+    for (int i = 0, stride = (count / MAX_VOTERS + 1) | 1; i < count; i += stride) {
+        double tolerance = plane_tolerance(noise, points[i].z);
+        voters[kept] = points[i];
+        bands[kept] = FIT_BAND * MIN_SPREAD * tolerance;
+        kept += fabs(height_above(&patch, points[i])) < 2 * tolerance;
+    }
+    plane best = patch;
+    uint64_t seed = 1;
+    for (int trial = 0; trial < TRIALS && kept >= MIN_POINTS; trial++) {
+        vec3 corners[3];
+        for (int i = 0; i < 3; i++)
+            corners[i] = voters[random_next(&seed) % kept];
+        vec3 normal =
+            vec3_unit(vec3_cross(vec3_subtract(corners[1], corners[0]), vec3_subtract(corners[2], corners[0])));
+        normal = vec3_scale(normal, copysign(1, vec3_dot(normal, patch.normal)));
+        plane level = trial == 0 ? patch : (plane){normal, -vec3_dot(normal, corners[0])};
+        int score = 0;
+        for (int i = 0; i < kept; i++) {
+            double height = height_above(&level, voters[i]);
+            score += 2 * (fabs(height) < bands[i]) - (height < -3 * bands[i]);
+        }
+        if (score > best_score && vec3_dot(level.normal, patch.normal) > PARALLEL) {
+            best_score = score;
+            best = level;
+        }
+    }
+    return best;
+}
+
 support_plane support_refit(const sensor_noise *noise, plane surface, const vec3 *points, int count)
 {
     double scale = MIN_SPREAD, spread = noise->total, range = noise->range;
+    surface = densest_level(noise, surface, points, count);
     for (int round = 0, before = 0; round < MAX_REFITS; round++) {
         plane_sums sums = {0};
         double squares[2] = {0}, counts[2] = {0};
