@@ -11,10 +11,10 @@ static const double MIN_HEIGHT = 0.002, MAX_HEIGHT = 0.35, MIN_SPACING = 0.0006;
 static const double OFF_CENTRE = 0.025; /* by which a rectangle may miss the object's middle */
 
 static const double MIN_FACING = 0.2; /* the cosine of the most oblique view of the support that still tells heights */
-static const double NOISE_DEVIATIONS = 3; /* of the support, for a point to be above it */
+static const double NOISE_DEVIATIONS = 2.6; /* of the support, for a point to be above it */
 /* Ripple's crests are as wide as an object, and the network seeks out the highest. So an object must clear this many
  * more deviations of whatever ripple is over the second, in metres, below which no crest is high enough to hold. */
-static const double RIPPLE_DEVIATIONS = 3, HARMLESS_RIPPLE = 0.001;
+static const double RIPPLE_DEVIATIONS = 3.6, HARMLESS_RIPPLE = 0.001;
 static const double UNWARPED_SHARE = 0.7;
 
 percept_status local_cloud_create(percept_job *job, const percept_frame *frame, const percept_gripper *gripper,

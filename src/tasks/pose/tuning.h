@@ -36,7 +36,7 @@ static const double WEAK_EIGENVALUE = 0.008;
 /* Verification. */
 static const double MIN_INLIER_TOLERANCE = 0.025;
 static const double INLIER_DEVIATIONS = 5;        /* of the sensor's white noise, whose tails are long at edges */
-static const double INLIER_RIPPLE_DEVIATIONS = 3; /* of all its noise, where ripple is the larger part */
+static const double INLIER_RIPPLE_DEVIATIONS = 2; /* of all its noise, where ripple is the larger part */
 static const double RENDERED_DIAMETER = 88;       /* pixels */
 enum { EDGE_UNCERTAINTY = 3 };                    /* pixels of the search frame by which sensors widen objects */
 static const double MIN_INCIDENCE_COSINE = 0.35;  /* a surface seen more obliquely violates no free space */
