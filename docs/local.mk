@@ -33,6 +33,7 @@ nobase_dist_doc_DATA = \
 	docs/methods/places.md \
 	docs/methods/poses.md \
 	docs/methods/recognition.md \
+	docs/methods/scene.md \
 	docs/methods/segments.md \
 	docs/reference/affordances.md \
 	docs/reference/answers.md \
