@@ -40,6 +40,7 @@ include src/core/local.mk
 include src/image/local.mk
 include src/geometry/local.mk
 include src/nn/local.mk
+include src/scene/local.mk
 include src/model/local.mk
 include src/tasks/local.mk
 include src/store/local.mk

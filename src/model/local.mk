@@ -5,4 +5,3 @@ libinternal_la_SOURCES += \
 	%D%/lattice.c %D%/lattice.h %D%/manifest.c \
 	%D%/manifest.h %D%/network.c %D%/network.h %D%/scores.c %D%/scores.h %D%/segmenter.c %D%/segmenter.h \
 	%D%/recogniser.c %D%/recogniser.h %D%/segments.c %D%/segments.h %D%/upsample.c
-include src/scene/local.mk
