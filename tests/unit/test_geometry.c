@@ -7,9 +7,10 @@
 static void each_lens_model_inverts_its_projection(void **state)
 {
     const percept_camera cameras[] = {
-        {525, 520, 320, 240, PERCEPT_LENS_PLUMB_BOB, {-0.28, 0.07, 0.001, -0.002, 0.01}},
-        {525, 520, 320, 240, PERCEPT_LENS_RATIONAL_POLYNOMIAL, {0.5, -2.7, 0.001, 0, 1.6, 0.4, -2.5, 1.5}},
-        {330, 330, 320, 240, PERCEPT_LENS_EQUIDISTANT, {-0.01, 0.04, -0.04, 0.007}},
+        {525, 520, 320, 240, PERCEPT_LENS_PLUMB_BOB, .distortion = {-0.28, 0.07, 0.001, -0.002, 0.01}},
+        {525, 520, 320, 240, PERCEPT_LENS_RATIONAL_POLYNOMIAL,
+         .distortion = {0.5, -2.7, 0.001, 0, 1.6, 0.4, -2.5, 1.5}},
+        {330, 330, 320, 240, PERCEPT_LENS_EQUIDISTANT, .distortion = {-0.01, 0.04, -0.04, 0.007}},
     };
     for (const percept_camera *camera = cameras; camera < cameras + COUNT_OF(cameras); camera++) {
         for (int v = 0; v <= 480; v += 60) {
@@ -26,7 +27,7 @@ static void each_lens_model_inverts_its_projection(void **state)
 
 static void an_equidistant_lens_maps_angle_to_radius(void **state)
 {
-    percept_camera camera = {300, 300, 320, 240, PERCEPT_LENS_EQUIDISTANT, {0.1}};
+    percept_camera camera = {300, 300, 320, 240, PERCEPT_LENS_EQUIDISTANT, .distortion = {0.1}};
     double u, v;
     percept_camera_project(&camera, (vec3){1, 0, 1}, &u, &v);
     assert_near(u, 320 + 300 * (M_PI_4 + 0.1 * pow(M_PI_4, 3)), 1e-9);
