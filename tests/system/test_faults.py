@@ -19,6 +19,7 @@ from PIL import Image
 
 from daemon import BUILD, ROOT, SAMPLES, Daemon, encoded, ok
 from segmenters import write_by_colour
+from stores import MIDDLE
 from tiny_place import Map, place
 
 ALLOCATION, WRITE = 0, 1
@@ -139,6 +140,10 @@ class Writes:
         reply = self.daemon.put(f"/v1/objects/o{n}?unit=mm", data=BLOCK)
         return reply, lambda d: d.get(f"/v1/objects/o{n}").json().get("triangles") == 12
 
+    def view(self, n):
+        reply = self.daemon.post_frame(f"/v1/objects/v{n}/views", image=place(100 + n), mask=MIDDLE)
+        return reply, lambda d: d.get(ok(d.get(f"/v1/objects/v{n}/views"))["views"][0]["links"]["image"]).ok
+
     def keyframe(self, n):
         fields = {"image": place(100 + n), "label": f"n{n}", "pose": f"{9 * n},9,0,0,0,0", "metadata": "[1]"}
         reply = self.daemon.post_frame("/v1/maps/site/keyframes", **fields)
@@ -154,7 +159,7 @@ class Writes:
 
 
 @pytest.mark.parametrize("kind", [ALLOCATION, WRITE], ids=["allocation", "write"])
-@pytest.mark.parametrize("name", ["camera", "object", "keyframe", "map", "replacement"])
+@pytest.mark.parametrize("name", ["camera", "object", "view", "keyframe", "map", "replacement"])
 def test_what_is_acknowledged_is_kept(tmp_path, models, name, kind, is_long):
     numbers, promises = itertools.count(), []
 
