@@ -57,8 +57,9 @@ static double measure_ripple(const coarse_cloud *cloud, const sensor_noise *nois
                 values[count++] *= z * z / noise_factor(noise, z);
         }
     }
-    double total = count < MIN_WINDOWS ? 0 : quantile(values, count, FLATTEST_SHARE) / FLATTEST_BIAS;
-    return sqrt(fmax(total * total - noise->white * noise->white, 0));
+    double flattest = count < MIN_WINDOWS ? 0 : quantile(values, count, FLATTEST_SHARE),
+           white = FLATTEST_WHITE * noise->white;
+    return sqrt(fmax(flattest * flattest - white * white, 0)) / FLATTEST_RIPPLE;
 }
 
 /* A step's height over its steepest part. Sloping faces look like wide steps, so the sharper ones count. */

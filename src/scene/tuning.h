@@ -16,9 +16,9 @@ enum { CELLS_ACROSS = 128 };             /* the frame's longer side, in the coar
 static const double EDGE_DEVIATIONS = 4; /* of a second difference */
 static const double MIN_EDGE = 0.002;    /* of the range, for depth with no noise */
 enum { RIPPLE_WINDOW = 9 };              /* cells */
-/* The share of the windows that count as flattest, and their deviation over the true one on a bare table. Longer waves
- * than a window are left to each fit of the support. */
-static const double FLATTEST_SHARE = 0.1, FLATTEST_BIAS = 0.75;
+/* The share of the windows that count as flattest, and how much of the white noise and of the ripple shows in them.
+ * Longer waves than a window are left to each fit of the support. */
+static const double FLATTEST_SHARE = 0.1, FLATTEST_WHITE = 0.8, FLATTEST_RIPPLE = 0.75;
 
 /* Planes */
 static const double PLANE_DEVIATIONS = 3.5;
