@@ -1,4 +1,4 @@
-"""Frames in UMD's layout, as the network takes them: colour and the height above the table, at 2 mm a pixel."""
+"""Frames in UMD's layout, as the network takes them: colour and the height above the table."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ from percept_training.height_map import HeightMap
 from percept_training.segment import pictures
 
 CLASSES = ["background", "grasp", "cut", "scoop", "contain", "pound", "support", "wrap-grasp"]
-PIXEL_METRES = 0.002  # as in the daemon
+PIXEL_METRES = 0.0016  # the finest that the daemon gives it, so that training crops are seldom enlarged
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ def read_frame(stem: str, focal: float) -> Frame:
         raise DatasetError(
             f"{stem}: expected 16-bit depth in millimetres with some table, and labels 0 to 7 of its size"
         )
-    # A pixel of a far frame is already coarser than the network's, and the daemon would not have room to enlarge it.
-    scale = min(float(np.median(depth[depth > 0])) / 1000 / focal / PIXEL_METRES, 0.75)
+    on_tools = (depth > 0) & (labels > 0)
+    scale = float(np.median(depth[on_tools if on_tools.any() else usable])) / 1000 / focal / PIXEL_METRES
     size = (round(scale * depth.shape[1]), round(scale * depth.shape[0]))
     colour, image = Path(f"{stem}_rgb.jpg"), None
     if colour.exists():

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -9,33 +10,24 @@ import numpy as np
 from tqdm import trange
 
 from percept_training import meshes, photography, resting
-from percept_training.affordance.tools import Tool, labels_seen, plain_solid, read_tool
+from percept_training.affordance import distractors, utensils
+from percept_training.affordance.tools import Tool, labels_seen, read_tool
 from percept_training.arrays import Array, Random
 from percept_training.errors import DatasetError
-from percept_training.textures import random_colour, random_surface, random_table
+from percept_training.textures import pattern, random_colour, random_surface, random_table, smooth_noise
 
 SIDE = 320
-LABELS = 8
 LIFT = 0.001  # metres, since some blades have no thickness
 
-Part = tuple[Array, Array]  # triangles on the table, and their labels
+WORKING_END = [2, 3, 5, 6]  # the labels of what is often steel
 
 
-def _distractor(rng: Random) -> Tool:
-    size = rng.uniform(0.02, [0.09, 0.07, 0.1])
-    if rng.random() < 0.55:
-        return plain_solid(meshes.block(-size * [1, 1, 0], size))
-    angles = np.linspace(0, np.pi / 2, 12)
-    dome = meshes.lathe([(size[1] * np.cos(angle), size[1] * rng.uniform(0.99, 1) * np.sin(angle)) for angle in angles])
-    return Tool(dome, np.zeros((len(dome), 2), np.uint8), np.array([[0, 0, -1]]), np.ones(1))
-
-
-def _lay_out(rng: Random, kinds: list[list[Tool]]) -> list[Part]:
-    """Each kind of tool is as likely, however many meshes it has."""
-    chosen = [kinds[index] for index in rng.integers(len(kinds), size=rng.choice(4, p=[0.05, 0.4, 0.3, 0.25]))]
-    solids = [kind[rng.integers(len(kind))] for kind in chosen] + [
-        _distractor(rng) for _ in range(rng.choice(3, p=[0.55, 0.35, 0.1]))
-    ]
+def _lay_out(rng: Random, kinds: list[list[Tool]]) -> list[Tool]:
+    """The solids, in the table's frame. Each kind of tool is as likely, however many meshes it has."""
+    chosen = [kinds[index] for index in rng.integers(len(kinds), size=rng.choice(4, p=[0.1, 0.35, 0.35, 0.2]))]
+    solids = [kind[rng.integers(len(kind))] for kind in chosen]
+    for makers, most in ((utensils.KINDS, 3), (distractors.KINDS, 2)):
+        solids += [makers[index](rng) for index in rng.integers(len(makers), size=rng.integers(most + 1))]
     table, parts = resting.Table(), []
     for index in rng.permutation(len(solids)):
         solid = solids[index]
@@ -46,35 +38,59 @@ def _lay_out(rng: Random, kinds: list[list[Tool]]) -> list[Part]:
         triangles = meshes.moved(solid.triangles * rng.uniform(0.85, 1.2) * rng.uniform(0.88, 1.14, 3), rotation)
         spot = table.find_room(rng, triangles, (0, 0))
         if spot is not None:
-            parts.append((triangles + spot + [0, 0, LIFT], solid.labels))
+            parts.append(replace(solid, triangles=triangles + spot + [0, 0, LIFT]))
     return parts
 
 
-def _colours(rng: Random, owner: Array, labels: Array, first_furniture: int) -> Array:
-    """A tool is of one material, or its handle of a second; a working end is often steel."""
-    palette = np.array([[random_colour(rng)] * LABELS for _ in range(owner.max() + 1)])
-    for colours in palette[:first_furniture]:
-        if rng.random() < 0.6:
-            colours[[0, 2, 3, 5, 6]] = rng.uniform(0.2, 0.85) if rng.random() < 0.7 else random_colour(rng)
-        if rng.random() < 0.2:
-            colours[4] = rng.uniform(0.6, 1)
-    surface = random_surface(rng, SIDE)
-    picture = palette[owner, labels] + (surface - surface.mean(axis=(0, 1))) * rng.random(len(palette))[owner, None]
-    return np.where((owner == first_furniture)[..., None], random_table(rng, SIDE), picture)
+def _steel(rng: Random, normals: Array, gleam: Array, table: Array) -> Array:
+    """It mirrors the room, so it runs from nearly black to white with the slope of its surface."""
+    mirrored = np.sin(normals @ rng.normal(0, 3, 3) + rng.uniform(0, 7)) * rng.uniform(0.1, 0.7)
+    brightness = np.exp(rng.uniform(-1.6, 0) + mirrored + gleam * rng.uniform(0, 0.6))
+    return np.asarray(brightness[:, None] * (1 + rng.uniform(0, 0.6) * (table - table.mean())))
+
+
+def _colours(rng: Random, view: photography.View, labels: Array, solids: list[Tool]) -> Array:
+    """A tool is of one material, or its handle of a second. Anything may be printed."""
+    picture, surface = random_table(rng, SIDE), random_surface(rng, SIDE)
+    table, grain = picture[::8, ::8].mean(axis=(0, 1)), surface - surface[::8, ::8].mean(axis=(0, 1))
+    if rng.random() < 0.35:
+        picture += rng.uniform(0.55, 0.95) - table.mean()
+    normals = np.vstack([meshes.facing_normals(view.triangles), [0, 0, 0]])
+    gleam = smooth_noise(rng, SIDE, *rng.integers(8, 40, 2))
+    ink = np.clip(pattern(rng, SIDE, rng.choice(["blotches", "dots", "scratches", "speckle"])), 0, 1)
+    for index in np.setdiff1d(view.owner[::2, ::2], len(solids)):
+        at = np.nonzero(view.owner == index)
+        own = labels[at]
+        colours = random_colour(rng) * (0.2 if rng.random() < 0.25 else 1) + grain[at] * rng.random()
+        if rng.random() < (0.15 if np.isin(own, WORKING_END).any() else 0.45):
+            colours += ink[at][:, None] * (random_colour(rng) - colours)
+        if index < len(solids):
+            steel = _steel(rng, normals[view.hits.triangle[at]], gleam[at], table)
+            end = np.isin(own, WORKING_END) & (rng.random() < 0.8)
+            colours[end] = steel[end] if rng.random() < 0.85 else random_colour(rng)
+            if rng.random() < 0.2:
+                colours[own == 4] = rng.uniform(0.6, 1)
+            if rng.random() < solids[index].steel:
+                colours = steel * np.where(own == 1, rng.uniform(0.7, 1.4), 1)[:, None]
+        picture[at] = colours
+    return picture
 
 
 def _render(rng: Random, kinds: list[list[Tool]], stem: Path) -> None:
-    parts = _lay_out(rng, kinds)
-    first_furniture = len(parts)
-    parts += [(solid, np.zeros((len(solid), 2), np.uint8)) for solid in photography.furniture(rng, 0.17)]
-    distance = rng.uniform(0.55, 0.85) if rng.random() < 0.7 else rng.uniform(0.85, 1.3)
+    solids = _lay_out(rng, kinds)
+    parts = [(solid.triangles, solid.labels) for solid in solids]
+    parts += [(solid, np.zeros((len(solid), 2), np.uint8)) for solid in photography.furniture(rng, 0.3)]
+    distance = rng.uniform(0.6, 0.9) if rng.random() < 0.5 else rng.uniform(0.9, 1.5)
     rotation, eye = resting.looking_down(np.radians(rng.triangular(25, 45, 88)), rng.normal(0, 0.08), distance)
     eye[2] += 0.02
     view = photography.View([part[0] for part in parts], rotation, eye, SIDE, SIDE)
     seen = labels_seen(view.triangles, np.concatenate([part[1] for part in parts]), view.triangles[:, 0])
     labels, depth = np.append(seen, np.uint8(0))[view.hits.triangle], view.depth(rng)
     depth = photography.with_shadows_filled(depth) if rng.random() < 0.7 else depth
-    picture = photography.develop(rng, view.light(rng), _colours(rng, view.owner, labels, first_furniture))
+    picture = photography.develop(rng, view.light(rng), _colours(rng, view, labels, solids))
+    if rng.random() < 0.5:  # many cameras sharpen
+        sharpening = rng.uniform(0.5, 2)
+        picture = cv2.addWeighted(picture, 1 + sharpening, cv2.GaussianBlur(picture, (0, 0), 1.3), -sharpening, 0)
     cv2.imwrite(f"{stem}_rgb.jpg", picture)
     cv2.imwrite(f"{stem}_depth.png", np.round(1000 * depth).astype(np.uint16))
     cv2.imwrite(f"{stem}_label.png", labels)

@@ -24,6 +24,13 @@ class Tool:
     labels: Array  # for each triangle: the side from which it runs counter-clockwise, and the other
     down_directions: Array  # the directions that can point down
     probabilities: Array
+    steel: float = 0.15  # the chance that it is all steel
+
+
+def lying(parts: list[tuple[Array, int]], steel: float = 0.0) -> Tool:
+    """From triangles that already have z up, with a label for each group."""
+    labels = np.concatenate([np.full((len(solid), 2), label, np.uint8) for solid, label in parts])
+    return Tool(np.concatenate([solid for solid, _ in parts]), labels, np.array([[0, 0, -1]]), np.ones(1), steel)
 
 
 def labels_seen(triangles: Array, labels: Array, towards: Array) -> Array:
