@@ -23,6 +23,8 @@ void percept_affordance_model_destroy(percept_affordance_model *model);
 
 typedef struct {
     double min_score; /* parts with less are not listed, but stay in the label picture */
+    /* One that finds instances, such as the shipped `objects`. With NULL, things that touch count as one object. */
+    const percept_segment_model *segmenter;
 } percept_affordance_options;
 
 #define PERCEPT_AFFORDANCE_DEFAULT_MIN_SCORE 0.6
@@ -32,6 +34,8 @@ extern const percept_affordance_options percept_affordance_defaults;
 typedef struct {
     percept_segment segment;
     percept_vector position; /* the measured point of the part that is nearest its middle */
+    int instance;            /* the same for the parts of one object; 0 from the sparse model */
+    bool uncertain_blade;    /* its object may have a blade that cannot be told from the handle */
 } percept_part;
 
 /* It all belongs to the job. */
@@ -42,9 +46,11 @@ typedef struct {
     int count;
     bool has_support; /* false if the depth shows nothing for things to stand on, and so nothing was looked for */
     const struct percept_probability_maps *probabilities;
+    const struct percept_tools *tools;
 } percept_affordances;
 
-/* The frame needs depth. Its image is used if there is one, and if the model takes colour. */
+/* The frame needs depth. Its image is used if there is one, and if the model takes colour. A mask of
+ * a tool's size says that it is one object. */
 percept_status percept_find_affordances(percept_job *job, const percept_affordance_model *model,
                                         const percept_frame *frame, const percept_affordance_options *options,
                                         percept_affordances *found);

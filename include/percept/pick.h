@@ -17,8 +17,9 @@ typedef struct {
     percept_grasp_options grasp;
     unsigned hold; /* the fingers close on one of these; with none, on anything */
     unsigned avoid;
-    const percept_object *object; /* unless NULL, only it is picked */
-    percept_class_hint hint;      /* for finding it */
+    const percept_object *object;           /* unless NULL, only it is picked */
+    percept_class_hint hint;                /* for finding it */
+    const percept_segment_model *segmenter; /* as for affordances */
 } percept_pick_options;
 
 /* Lower than for grasps, since a handle is seldom where its tool balances. */
@@ -29,10 +30,11 @@ extern const percept_pick_options percept_pick_defaults;
 
 #define PERCEPT_PICK_REASONS(X)                                                                                        \
     X(PERCEPT_PICK_FOUND, "found")                                                                                     \
-    X(PERCEPT_PICK_NO_SUPPORT, "no_support") /* the depth shows nothing for things to stand on */                      \
-    X(PERCEPT_PICK_NO_PART, "no_part")       /* none to hold */                                                        \
-    X(PERCEPT_PICK_NO_GRASP, "no_grasp")     /* the counts of rejections say why */                                    \
-    X(PERCEPT_PICK_NO_OBJECT, "no_object")   /* the object was not found */
+    X(PERCEPT_PICK_NO_SUPPORT, "no_support")           /* the depth shows nothing for things to stand on */            \
+    X(PERCEPT_PICK_NO_PART, "no_part")                 /* none to hold */                                              \
+    X(PERCEPT_PICK_NO_GRASP, "no_grasp")               /* the counts of rejections say why */                          \
+    X(PERCEPT_PICK_NO_OBJECT, "no_object")             /* the object was not found */                                  \
+    X(PERCEPT_PICK_UNCERTAIN_BLADE, "uncertain_blade") /* a blade could not be told from its handle */
 
 #define PERCEPT_PICK_REASON_CONSTANT(constant, name) constant,
 typedef enum { PERCEPT_PICK_REASONS(PERCEPT_PICK_REASON_CONSTANT) } percept_pick_reason;

@@ -30,6 +30,7 @@ static const cli_command *const commands[] = {&pull_command,
                                               &eval_collision_command,
                                               &train_affordance_command,
                                               &eval_affordance_command,
+                                              &eval_tools_command,
                                               &tune_crf_command,
                                               &infer_command,
                                               &bench_command};

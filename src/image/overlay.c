@@ -105,5 +105,6 @@ percept_status overlay_render(percept_job *job, const overlay *drawing, percept_
         tint(drawing, &drawing->labels.runs[i], rgb);
     for (int i = 0; i < drawing->stroke_count; i++)
         paint(drawing, &drawing->strokes[i], rgb);
+    legend_paint(&drawing->key, canvas.width, canvas.height, rgb);
     return jpeg_encode(job, &canvas, JPEG_QUALITY, JPEG_FULL_COLOUR, jpeg);
 }

@@ -2,6 +2,7 @@
 #ifndef IMAGE_OVERLAY_H
 #define IMAGE_OVERLAY_H
 
+#include "image/legend.h"
 #include "image/probability_maps.h"
 
 enum { OVERLAY_MAX_SIDE = 1280 };
@@ -20,6 +21,7 @@ typedef struct {
     int stroke_count;
     label_runs labels;              /* tinted under the strokes; all zero if the answer has none */
     probability_maps probabilities; /* not drawn, but kept with the rest; likewise */
+    legend key;
 } overlay;
 
 /* Takes the frame's image, or else its depth in grey, and makes room for strokes. Borrows from the frame. */

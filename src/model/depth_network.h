@@ -6,7 +6,11 @@
 #include "model/network.h"
 #include "scene/height_map.h"
 
+enum { DEPTH_NETWORK_HEIGHT = 3, DEPTH_NETWORK_MEASURED, DEPTH_NETWORK_CHANNELS };
+
 /* `how` is network_fit's, at the map's scale. A map with no points counts as all holes. */
+percept_status depth_network_input(percept_job *job, const picture_network *network, const percept_image *image,
+                                   const height_map *map, const resampling *how, nn_array *input);
 percept_status depth_network_run(percept_job *job, const picture_network *network, const percept_image *image,
                                  const height_map *map, const resampling *how, nn_array outputs[NN_MAX_PORTS]);
 

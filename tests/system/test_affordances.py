@@ -7,7 +7,9 @@ import shutil
 
 import cv2
 import numpy as np
+import onnxruntime
 import pytest
+import torch
 from PIL import Image
 from scipy import ndimage
 
@@ -15,6 +17,8 @@ from daemon import ROOT, Daemon, encoded, labels_of, npy, ok, refused, run_progr
 from parts import CUP, HANDLE, HEAD, INTRINSICS, look, on_table, placed, write_tool
 from percept_training import meshes
 from percept_training.affordance.frames import CLASSES
+from percept_training.affordance.network import AffordanceNetwork
+from percept_training.affordance.unfold import load_exported
 
 MODELS = ["affordance-resnet", "sparse-crf"]
 GRASP, CUT, CONTAIN, POUND, WRAP = 1, 2, 4, 5, 7
@@ -148,7 +152,7 @@ def test_frames_with_no_table_or_of_odd_sizes(server, model):
         rng.uniform(0.3, 3, (200, 200)),
         np.ones((1, 1)),
         np.ones((3, 3000)),
-        np.full((900, 30), 60.0),
+        np.full((900, 30), 3.9),
     ):
         height, width = depth.shape
         answer, labels = ask(
@@ -237,6 +241,17 @@ def test_the_recipe_writes_a_model_that_is_served(views, several, tmp_path):
     run_recipe("affordance.train", views, tmp_path / "models/ours", "--no-pretrained", "--steps", 2, "--batch", 2)
     with Daemon(tmp_path, "--models", tmp_path / "models") as daemon:
         assert ask(daemon, several[0])[0]["model"] == "ours"
+
+
+def test_training_can_start_from_the_shipped_model():
+    path, network = ROOT / "models/affordance-resnet/model.onnx", AffordanceNetwork(pretrained=False)
+    batch = (
+        torch.rand(2, 5, 64, 64, generator=torch.Generator().manual_seed(0))
+        * torch.tensor([1, 1, 1, 0.02, 1])[:, None, None]
+    )
+    load_exported(network, path, batch)
+    expected = onnxruntime.InferenceSession(path).run(None, {"image": batch[:1].numpy()})[0]
+    assert network.eval()(batch[:1]).detach().numpy() == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize(

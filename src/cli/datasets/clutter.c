@@ -142,5 +142,6 @@ percept_status clutter_read(percept_job *job, const clutter_set *set, size_t ind
         item->truth[i] = mask.labels[i] == LABEL_VOID ? CLUTTER_UNLABELLED : mask.labels[i];
         item->count = mask.labels[i] == LABEL_VOID ? item->count : MAX(item->count, mask.labels[i]);
     }
+    item->classes = mask;
     return set->is_voc ? number_regions(job, &mask, item) : PERCEPT_OK;
 }

@@ -3,6 +3,7 @@
 #define CLI_DATASETS_CLUTTER_H
 
 #include "cli/datasets/walk.h"
+#include "image/labels.h"
 
 #include <percept/frame.h>
 
@@ -16,8 +17,9 @@ enum { CLUTTER_UNLABELLED = UINT16_MAX };
 
 typedef struct {
     percept_frame frame;
-    uint16_t *truth; /* for each pixel: 0 for the background, 1 to `count`, or CLUTTER_UNLABELLED */
-    int count;       /* some numbers may have no pixel */
+    uint16_t *truth;       /* for each pixel: 0 for the background, 1 to `count`, or CLUTTER_UNLABELLED */
+    int count;             /* some numbers may have no pixel */
+    label_picture classes; /* of a VOC folder */
 } clutter_frame;
 
 /* `split` is a VOC folder's list, or else what the frames' names start with. NULL takes all. */

@@ -12,7 +12,7 @@
 enum { LEVELS = 256, FROM_LABELS = 0, FROM_PROBABILITIES };
 
 typedef struct {
-    const char *model, *split, *plot;
+    const char *model, *segmenter, *split, *plot;
     double focal;
     bool colour;
 } eval_options;
@@ -110,6 +110,7 @@ static percept_status score_model(evaluator *eval)
     const cli_call *call = eval->call;
     evaluation run = {call->options, .eval = eval};
     path_list stems;
+    TRY(evaluator_load(eval, &segment_task, run.options->segmenter));
     TRY(umd_stems(call->job, call->words[0], run.options->split, &stems));
     for (size_t i = 0; i < stems.count; i++) {
         percept_job *job;
@@ -137,6 +138,7 @@ const cli_command eval_affordance_command = {
     1,
     (const option_row[]){
         CLI_MODEL_ROW(AT(model), "affordance-resnet"),
+        SEGMENTER_ROW(AT(segmenter)),
         {"split", OPTION_NAME, AT(split), "Score the frames listed in NAME.txt, or all.", "test", .form = "NAME"},
         UMD_FOCAL_ROW(AT(focal)),
         {"colour", OPTION_SWITCH, AT(colour), "Use each frame's image, or --colour=false.", .fallback = "true"},

@@ -3,6 +3,21 @@
 #include <stdio.h>
 #include <string.h>
 
+static percept_status load(evaluator *eval, const task_row *task, const char *model)
+{
+    percept_job *job = eval->call->job;
+    const char *folder;
+    catalogue_entry *entry = &eval->catalogue->entries[eval->catalogue->count];
+    *entry = (catalogue_entry){.task = task, .is_default = true};
+    snprintf(entry->name, sizeof entry->name, "%s", eval->catalogue->count == 0 ? EVALUATED_MODEL : task->name);
+    TRY(cli_model_folder(job, model, &folder));
+    TRY(manifest_read(folder, &entry->manifest, &job->error));
+    snprintf(entry->manifest.task, sizeof entry->manifest.task, "%s", task->name);
+    TRY(task->loader->load(folder, eval->call->kernels, &entry->model, &job->error));
+    eval->catalogue->count++;
+    return PERCEPT_OK;
+}
+
 percept_status evaluate_with(const cli_call *call, const task_row *task, const char *model,
                              percept_status (*score)(evaluator *eval))
 {
@@ -13,16 +28,18 @@ percept_status evaluate_with(const cli_call *call, const task_row *task, const c
         return JOB_FAIL(call->job, PERCEPT_BAD_OPTION, "model: required; give --model with a name or a folder's path");
     if (!model)
         return score(&eval);
-    const char *folder;
-    catalogue_entry *entry = &eval.catalogue->entries[eval.catalogue->count++];
-    *entry = (catalogue_entry){EVALUATED_MODEL, .task = task, .is_default = true};
-    snprintf(entry->manifest.task, sizeof entry->manifest.task, "%s", task->name);
-    TRY(cli_model_folder(call->job, model, &folder));
-    TRY(task->loader->load(folder, call->kernels, &entry->model, &call->job->error));
-    eval.model = entry->model;
+    TRY(load(&eval, task, model));
+    eval.model = eval.catalogue->entries[0].model;
     percept_status status = score(&eval);
-    task->loader->destroy(entry->model);
+    for (const catalogue_entry *entry = eval.catalogue->entries;
+         entry < eval.catalogue->entries + eval.catalogue->count; entry++)
+        entry->task->loader->destroy(entry->model);
     return status;
+}
+
+percept_status evaluator_load(evaluator *eval, const task_row *task, const char *model)
+{
+    return strcmp(model, "none") == 0 ? PERCEPT_OK : load(eval, task, model);
 }
 
 /* Flags of text are the command's own, such as a model's path. */

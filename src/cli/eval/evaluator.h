@@ -9,7 +9,7 @@
 
 typedef struct {
     const cli_call *call;
-    model_catalogue *catalogue;   /* holds the model alone, as EVALUATED_MODEL and the default */
+    model_catalogue *catalogue;   /* holds the model, as EVALUATED_MODEL and the default */
     const void *model;            /* NULL if none was named */
     const percept_object *object; /* stands in for the stored one that a request names */
 } evaluator;
@@ -18,6 +18,14 @@ typedef struct {
  * without. */
 percept_status evaluate_with(const cli_call *call, const task_row *task, const char *model,
                              percept_status (*score)(evaluator *eval));
+
+/* Loads one more model as its task's default, until `score` returns. The name "none" loads nothing. */
+percept_status evaluator_load(evaluator *eval, const task_row *task, const char *model);
+
+// clang-format off
+#define SEGMENTER_ROW(offset) {"segmenter", OPTION_TEXT, offset, "The model that finds the objects, or none.", \
+    "none", .form = "NAME|DIR", .max = 4000}
+// clang-format on
 
 /* The request's options are those of `query`, written name=value&..., and then each flag that was given and is also an
  * option of the task. `found` gets the first `size` bytes of what the task found, which are the library's result. */

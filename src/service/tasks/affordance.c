@@ -1,5 +1,7 @@
 #include "image/probability_maps.h"
+#include "service/target.h"
 #include "service/tasks/shared.h"
+#include "tasks/affordance/labels.h"
 #include "tasks/segment/draw.h"
 
 typedef struct {
@@ -32,12 +34,43 @@ void affordances_describe(cJSON *item, const percept_part *part)
     cJSON_AddStringToObject(item, "affordance", percept_affordance_name(part->segment.label));
     segments_describe(item, &part->segment);
     json_add_point(item, "position", part->position);
+    json_add(item, "instance", part->instance ? cJSON_CreateNumber(part->instance) : cJSON_CreateNull());
+    cJSON_AddBoolToObject(item, "uncertain_blade", part->uncertain_blade);
+}
+
+/* The usual colour of a blade's label is too like that of wrap-grasp, so it takes that of another, which is red. */
+static int tint_of(int label)
+{
+    const int red = 13;
+    return label == LABEL_CUT ? red : label;
+}
+
+static const char *name_of(const void *unused, int label)
+{
+    return percept_affordance_name(label);
+}
+
+void affordances_explain_colours(overlay *drawing)
+{
+    for (int i = 0; i < drawing->labels.count; i++)
+        drawing->labels.runs[i].tint = (uint8_t)tint_of(drawing->labels.runs[i].label);
+    legend_add_labels(&drawing->key, &drawing->labels, name_of, NULL);
+}
+
+const percept_segment_model *affordances_segmenter(request *req)
+{
+    const percept_segment_model *model = NULL;
+    percept_error before = req->job->error;
+    if (target_find_segmenter(req, &model) != PERCEPT_OK)
+        req->job->error = before;
+    return model;
 }
 
 static percept_status run(task_call *call)
 {
     percept_affordance_options options = percept_affordance_defaults;
     options.min_score = ((const affordance_request *)call->options)->min_score;
+    options.segmenter = affordances_segmenter(call->req);
     return percept_find_affordances(call->job, call->model, &call->frame, &options, call->found);
 }
 
@@ -61,9 +94,12 @@ static percept_status draw(const task_call *call, overlay *drawing)
                                  found->count,  .omitted = 0};
     if (!outlined.segments)
         return job_failure(job);
-    for (int i = 0; i < found->count; i++)
+    for (int i = 0; i < found->count; i++) {
         outlined.segments[i] = found->parts[i].segment;
+        outlined.segments[i].label = tint_of(outlined.segments[i].label);
+    }
     TRY(segment_draw(job, &call->frame, &outlined, 0, drawing));
+    affordances_explain_colours(drawing);
     drawing->probabilities = *found->probabilities;
     return PERCEPT_OK;
 }

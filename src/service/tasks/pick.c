@@ -1,4 +1,5 @@
 #include "service/tasks/shared.h"
+#include "service/taught.h"
 #include "tasks/grasp/draw.h"
 
 #include <percept/pick.h>
@@ -37,6 +38,7 @@ static const option_table pick_table = {
 static percept_status choose_options(request *req, const pick_request *asked, percept_pick_options *options)
 {
     *options = percept_pick_defaults;
+    options->segmenter = affordances_segmenter(req);
     options->grasp.count = asked->count;
     options->grasp.min_quality = asked->min_quality;
     if (asked->hold > EMPTY_SET || asked->avoid > EMPTY_SET)
@@ -54,7 +56,12 @@ static percept_status run(task_call *call)
     percept_pick_options options;
     TRY(choose_options(call->req, asked, &options));
     TRY(catalogue_find(call->req->catalogue, "affordance", asked->affordance_model, &parts, &call->job->error));
-    if (asked->object) {
+    bool has_only_views = false;
+    if (asked->object)
+        TRY(taught_has_only_views(call->req, asked->object, &has_only_views));
+    if (has_only_views) {
+        TRY(taught_narrow_to_object(call->req, asked->object, &call->frame, &call->missed_target));
+    } else if (asked->object) {
         TRY(request_borrow_object(call->req, asked->object));
         TRY(class_hint_choose(call, asked->object, NULL, &options.hint, &(const char *){NULL}));
         options.object = call->req->object;
@@ -80,7 +87,7 @@ static void to_json(const task_call *call, cJSON *json)
     cJSON_AddNumberToObject(rejected, "near_avoided", found->near_avoided);
     cJSON_AddStringToObject(json, "reason", reasons[found->reason]);
     affordances_add_classes(json);
-    if (object)
+    if (call->req->object)
         poses_add(json, object, &found->instances);
 }
 
@@ -89,7 +96,9 @@ static percept_status draw(const task_call *call, overlay *drawing)
     const percept_picks *found = call->found;
     label_picture labels = {call->frame.depth.width, call->frame.depth.height, found->affordances.labels};
     TRY(grasp_draw(call->job, &call->frame, &found->grasps, drawing));
-    return label_runs_find(call->job, &labels, 0, &drawing->labels);
+    TRY(label_runs_find(call->job, &labels, 0, &drawing->labels));
+    affordances_explain_colours(drawing);
+    return PERCEPT_OK;
 }
 
 const task_row pick_task = {

@@ -115,13 +115,20 @@ static void to_json(const task_call *call, cJSON *json)
     cJSON_AddNumberToObject(json, "omitted", found->omitted);
 }
 
+static const char *name_of(const void *model, int label)
+{
+    return percept_segment_class_name(model, label);
+}
+
 static percept_status draw(const task_call *call, overlay *drawing)
 {
     const percept_segment_model *model = call->model;
     const segment_result *found = call->found;
     if (percept_segment_finds_instances(model))
         return object_segments_draw(call->job, &call->frame, &found->segments, drawing);
-    return segment_draw(call->job, &call->frame, &found->segments, model->has_background ? 0 : LABEL_VOID, drawing);
+    TRY(segment_draw(call->job, &call->frame, &found->segments, model->has_background ? 0 : LABEL_VOID, drawing));
+    legend_add_labels(&drawing->key, &drawing->labels, name_of, model);
+    return PERCEPT_OK;
 }
 
 DEFINE_LOADER(segment);

@@ -25,6 +25,10 @@ void grasps_add(cJSON *json, const percept_grasps *found, bool metric);
 /* The names of the label picture's values. */
 void segments_add_classes(cJSON *json, const percept_segment_model *model);
 void affordances_add_classes(cJSON *json);
+/* Tints the overlay's labels, and adds their legend. */
+void affordances_explain_colours(overlay *drawing);
+/* The loaded segmenter of instances, or NULL. */
+const percept_segment_model *affordances_segmenter(request *req);
 /* Its label, score, box, area and outline. */
 void segments_describe(cJSON *item, const percept_segment *segment);
 void affordances_describe(cJSON *item, const percept_part *part);

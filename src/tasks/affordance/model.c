@@ -1,6 +1,7 @@
 #include "tasks/affordance/model.h"
 
 #include "core/job.h"
+#include "tasks/affordance/crops.h"
 
 #include <stdlib.h>
 
@@ -12,19 +13,13 @@ const char *percept_affordance_name(int label)
     return affordance_names[label];
 }
 
-static percept_status try_out(percept_job *job, const void *network, const percept_frame *tiny_frame, percept_box whole)
-{
-    height_map surface = {{tiny_frame->roi, 1, 1, 1, 1}, .points = &(vec3){0}};
-    return network_score(job, network, &tiny_frame->image, &surface, &(score_grid){0});
-}
-
 static percept_status open_model(const char *folder, const char *kernels, percept_affordance_model *model,
                                  percept_error *error)
 {
     TRY(manifest_read(folder, &model->network.manifest, error));
     if (!(model->is_sparse = model->network.manifest.is_sparse_crf)) {
         TRY(network_open(folder, "affordance", NULL, kernels, &model->network, error));
-        return network_try_out(try_out, &model->network, error);
+        return crops_try_out(&model->network, error);
     }
     const char *path = arena_printf(&model->arena, error, "%s/" SPARSE_CRF_FILE, folder);
     return path ? sparse_crf_load(path, &model->arena, &model->sparse, error) : failure(error);

@@ -14,9 +14,4 @@ struct percept_affordance_model {
     memory_arena arena;
 };
 
-/* network.c. The network's scores for a surface that was reduced as it asks. */
-height_map_request network_surface(const picture_network *network);
-percept_status network_score(percept_job *job, const picture_network *network, const percept_image *image,
-                             const height_map *surface, score_grid *grid);
-
 #endif

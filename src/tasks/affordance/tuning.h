@@ -3,7 +3,41 @@
 #define TASKS_AFFORDANCE_TUNING_H
 
 static const double MIN_PART_AREA = 1e-4; /* square metres, at the table's range */
-static const double CELL_METRES = 0.002;  /* of the network's input, as in its training */
+
+/* The values from here to the sparse model were chosen by looking at the scenes of HOTS.
+ * A pixel of the network's input, in metres: as it usually is, and the least and most that training showed it. */
+static const double CELL_METRES = 0.002, FINE_CELL_METRES = 0.0016, MAX_CELL_METRES = 0.0023;
+static const double MAX_ENLARGEMENT = 2.5;
+/* Metres round an object. One whose box is under this many square metres may be only the handle of a tool. */
+static const double CROP_MARGIN = 0.025, FRAGMENT_MARGIN = 0.06, MAX_FRAGMENT_AREA = 0.004;
+static const double STRIP_MARGIN = 0.03, SUPPORT_MARGIN = 0.05;
+/* Limits on a request's work: cells of the answer's grid, and the crops' area in the model's usual inputs. */
+enum { MAX_GRID_CELLS = 320 * 240, MAX_CROPPED_INPUTS = 4 };
+
+/* Square metres. A larger region of a mask may be several objects, and a smaller proposal is noise. */
+static const double MAX_MASKED_TOOL_AREA = 0.02, MIN_PROPOSAL_AREA = 2e-4;
+/* A cell links two others of a part while the background's probability is under this. */
+static const float MAX_LINKING_BACKGROUND = 0.7F;
+static const double MIN_CONFIDENCE = 0.65, MIN_STANDING_HEIGHT = 0.006;
+static const double MAX_HOLE_SHARE = 0.85, MIN_UNMEASURED_CONFIDENCE = 0.8;
+static const double MAX_BORDER_HOLE_SHARE = 0.25, MIN_FLAT_CONFIDENCE = 0.56;
+static const double MIN_MEAN_HEIGHT = 0.0015, MIN_HOLE_SHARE = 0.15; /* a flat tool's trace in depth; metres */
+static const double MIN_FILL = 0.35;           /* of the rectangle with a flat proposal's moments */
+static const double MIN_END_RATIO = 0.15;      /* of the areas of a knife's handle and blade */
+static const float MIN_FLAT_SPREAD = 0.6F;     /* a flat part's probability, for it to spread over the support */
+static const double MIN_LABELLED_SHARE = 0.35; /* of a tool's area; a bowl's outside has no label */
+
+/* What gets aligned crops, in metres. Depth keeps at most this share of the vote on such a tool. */
+static const double MIN_TOOL_LENGTH = 0.05, MAX_TOOL_LENGTH = 0.35, MAX_TOOL_WIDTH = 0.09, MIN_TOOL_ELONGATION = 1.4;
+static const double MAX_DEPTH_SHARE = 0.7;
+static const double MAX_HANDLE_HEIGHT = 0.05, MAX_BLADE_WIDTH = 0.05; /* metres */
+static const float DROPPED_SHARE = 0.4F; /* of a label's probability: under a half, and over what picks avoid */
+
+static const double MIN_PART_SHARE = 0.08; /* of its object's area */
+/* A strip that is lower than this, in metres, and this many times as long as wide, could be a knife. */
+static const double MAX_FLAT_HEIGHT = 0.012, MIN_STRIP_ELONGATION = 4;
+/* The two halves of a bar are 3.46 standard deviations apart. */
+static const double MIN_SEPARATION = 2.0;
 
 /* The sparse model's features and codes. A trained model depends on them, so a change needs `percept train affordance`
  * again. */

@@ -8,7 +8,7 @@ static const double PREGRASP_DISTANCE = 0.10;
 /* Where the fingers do not fit, they try steps to either side, in their own widths. That costs quality. */
 static const double SIDESTEPS[] = {0, 0.25, -0.25, 0.5, -0.5, 0.8, -0.8}, SIDESTEP_COST = 0.5;
 
-static void place_gripper(const local_cloud *cloud, const finger_fit *fit, percept_grasp *grasp)
+void grasp_place(const local_cloud *cloud, const finger_fit *fit, percept_grasp *grasp)
 {
     const rigid *axes = &cloud->axes;
     vec3 centre = rigid_apply(axes, (vec3){(fit->sides[0] + fit->sides[1]) / 2, fit->sideways, fit->tips});
@@ -24,8 +24,7 @@ static void place_gripper(const local_cloud *cloud, const finger_fit *fit, perce
         grasp->fingertips[i] = percept_pose_apply(&grasp->pose, (vec3){(i - 0.5) * grasp->opening, 0, 0});
 }
 
-/* Keeps the list in order, and no longer than `limit`. */
-static void insert(percept_grasp *kept, int *count, int limit, const percept_grasp *grasp)
+void grasp_insert(percept_grasp *kept, int *count, int limit, const percept_grasp *grasp)
 {
     int place = *count;
     while (place > 0 && kept[place - 1].quality < grasp->quality)
@@ -49,7 +48,7 @@ static bool fit_rectangle(local_cloud *cloud, const grasp_filter *filter, percep
         double score = filter ? filter->score(filter->context, grasp, cloud, &fit) : 1;
         if (score > 0) {
             grasp->quality *= fit.merit * (1 - cloud->hole_share) * score * (1 - SIDESTEP_COST * fabs(SIDESTEPS[i]));
-            place_gripper(cloud, &fit, grasp);
+            grasp_place(cloud, &fit, grasp);
             return true;
         }
         first = i == 0 ? fit : first;
@@ -75,7 +74,7 @@ percept_status grasp_measure(percept_job *job, local_cloud *cloud, const percept
         if (!fit_rectangle(cloud, filter, &grasp, found->rejected))
             continue;
         if (grasp.quality >= options->min_quality)
-            insert(found->grasps, &kept, options->count, &grasp);
+            grasp_insert(found->grasps, &kept, options->count, &grasp);
         else
             found->rejected[PERCEPT_GRASP_NO_GRIP]++;
     }

@@ -26,6 +26,9 @@ percept_status grasp_height_image(percept_job *job, const height_map *surface, p
 percept_status grasp_rectangles(percept_job *job, const grasp_maps *maps, const percept_mask *mask, double min_quality,
                                 int limit, percept_grasps *found);
 
+/* From its centre, angle and size. */
+void grasp_set_corners(percept_grasp *grasp);
+
 /* A further test of each grasp that fits: a factor of up to 1 on its quality, or 0 to drop it. Only a
  * rectangle's first fit counts as a rejection, and only if no other succeeds. */
 typedef struct {
@@ -37,6 +40,11 @@ typedef struct {
 /* metric.c: keeps the best rectangles that the gripper fits, with their metric fields, and counts the others. */
 percept_status grasp_measure(percept_job *job, local_cloud *cloud, const percept_grasp_options *options,
                              const grasp_filter *filter, percept_grasps *found);
+
+/* Sets the metric fields. */
+void grasp_place(const local_cloud *cloud, const finger_fit *fit, percept_grasp *grasp);
+/* Keeps the list in order, and no longer than `limit`. */
+void grasp_insert(percept_grasp *kept, int *count, int limit, const percept_grasp *grasp);
 
 /* grasp.c. `filter` may be NULL. */
 percept_status grasp_find(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,

@@ -1,2 +1,2 @@
 libinternal_la_SOURCES += \
-	%D%/pick.c
+	%D%/flat.c %D%/pick.c %D%/rules.c %D%/rules.h
