@@ -7,6 +7,7 @@ nobase_dist_pkgdata_DATA = \
 	models/grasp-double-attention/model.onnx \
 	models/grasp-resnet/README.md models/grasp-resnet/model.json models/grasp-resnet/model.onnx \
 	models/lmo/README.md models/lmo/model.json models/lmo/model.onnx \
+	models/objects/README.md models/objects/model.json models/objects/model.onnx \
 	models/place-dinov2/README.md models/place-dinov2/model.json models/place-dinov2/model.onnx \
 	models/place-dinov2/vocabulary.bin \
 	models/place-vgg16/README.md models/place-vgg16/model.json models/place-vgg16/model.onnx \

@@ -16,10 +16,10 @@ static const float FRAGMENT_DISTANCE = 1.5F; /* between two fragments that may b
 enum { FRAGMENT_CELLS = 6 };                 /* a smaller one joins by its cheapest link, whatever that costs */
 
 /* Neighbours merge if their distance, plus CONTACT_WEIGHT times the mean contact on their border, is under this. */
-static const float JOIN_DISTANCE = 6, CONTACT_WEIGHT = 6;
-static const float APART_DISTANCE = 2.5F; /* under which groups merge though they do not touch */
+static const float JOIN_DISTANCE = 7.5F, CONTACT_WEIGHT = 6;
+static const float APART_DISTANCE = 3; /* under which groups merge though they do not touch */
 
 enum { MIN_CELLS = 8 }; /* of an instance */
-static const float MIN_SCORE = 0.65F;
+static const float MIN_SCORE = 0.7F;
 
 #endif

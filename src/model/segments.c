@@ -2,6 +2,7 @@
 
 #include "core/job.h"
 #include "image/regions.h"
+#include "model/instances.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -84,4 +85,33 @@ percept_status segments_list(percept_job *job, const score_grid *grid, int backg
         TRY(job_check(job));
     }
     return job_end_stage(job, "segments");
+}
+
+static percept_status label_objects(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
+                                    percept_box area, uint8_t **labels)
+{
+    instance_map map;
+    TRY(instances_find(job, &model->network, frame, &map));
+    if (!(*labels = job_zeroed(job, map.width, map.height)))
+        return job_failure(job);
+    for (size_t v = area.v; v < (size_t)area.v + area.height; v++) {
+        for (size_t at = v * map.width + area.u; at < v * map.width + area.u + area.width; at++)
+            (*labels)[at] = map.numbers[at] ? OBJECT_LABEL : 0;
+    }
+    return PERCEPT_OK;
+}
+
+percept_status percept_segment_mask(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
+                                    int label, percept_mask *mask)
+{
+    percept_box whole;
+    uint8_t *labels;
+    TRY(percept_frame_check(job, frame, &whole));
+    TRY(model->network.manifest.finds_instances
+            ? label_objects(job, model, frame, frame->roi.width > 0 ? frame->roi : whole, &labels)
+            : segment_label(job, model, frame, &model->defaults, &(score_grid){0}, &labels));
+    for (size_t i = 0; i < (size_t)whole.width * whole.height; i++)
+        labels[i] = labels[i] == label;
+    *mask = (percept_mask){whole.width, whole.height, labels};
+    return PERCEPT_OK;
 }

@@ -53,6 +53,7 @@ def run(folder, data):
         for model in ("affordance-resnet", "sparse-crf"):
             post = functools.partial(poster, daemon, "/v1/affordances", model=model, depth_scale=0.001)
             beside_vgg(f"affordances, {model}", [post(**frame) for frame in tool_frames(data)])
+        beside_vgg("segments of objects", [poster(daemon, "/v1/segments", include="instances", **grasp_frame(data))])
         for crf in ("false", "true"):
             post = poster(daemon, "/v1/segments", image=desk.read_bytes(), model="lmo", include="labels", crf=crf)
             beside_fcn(f"segments, crf={crf}", [post])

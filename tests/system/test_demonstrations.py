@@ -42,9 +42,12 @@ def test_a_users_only_model_is_the_default_beside_them(tmp_path, models):
         assert ok(daemon.post_frame("/v1/collisions", **DOOR))["model"] == "mine"
 
 
-@pytest.mark.parametrize(("name", "task"), DEMONSTRATIONS)
-def test_neither_a_setting_nor_an_evaluation_makes_one_the_default(tmp_path, models, name, task):
+@pytest.mark.parametrize("name", [name for name, _ in DEMONSTRATIONS])
+def test_no_setting_makes_one_the_default(models, name):
     result = run_program("perceptd", "--check-config", "--models", models, "--default-models", name)
     assert (result.returncode, f"give model={name}" in result.stderr) == (2, True)
-    result = run_program("percept", "eval", task, tmp_path)
+
+
+def test_an_evaluation_of_collisions_needs_a_model(tmp_path):
+    result = run_program("percept", "eval", "collision", tmp_path)
     assert (result.returncode, "give --model" in result.stderr) == (2, True)

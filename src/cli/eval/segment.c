@@ -56,7 +56,7 @@ const cli_command eval_segment_command = {
     1,
     1,
     (const option_row[]){
-        CLI_MODEL_ROW(AT(model), NULL),
+        CLI_MODEL_ROW(AT(model), "objects"),
         {"split", OPTION_NAME, AT(split), LABELLED_SPLIT_MEANING " For instances, all frames.", .form = "NAME"},
         {"crf", OPTION_SWITCH, AT(crf), .meaning = "Refine with the CRF, or --crf=false. Default: as the model says."},
         {"input", OPTION_CHOICE, AT(input), "What to use of each frame, for instances.", "both",

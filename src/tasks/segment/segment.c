@@ -56,24 +56,3 @@ percept_status percept_find_segments(percept_job *job, const percept_segment_mod
     }
     return frame->depth.metres && found->count > 0 ? cuboids_fit(job, frame, found) : PERCEPT_OK;
 }
-
-percept_status percept_segment_mask(percept_job *job, const percept_segment_model *model, const percept_frame *frame,
-                                    int label, percept_mask *mask)
-{
-    percept_box whole;
-    percept_segments found = {0};
-    uint8_t *selected = NULL;
-    TRY(percept_frame_check(job, frame, &whole));
-    if (percept_segment_finds_instances(model)) {
-        TRY(find_objects(job, model, frame, &model->defaults, &found));
-        if (!(selected = job_alloc(job, whole.width, whole.height)))
-            return job_failure(job);
-    } else {
-        TRY(segment_label(job, model, frame, &model->defaults, &(score_grid){0}, &selected));
-        found.labels = selected;
-    }
-    for (size_t i = 0; i < (size_t)whole.width * whole.height; i++)
-        selected[i] = found.labels[i] == label;
-    *mask = (percept_mask){whole.width, whole.height, selected};
-    return PERCEPT_OK;
-}

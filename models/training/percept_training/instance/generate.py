@@ -57,7 +57,7 @@ def main() -> None:
     add("cornell", type=Path, help="the Cornell Grasping Dataset; only train.txt's frames are read")
     add("osd", type=Path, help="the Object Segmentation Database; only its `learn` frames are read")
     add("output", type=Path, help="the folder to write; frames that it has already are kept")
-    add("--count", type=int, default=8000, help="frames")
+    add("--count", type=int, default=3000, help="frames")
     add("--seed", type=int, default=1)
     add("--held-out", action="store_true", help="use the sixth of the `learn` frames that is otherwise left out")
     arguments = parser.parse_args()

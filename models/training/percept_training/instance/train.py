@@ -14,9 +14,9 @@ from percept_training.instance.muon import MuonRun
 from percept_training.instance.network import CHANNELS, SIZE_MULTIPLE, InstanceNetwork
 
 LEARNING_RATE = 2.5e-3
-PIXELS = 320 * 240
+PIXELS = 384 * 288  # a little finer than the frames, which serves small objects
 # Two cells are on one object with the logit SAME_LOGIT less the distance between their embeddings, in which a cell's
-# own place counts PLACE_GAIN a cell. src/model/instance_grouping.c has both.
+# own place counts PLACE_GAIN a cell. src/model/instance_tuning.h has both.
 SAME_LOGIT, PLACE_GAIN = 5.0, 0.25
 EDGE_WEIGHT = 3.0  # of a pixel on a contact or an outline, against one that is not
 
@@ -40,7 +40,7 @@ def _embedding_loss(offsets: Tensor, samples: Tensor) -> Tensor:
 
 
 def main() -> None:
-    parser = run.recipe_parser(__doc__, "a folder of frames", steps=8000, batch=8)
+    parser = run.recipe_parser(__doc__, "a folder of frames", steps=3400, batch=8)
     parser.set_defaults(validation_share=0)
     arguments = run.start_recipe(parser)
     if arguments.validation_share:
