@@ -38,7 +38,7 @@ def _recoloured(rng: Random, image: Array) -> Array:
     order = rng.permutation(3) if rng.random() < 0.4 else np.arange(3)
     mixing = (saturation * np.eye(3)[order] + (1 - saturation) / 3) * rng.uniform(0.92, 1.08, (3, 1))
     curve = (np.arange(256) / 255) ** np.exp(rng.normal(0, 0.25)) * rng.uniform(0.65, 1.2) + rng.uniform(-0.04, 0.08)
-    values = cv2.LUT(cv2.transform(image, mixing), curve.clip(0, 1).astype(np.float32))
+    values: Array = cv2.LUT(cv2.transform(image, mixing), curve.clip(0, 1).astype(np.float32))
     soft = cv2.blur(values, (3, 3))
     values = cv2.addWeighted(values, 1 + (sharpening := rng.uniform(-0.4, 1)), soft, -sharpening, 0)
     values += float(0.07 * rng.random() ** 2) * (rng.random(values.shape, np.float32) - 0.5)
@@ -49,7 +49,7 @@ def _with_gaps(rng: Random, inverse_depth: Array) -> Array:
     """Aligning depth to colour leaves a border without readings, and sometimes a grid of holes."""
     result = inverse_depth.copy()
     if rng.random() < 0.25:
-        side = np.rot90(result, rng.integers(4))
+        side = np.rot90(result, int(rng.integers(4)))
         side[: rng.integers(3, 30)] = 0
     if rng.random() < 0.08:
         result *= rng.random(result.shape, np.float32) > float(rng.uniform(0, 0.3))

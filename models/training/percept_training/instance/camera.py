@@ -45,7 +45,7 @@ class View:
 
 
 def _albedo(rng: Random, view: View, scene: scenes.Scene, materials: Materials) -> Array:
-    colours = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+    colours: Array = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
     if scene.bodies:
         uv = np.concatenate([body.uv for body in scene.bodies])
         on_body = view.triangle < len(uv)
@@ -53,7 +53,7 @@ def _albedo(rng: Random, view: View, scene: scenes.Scene, materials: Materials) 
         seen, which = np.unique(index, return_inverse=True)
         # Each triangle's linear map from a point on it to the atlas.
         maps = np.linalg.solve(view.triangles[seen] + 1e-7 * np.eye(3), uv[seen]).astype(np.float32)
-        spots = np.zeros((HEIGHT, WIDTH, 2), np.float32)
+        spots: Array = np.zeros((HEIGHT, WIDTH, 2), np.float32)
         spots[on_body] = np.einsum("ni,nij->nj", view.points[on_body], maps[which])
         colours = cv2.remap(materials.atlas, spots[..., 0], spots[..., 1], cv2.INTER_LINEAR)
     world = cv2.transform(view.points, np.column_stack([view.rotation.T, view.eye]))
@@ -90,7 +90,7 @@ def _picture(rng: Random, view: View, albedo: Array) -> Array:
         facing = np.einsum("vui,vui->vu", view.normals, halfway) / np.sqrt(np.einsum("vui,vui->vu", halfway, halfway))
         highlights += lit * np.exp(float(rng.uniform(20, 200)) * np.maximum(facing - 1, -0.2))
     light *= 1 + float(rng.uniform(0, 0.15)) * _noise(rng, 110)
-    linear = np.square(albedo / np.float32(255)) * light[..., None] + (0.7 * gloss * highlights)[..., None]
+    linear: Array = np.square(albedo / np.float32(255)) * light[..., None] + (0.7 * gloss * highlights)[..., None]
     linear = cv2.GaussianBlur(linear, (0, 0), rng.uniform(0.45, 0.8))
     exposure = np.clip(rng.uniform(0.15, 0.42) / linear[::8, ::8].mean(), 0.7, 3)
     return cv2.convertScaleAbs(cv2.sqrt(np.maximum(linear, 0)), alpha=255 * exposure**0.5)
@@ -113,7 +113,8 @@ def _readings(rng: Random, view: View, albedo: Array) -> Array:
 
 def _inverse_depth(rng: Random, view: View, albedo: Array) -> Array:
     sensor = rng.choice(["structured", "stereo", "industrial"], p=[0.5, 0.35, 0.15])
-    values, seen = 1 / view.depth, _readings(rng, view, albedo)
+    values: Array = 1 / view.depth
+    seen: Array = _readings(rng, view, albedo)
     typical = float(np.median(values[::8, ::8]))
     if sensor == "industrial":
         return np.asarray(seen * (values + typical * float(rng.uniform(0, 0.0005)) * _noise(rng, 1)))
@@ -137,7 +138,7 @@ def _inverse_depth(rng: Random, view: View, albedo: Array) -> Array:
         values = 0.5 * (values + cv2.blur(values, (2, 2))) if rng.random() < 0.7 else values
     if rng.random() < 0.3:
         jumps = cv2.morphologyEx(values, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0.04 * typical
-        seen &= ~(jumps & (_noise(rng, 5) > -0.5))
+        seen = np.where(jumps & (_noise(rng, 5) > -0.5), 0, seen)
     return np.asarray(np.maximum(values, 0) * (seen > 0), np.float32)
 
 

@@ -46,7 +46,8 @@ def depth_channels(inverse_depth: Array, focal: float) -> list[Array]:
         side = 2 * radius + 1
         return cv2.boxFilter(values, -1, (side, side), normalize=False, borderType=cv2.BORDER_CONSTANT)
 
-    du, dv = np.zeros_like(valid), np.zeros_like(valid)
+    du: Array = np.zeros_like(valid)
+    dv: Array = np.zeros_like(valid)
     du[:, 1:-1] = (inverse_depth[:, 2:] - inverse_depth[:, :-2]) * valid[:, 2:] * valid[:, :-2]
     dv[1:-1] = (inverse_depth[2:] - inverse_depth[:-2]) * valid[2:] * valid[:-2]
     du, dv = (slope * depth * (focal / 2) for slope in (du, dv))

@@ -30,7 +30,7 @@ def _photograph(rng: Random, photographs: list[Array], width: int, height: int) 
     picture = photographs[rng.integers(len(photographs))]
     side = int(min(picture.shape[:2]) * rng.uniform(0.3, 1))
     v, u = (rng.integers(extent - side + 1) for extent in picture.shape[:2])
-    part = cv2.resize(picture[v : v + side, u : u + side], (width, height), interpolation=cv2.INTER_AREA)
+    part: Array = cv2.resize(picture[v : v + side, u : u + side], (width, height), interpolation=cv2.INTER_AREA)
     if part.ndim == 3:
         return np.asarray(part[..., rng.permutation(3)] / np.float32(255))
     stops = np.array([_paint(rng) for _ in range(rng.integers(2, 6))])
@@ -75,7 +75,7 @@ def _printed_tile(rng: Random, photographs: list[Array]) -> Array:
         tile[6:-6, 4:-4][keys[6:-6, 4:-4]] = _paint(rng)
         return tile
     _print_on(rng, tile, photographs)
-    return np.rot90(tile, rng.integers(4))
+    return np.rot90(tile, int(rng.integers(4)))
 
 
 def _surface(rng: Random, photographs: list[Array]) -> Array:
@@ -112,7 +112,7 @@ class Materials:
             return _bytes(_photograph(rng, self.photographs, 256, 256))
         if role == "container" and rng.random() < 0.7:
             return _bytes(_paint(rng) * (1 + 0.03 * textures.smooth_noise(rng, 32, 6, 6)[..., None]))
-        return self.surfaces[rng.integers(SURFACES)]
+        return self.surfaces[int(rng.integers(SURFACES))]
 
 
 def random_tiles(rng: Random, printed: float) -> Array:

@@ -15,7 +15,7 @@ DECAY_SHARE = 0.45  # of the steps
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
     """By Newton-Schulz iteration. It has no more rows than columns."""
-    result = (matrix / (matrix.norm() + 1e-12)).bfloat16()
+    result: Tensor = (matrix / (matrix.norm() + 1e-12)).bfloat16()
     for _ in range(5):
         gram = result @ result.T
         result = torch.addmm(result, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), result, beta=3.4445)

@@ -110,7 +110,7 @@ def with_cutout(rng: Random, frame: Frame, support: Array, cutout: Cutout) -> Fr
         cv2.warpAffine(np.ascontiguousarray(layers[..., layer]), matrix, (WIDTH, HEIGHT), flags=flags)
         for layer, flags in ((3, cv2.INTER_LINEAR), (4, cv2.INTER_LINEAR), (5, cv2.INTER_NEAREST))
     )
-    own = (rise > 0) * (1 + (rise - 1) * float(scale if cutout.upright else rng.uniform(0.2, 1.5)))
+    own: Array = (rise > 0) * (1 + (rise - 1) * float(scale if cutout.upright else rng.uniform(0.2, 1.5)))
     inside = coverage > 0.5
     others = inside & (frame.instances > 0) & (frame.instances != UNLABELLED)
     nearer = own * support > frame.inverse_depth

@@ -138,7 +138,7 @@ def _room(rng: Random, scene: Scene, beyond: float) -> None:
         )
     for _ in range(rng.choice([0, 0, 1, 2, 4])):
         axis, size = rng.integers(2), rng.uniform(0.02, 0.08, 3) * rng.choice([1, 1, 5])
-        size[rng.choice([1 - axis, 2])] = rng.uniform(0.9, 2)
+        size[rng.choice([1 - int(axis), 2])] = rng.uniform(0.9, 2)
         centre = np.append(rng.uniform(low, high), rng.uniform(-drop, 0.03) - size[2] / 2 * (size[2] < 0.9))
         centre[axis] = rng.choice([-1, 1] if axis == 0 else [1]) * (rng.uniform(0, 0.3) + size[axis] / 2)
         centre[axis] += np.sign(centre[axis]) * (

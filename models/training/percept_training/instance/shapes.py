@@ -112,7 +112,9 @@ def rod(rng: Random) -> Array:
 def bracket(rng: Random) -> Array:
     """Plates, rings and extrusions."""
     path = np.cumsum(rng.uniform(-0.06, 0.06, (rng.integers(2, 5), 2)), axis=0)
-    outline = shapely.LineString(path).buffer(rng.uniform(0.006, 0.022), 3, cap_style=rng.choice(["round", "square"]))
+    outline: shapely.geometry.base.BaseGeometry = shapely.LineString(path).buffer(
+        rng.uniform(0.006, 0.022), 3, cap_style=rng.choice(["round", "square"])
+    )
     if rng.random() < 0.5:
         eye, radius = shapely.Point(path[0]), rng.uniform(0.02, 0.05)
         outline = eye.buffer(radius, int(rng.choice([2, 5]))).union(outline if rng.random() < 0.5 else eye.buffer(0.01))
