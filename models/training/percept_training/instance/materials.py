@@ -93,7 +93,7 @@ def _surface(rng: Random, photographs: list[Array]) -> Array:
 
 
 def _bytes(colours: Array) -> Array:
-    return (255 * np.clip(colours, 0, 1)).astype(np.uint8)
+    return np.asarray((255 * np.clip(colours, 0, 1)).astype(np.uint8))
 
 
 class Materials:
@@ -103,7 +103,7 @@ class Materials:
             for index in range(TILES_ACROSS**2)
         ]
         self.atlas = np.vstack([np.hstack(row) for row in np.reshape(tiles, (TILES_ACROSS, -1, TILE, TILE, 3))])
-        self.surfaces = [_bytes(_surface(rng, photographs)) for _ in range(SURFACES)]
+        self.surfaces: list[Array] = [_bytes(_surface(rng, photographs)) for _ in range(SURFACES)]
         self.photographs = photographs
 
     def furniture(self, rng: Random, role: str) -> Array:
