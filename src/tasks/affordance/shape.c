@@ -167,29 +167,38 @@ bool tool_blade_is_implausible(const tool *one)
 bool tool_is_confirmed(const tool *one)
 {
     bool stands = one->mean_height > MAX(MIN_STANDING_HEIGHT, 2 * support_noise(&one->support));
-    bool is_compact = one->area > MIN_FILL * one->length * one->width;
+    bool is_tool_shaped = one->area > MIN_FILL * one->length * one->width && tool_is_long(one);
+    bool lies = is_tool_shaped && (tool_shows_in_depth(one) ? tool_has_handle_and_head(one) : holds_a_knife(one));
+    if (one->height > MAX_BULKY_HEIGHT && one->width > MAX_TOOL_WIDTH && one->confidence < MIN_BULKY_CONFIDENCE)
+        return holds_a_knife(one);
     if (one->source != TOOL_FROM_MASK && one->hole_share > MAX_HOLE_SHARE)
         return !one->touches_border && holds_a_knife(one) && one->confidence > MIN_UNMEASURED_CONFIDENCE;
     if (one->source == TOOL_FROM_OVERVIEW)
-        return one->confidence > MIN_CONFIDENCE && (stands || (is_compact && tool_has_handle_and_head(one))) &&
+        return one->confidence > MIN_CONFIDENCE && (stands || lies) &&
                !(one->touches_border && one->hole_share > MAX_BORDER_HOLE_SHARE);
     if (one->source == TOOL_FROM_SEGMENTER && !stands &&
         one->confidence < (tool_shows_in_depth(one) ? MIN_FLAT_CONFIDENCE : MIN_CONFIDENCE))
         return false;
     return one->areas[LABEL_GRASP] + head_area(one) > MIN_LABELLED_SHARE * one->area || holds_a_knife(one) ||
-           (tool_is_flat(one) && tool_is_long(one));
+           (stands && one->area < MAX_HANDLE_AREA) || (tool_is_flat(one) && tool_is_long(one));
+}
+
+static bool is_strip(const tool *one)
+{
+    return one->height < MAX_FLAT_HEIGHT && one->length > MIN_STRIP_ELONGATION * one->width;
 }
 
 /* Part of it looks like a blade, or it is a flat strip with a handle and nothing else. */
 static bool may_have_blade(const tool *one)
 {
-    bool is_strip = one->height < MAX_FLAT_HEIGHT && one->length > MIN_STRIP_ELONGATION * one->width;
     return is_sizeable(one, one->areas[LABEL_CUT]) ||
-           (is_strip && is_sizeable(one, one->areas[LABEL_GRASP]) && !is_sizeable(one, head_area(one)));
+           (is_strip(one) && is_sizeable(one, one->areas[LABEL_GRASP]) && !is_sizeable(one, head_area(one)));
 }
 
 bool tool_blade_is_uncertain(const tool *one)
 {
-    return may_have_blade(one) && !(is_sizeable(one, one->areas[LABEL_GRASP]) &&
-                                    is_sizeable(one, one->areas[LABEL_CUT]) && one->separation > MIN_SEPARATION);
+    bool has_both = is_sizeable(one, one->areas[LABEL_GRASP]) && is_sizeable(one, one->areas[LABEL_CUT]);
+    /* A blade alone, whose handle is hidden or was missed, can pass for a small knife. */
+    bool is_too_short = is_strip(one) && one->length < MIN_KNIFE_LENGTH;
+    return may_have_blade(one) && (!has_both || is_too_short || one->separation < MIN_SEPARATION);
 }

@@ -26,6 +26,9 @@ static const double MIN_FILL = 0.35;           /* of the rectangle with a flat p
 static const double MIN_END_RATIO = 0.15;      /* of the areas of a knife's handle and blade */
 static const float MIN_FLAT_SPREAD = 0.6F;     /* a flat part's probability, for it to spread over the support */
 static const double MIN_LABELLED_SHARE = 0.35; /* of a tool's area; a bowl's outside has no label */
+static const double MAX_HANDLE_AREA = 0.0015;  /* square metres; a smaller thing may be a piece of a tool */
+/* Something higher than this, in metres, and wider than a hand tool is more often a carton than a pot. */
+static const double MAX_BULKY_HEIGHT = 0.12, MIN_BULKY_CONFIDENCE = 0.85;
 
 /* What gets aligned crops, in metres. Depth keeps at most this share of the vote on such a tool. */
 static const double MIN_TOOL_LENGTH = 0.05, MAX_TOOL_LENGTH = 0.35, MAX_TOOL_WIDTH = 0.09, MIN_TOOL_ELONGATION = 1.4;
@@ -38,6 +41,7 @@ static const double MIN_PART_SHARE = 0.08; /* of its object's area */
 static const double MAX_FLAT_HEIGHT = 0.012, MIN_STRIP_ELONGATION = 4;
 /* The two halves of a bar are 3.46 standard deviations apart. */
 static const double MIN_SEPARATION = 2.0;
+static const double MIN_KNIFE_LENGTH = 0.135; /* metres, as the camera sees it */
 
 /* The sparse model's features and codes. A trained model depends on them, so a change needs `percept train affordance`
  * again. */
