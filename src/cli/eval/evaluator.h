@@ -24,7 +24,7 @@ percept_status evaluator_load(evaluator *eval, const task_row *task, const char 
 
 // clang-format off
 #define SEGMENTER_ROW(offset) {"segmenter", OPTION_TEXT, offset, "The model that finds the objects, or none.", \
-    "none", .form = "NAME|DIR", .max = 4000}
+    "objects", .form = "NAME|DIR", .max = 4000}
 // clang-format on
 
 /* The request's options are those of `query`, written name=value&..., and then each flag that was given and is also an
