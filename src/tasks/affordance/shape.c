@@ -198,7 +198,8 @@ static bool may_have_blade(const tool *one)
 bool tool_blade_is_uncertain(const tool *one)
 {
     bool has_both = is_sizeable(one, one->areas[LABEL_GRASP]) && is_sizeable(one, one->areas[LABEL_CUT]);
-    /* A blade alone, whose handle is hidden or was missed, can pass for a small knife. */
-    bool is_too_short = is_strip(one) && one->length < MIN_KNIFE_LENGTH;
+    /* A blade alone, whose handle was missed, can pass for a small knife, and most of a blade for a long handle. */
+    bool is_too_short = is_strip(one) && (one->length < MIN_KNIFE_LENGTH ||
+                                          one->areas[LABEL_CUT] < MIN_BLADE_RATIO * one->areas[LABEL_GRASP]);
     return may_have_blade(one) && (!has_both || is_too_short || one->separation < MIN_SEPARATION);
 }

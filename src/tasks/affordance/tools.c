@@ -193,8 +193,9 @@ static percept_status look_first(judging *work, const crop *overview)
         const tool *one = &map->tools[i];
         double cell = one->pixel_metres / overview->scale,
                cell_area = pow(one->pixel_metres / map->surface.how.scale_u, 2);
-        bool is_small = one->cells.width * one->cells.height * cell_area < MAX_FRAGMENT_AREA;
-        bool is_detailed = cell >= FINE_CELL_METRES && cell <= MAX_CELL_METRES;
+        double area = one->cells.width * one->cells.height * cell_area;
+        bool is_small = area < MAX_FRAGMENT_AREA;
+        bool is_detailed = (cell >= FINE_CELL_METRES && cell <= MAX_CELL_METRES) || area > MAX_CROPPED_AREA;
         double margin = is_small && one->source != TOOL_FROM_MASK ? FRAGMENT_MARGIN : CROP_MARGIN;
         work->crops[i][0] = is_detailed ? (crop){0} : crop_around(work, one, margin, CELL_METRES);
     }

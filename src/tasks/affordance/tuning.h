@@ -10,6 +10,7 @@ static const double CELL_METRES = 0.002, FINE_CELL_METRES = 0.0016, MAX_CELL_MET
 static const double MAX_ENLARGEMENT = 2.5;
 /* Metres round an object. One whose box is under this many square metres may be only the handle of a tool. */
 static const double CROP_MARGIN = 0.025, FRAGMENT_MARGIN = 0.06, MAX_FRAGMENT_AREA = 0.004;
+static const double MAX_CROPPED_AREA = 0.1; /* square metres; the first look is enough for a larger box */
 static const double STRIP_MARGIN = 0.03, SUPPORT_MARGIN = 0.05;
 /* Limits on a request's work: cells of the answer's grid, and the crops' area in the model's usual inputs. */
 enum { MAX_GRID_CELLS = 320 * 240, MAX_CROPPED_INPUTS = 4 };
@@ -42,6 +43,7 @@ static const double MAX_FLAT_HEIGHT = 0.012, MIN_STRIP_ELONGATION = 4;
 /* The two halves of a bar are 3.46 standard deviations apart. */
 static const double MIN_SEPARATION = 2.0;
 static const double MIN_KNIFE_LENGTH = 0.135; /* metres, as the camera sees it */
+static const double MIN_BLADE_RATIO = 0.55;   /* of a flat knife's blade to its handle, by area */
 
 /* The sparse model's features and codes. A trained model depends on them, so a change needs `percept train affordance`
  * again. */
