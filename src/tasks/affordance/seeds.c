@@ -81,7 +81,7 @@ static void mark_proposals(seeding *work, const crop *overview)
             if (!work->seeds[cell])
                 crop_probabilities(overview, how->source.u + (column + 0.5) / how->scale_u,
                                    how->source.v + (row + 0.5) / how->scale_v, probabilities);
-            work->marks[cell] = probabilities[LABEL_BACKGROUND] < MAX_LINKING_BACKGROUND;
+            work->marks[cell] = probabilities[LABEL_BACKGROUND] < MAX_PROPOSED_BACKGROUND;
         }
     }
 }

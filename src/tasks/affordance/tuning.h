@@ -19,6 +19,7 @@ enum { MAX_GRID_CELLS = 320 * 240, MAX_CROPPED_INPUTS = 4 };
 static const double MAX_MASKED_TOOL_AREA = 0.02, MIN_PROPOSAL_AREA = 2e-4;
 /* A cell links two others of a part while the background's probability is under this. */
 static const float MAX_LINKING_BACKGROUND = 0.7F;
+static const float MAX_PROPOSED_BACKGROUND = 0.4F; /* each proposal costs a crop */
 static const double MIN_CONFIDENCE = 0.65, MIN_STANDING_HEIGHT = 0.006;
 static const double MAX_HOLE_SHARE = 0.85, MIN_UNMEASURED_CONFIDENCE = 0.8;
 static const double MAX_BORDER_HOLE_SHARE = 0.25, MIN_FLAT_CONFIDENCE = 0.56;
