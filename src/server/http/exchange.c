@@ -2,6 +2,7 @@
 
 #include "server/http/access.h"
 #include "server/http/connection.h"
+#include "server/http/query.h"
 #include "server/http/spool.h"
 #include "server/routes/routes.h"
 
@@ -11,13 +12,6 @@
 
 /* Long enough to read what a client sent before it left. */
 enum { MIN_UPLOAD_MS = 500 };
-
-static enum MHD_Result take_query_option(void *context, enum MHD_ValueKind kind, const char *name, const char *value)
-{
-    request *req = context;
-    return (!*name && !value) || options_assign(&req->options, name, value ? value : "") == PERCEPT_OK ? MHD_YES
-                                                                                                       : MHD_NO;
-}
 
 /* Everything that can be refused from the headers alone is refused here, before the body takes any memory. */
 static percept_status admit(exchange *self, const char *method, const char *path)
@@ -39,8 +33,7 @@ static percept_status admit(exchange *self, const char *method, const char *path
     if (routed != PERCEPT_OK)
         return FAIL(error, routed, "%s", unrouted.detail);
     TRY(request_start_options(req, req->route->options));
-    MHD_get_connection_values(self->connection, MHD_GET_ARGUMENT_KIND, take_query_option, req);
-    TRY(error->status);
+    TRY(query_read(self->connection, &req->options));
     const char *encoding = exchange_header(self, "Content-Encoding");
     if (encoding && strcasecmp(encoding, "identity") != 0)
         return FAIL(error, PERCEPT_BAD_REQUEST, "Content-Encoding: send the body uncompressed");

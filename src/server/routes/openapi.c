@@ -114,9 +114,20 @@ static void add_response(cJSON *responses, const char *status, const char *meani
 {
     cJSON *response = cJSON_AddObjectToObject(responses, status);
     cJSON_AddStringToObject(response, "description", meaning);
-    cJSON *media = type ? cJSON_AddObjectToObject(cJSON_AddObjectToObject(response, "content"), type) : NULL;
-    if (schema)
+    if (!type)
+        return;
+    cJSON *content = cJSON_AddObjectToObject(response, "content"), *media = cJSON_AddObjectToObject(content, type);
+    if (schema) {
         add(media, "schema", REFERENCE, schema);
+    } else if (strcmp(type, "application/json") == 0) {
+        add(media, "schema", "{'type': 'object'}");
+    } else if (strncmp(type, "text/", strlen("text/")) == 0) {
+        add(media, "schema", "{'type': 'string'}");
+    } else {
+        /* Generators know a file by this type alone. */
+        add(media, "schema", BINARY);
+        add(content, "application/octet-stream", "{'schema': " BINARY "}");
+    }
 }
 
 static void add_operation(cJSON *paths, const route *described)
@@ -145,6 +156,16 @@ static void add_operation(cJSON *paths, const route *described)
     add_response(responses, "default", "Refused or failed; `detail` says why.", "application/problem+json", "Problem");
 }
 
+/* Generators take an allOf of one schema for another name of that schema, and lose the fields beside it. */
+static void mark_extensions(cJSON *json) /* NOLINT(misc-no-recursion): our own schemas are shallow */
+{
+    cJSON *bases = cJSON_GetObjectItemCaseSensitive(json, "allOf");
+    if (cJSON_GetArraySize(bases) == 1)
+        add(bases, NULL, "{'type': 'object'}");
+    for (cJSON *child = json ? json->child : NULL; child; child = child->next)
+        mark_extensions(child);
+}
+
 percept_status handle_openapi(request *req)
 {
     cJSON *json = cJSON_CreateObject();
@@ -170,5 +191,6 @@ percept_status handle_openapi(request *req)
             "}, 'next': " REFERENCE "}}",
             (*row)->plural, (*row)->plural, (*row)->schema, "Next");
     }
+    mark_extensions(schemas);
     return reply_json(req, 200, json);
 }
