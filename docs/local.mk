@@ -38,6 +38,7 @@ nobase_dist_doc_DATA = \
 	docs/reference/affordances.md \
 	docs/reference/answers.md \
 	docs/reference/api.md \
+	docs/reference/bins.md \
 	docs/reference/cameras.md \
 	docs/reference/collisions.md \
 	docs/reference/datasets.md \

@@ -33,6 +33,7 @@ typedef struct {
 } percept_box;
 
 typedef struct percept_scene percept_scene;
+typedef struct percept_bin percept_bin;
 
 /* A part is absent when it is all zero. */
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
     const percept_pose *camera_pose; /* in the frame that answers should use; NULL: the camera's own */
     percept_vector up;               /* against gravity, in the answer's frame; absent: see percept_scene_up */
     percept_scene *scene;            /* from percept_scene_attach; NULL: each task makes its own */
+    const percept_bin *bin;          /* only what is in it is answered; see bin.h */
 } percept_frame;
 
 typedef enum {

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { OPTION_MAX_NUMBERS = 8, OPTION_MAX_GROUPS = 6 };
+enum { OPTION_MAX_NUMBERS = 8, OPTION_MAX_GROUPS = 7 };
 
 typedef struct {
     int count; /* 0 when not given */

@@ -1,6 +1,7 @@
 #include "geometry/pose.h"
 
 #include "core/error.h"
+#include "core/json.h"
 
 /* Allows a quaternion typed with two decimals, such as 0.71,0,0,0.71. */
 static const double UNIT_TOLERANCE = 0.01;
@@ -71,4 +72,21 @@ percept_status pose_from_numbers(const double *numbers, int count, double max_me
     }
     pose->orientation = normalised((percept_quaternion){axis.x, axis.y, axis.z, w});
     return PERCEPT_OK;
+}
+
+static percept_status parse_orientation(const cJSON *json, double xyzw[4], percept_error *error)
+{
+    static const char *const components[] = {"x", "y", "z", "w", NULL};
+    TRY(json_check_keys(json, components, error));
+    for (int i = 0; i < 4; i++)
+        TRY(json_number(json, components[i], -1e6, 1e6, &xyzw[i], error));
+    return PERCEPT_OK;
+}
+
+percept_status pose_from_json(const cJSON *json, double max_metres, percept_pose *pose, percept_error *error)
+{
+    double numbers[7];
+    TRY(json_numbers(json, "position", 3, numbers, error));
+    TRY(error_within("orientation", parse_orientation(json_field(json, "orientation"), numbers + 3, error), error));
+    return pose_from_numbers(numbers, 7, max_metres, pose, error);
 }

@@ -4,7 +4,7 @@
 #include "model/instance_grouping.h"
 #include "model/instance_input.h"
 #include "model/instance_tuning.h"
-#include "scene/scene.h"
+#include "scene/container.h"
 
 #include <math.h>
 
@@ -121,6 +121,45 @@ void instances_measure(instance_map *map)
             one->area += end - u;
         }
     }
+}
+
+static bool is_contents(const container *bin, const percept_scene *scene, const instance_map *map, int number)
+{
+    const instance *one = &map->instances[number - 1];
+    int step = 1 + (int)sqrt(one->area / 400.0), count = 0, inside = 0, measured = 0, on_wall = 0;
+    for (int v = one->box.v; v < one->box.v + one->box.height; v += step) {
+        for (int u = one->box.u; u < one->box.u + one->box.width; u += step) {
+            if (map->numbers[(size_t)v * map->width + u] != number)
+                continue;
+            vec3 point = view_point(&scene->view, u, v);
+            count++;
+            inside += container_shows_inside(bin, &scene->view, u, v);
+            measured += point.z > 0;
+            on_wall += point.z > 0 && container_is_wall(bin, point, noise_total(&scene->noise, point.z));
+        }
+    }
+    return on_wall <= MAX_WALL_SHARE * measured && (!container_confines(bin) || 2 * inside > count);
+}
+
+percept_status instances_keep_to_container(percept_job *job, const percept_frame *frame, instance_map *map)
+{
+    const percept_scene *scene;
+    const container *bin;
+    if (!frame->depth.metres)
+        return PERCEPT_OK;
+    TRY(scene_of(job, frame, SCENE_SUPPORT, &scene));
+    TRY(scene_container(job, frame, &bin));
+    for (int number = 1; number <= map->count && (bin->is_found || bin->is_stored); number++) {
+        instance *one = &map->instances[number - 1];
+        if (is_contents(bin, scene, map, number))
+            continue;
+        for (size_t v = one->box.v; v < (size_t)one->box.v + one->box.height; v++) {
+            for (uint16_t *at = map->numbers + v * map->width + one->box.u, *end = at + one->box.width; at < end; at++)
+                *at = *at == number ? 0 : *at;
+        }
+        *one = (instance){0};
+    }
+    return PERCEPT_OK;
 }
 
 static percept_status compute(percept_job *job, const picture_network *network, const percept_frame *frame,

@@ -25,6 +25,9 @@ typedef struct {
 percept_status instances_find(percept_job *job, const picture_network *network, const percept_frame *frame,
                               instance_map *found);
 
+/* Empties the instances that are mostly a container's wall, or lie outside one to which answers are kept. */
+percept_status instances_keep_to_container(percept_job *job, const percept_frame *frame, instance_map *map);
+
 /* Sets each instance's box and area from the numbers. */
 void instances_measure(instance_map *map);
 

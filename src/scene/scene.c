@@ -1,6 +1,7 @@
 #include "scene/scene.h"
 
 #include "geometry/rigid.h"
+#include "scene/container.h"
 #include "scene/filter.h"
 #include "scene/support.h"
 
@@ -73,6 +74,9 @@ percept_status percept_scene_up(percept_job *job, const percept_frame *frame, pe
     if (vec3_length(*up) > 0)
         return PERCEPT_OK;
     TRY(scene_of(job, &own, SCENE_SUPPORT, &scene));
-    *up = scene->support.plane.normal;
+    const container *bin = NULL;
+    if (frame->bin || scene->support.kind != SUPPORT_SEEN)
+        TRY(scene_container(job, &own, &bin));
+    *up = bin && bin->is_found ? bin->pose.z : scene->support.plane.normal;
     return PERCEPT_OK;
 }

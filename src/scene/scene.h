@@ -39,6 +39,7 @@ struct percept_scene {
     plane_set planes;                 /* SCENE_PLANES */
     support_plane support;            /* SCENE_SUPPORT */
     struct kept_instances *instances; /* model/instances.c fills it, so that the scene needs no model */
+    struct kept_container *container; /* scene_container fills it */
 };
 
 /* The scene of a checked frame with depth, computed at least as far as `part`. It is the frame's own, if it has one. */

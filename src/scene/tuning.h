@@ -33,4 +33,18 @@ static const double MAX_OBJECT_HEIGHT = 0.35;    /* metres */
 static const double MIN_HIDDEN_THICKNESS = 0.05; /* metres; an object is also taken to be as thick as it is wide */
 static const double PARALLEL = 0.985, LEVEL = 0.94, FRONTAL = 0.8; /* the cosines of 10, 20 and 37 degrees */
 
+/* Containers. Lengths are in metres. */
+static const double MIN_BIN_WIDTH = 0.12, MIN_BIN_LENGTH = 0.18, MIN_BIN_HEIGHT = 0.025; /* to be recognised */
+static const double LEVEL_STEP = 0.0125, LEVELS_BELOW = 0.055; /* of the contours, from under the view's middle */
+static const double MIN_WALL_RISE = 0.015;
+/* Shares of the length in view along which a contour must run: each wall's, all together, and a divider's. */
+static const double MIN_WALL_COVER = 0.5, MIN_OUTLINE_COVER = 0.72, DIVIDER_COVER = 0.9;
+static const double RECOGNISED_WALL = 0.01, MAX_LIP = 0.015, OPEN_SIDE_MARGIN = 0.03;
+static const double MAX_FLOOR_ERROR = 0.04;    /* also how far a bin's floor may be over the table */
+static const double MIN_TABLE_SHARE = 0.1;     /* of the points, for a table to show beside a bin */
+static const double BIN_SIZE_TOLERANCE = 0.03; /* a share of the stored size */
+static const double MAX_BIN_SHIFT = 0.07;      /* from its given pose; it may also turn by 10 degrees */
+static const double MAX_WALL_SHARE = 0.7;      /* of an object's points; a flat part may lean on a wall */
+static const double MIN_RIM_SEEN = 0.3, MAX_RIM_SEEN_THROUGH = 0.15; /* shares of its length */
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "service/controller_poses.h"
 #include "service/reply.h"
+#include "store/resources/bin_document.h"
 
 #include <stdio.h>
 
@@ -73,6 +74,17 @@ void answer_add_heading(const char *task, const task_call *call, cJSON *json)
         return;
     json_add_rounded(json, "valid_fraction", call->frame.depth.valid_fraction, SCORE_DECIMALS);
     json_add_point(json, "up", call->up);
+    const char *const *bin_name = request_options(req, &bin_table);
+    if (!bin_name)
+        return;
+    const percept_found_bin *found = &call->bin;
+    cJSON *bin = json_add(json, "bin",
+                          found->bin.has_pose ? bin_document_describe(*bin_name, &found->bin, METRIC_DECIMALS)
+                                              : cJSON_CreateNull());
+    if (found->bin.has_pose) {
+        cJSON_AddBoolToObject(bin, "seen", found->is_seen);
+        json_add_rounded(bin, "fill", found->fill, SCORE_DECIMALS);
+    }
 }
 
 void answer_add_timing(const request *req, cJSON *json)

@@ -3,6 +3,7 @@
 #include "geometry/vector.h"
 #include "image/cloud_file.h"
 #include "service/controller_poses.h"
+#include "store/resources/bin_document.h"
 #include "store/resources/camera_document.h"
 
 #include <string.h>
@@ -73,6 +74,15 @@ const option_table roi_table = {
     sizeof(option_numbers),
 };
 
+const option_table bin_table = {
+    (const option_row[]){
+        {"bin", OPTION_NAME, 0,
+         .meaning = "A stored bin. Only what is in it is answered, and its walls are obstacles."},
+        {0},
+    },
+    sizeof(const char *),
+};
+
 static bool given(const request *req, const char *name)
 {
     return options_given(&req->options, name) || request_find_file(req, name);
@@ -81,10 +91,19 @@ static bool given(const request *req, const char *name)
 static percept_status check_companions(request *req)
 {
     static const char *const needs[][2] = {
-        {"image_format", "image"},      {"image_format", "image_size"}, {"image_size", "image_format"},
-        {"depth_format", "depth"},      {"depth_format", "depth_size"}, {"depth_size", "depth_format"},
-        {"depth_scale", "depth"},       {"intrinsics", "depth"},        {"max_age_ms", "captured_at"},
-        {"image_step", "image_format"}, {"depth_step", "depth_format"}, {"up", "depth"},
+        {"image_format", "image"},
+        {"image_format", "image_size"},
+        {"image_size", "image_format"},
+        {"depth_format", "depth"},
+        {"depth_format", "depth_size"},
+        {"depth_size", "depth_format"},
+        {"depth_scale", "depth"},
+        {"intrinsics", "depth"},
+        {"max_age_ms", "captured_at"},
+        {"image_step", "image_format"},
+        {"depth_step", "depth_format"},
+        {"up", "depth"},
+        {"bin", "depth"},
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++) {
         if (given(req, needs[i][0]) && !given(req, needs[i][1]))
@@ -257,6 +276,20 @@ static percept_status read_roi(request *req, percept_box *box)
     return PERCEPT_OK;
 }
 
+static percept_status load_bin(request *req, percept_frame *frame)
+{
+    const char *const *name = request_options(req, &bin_table), *text;
+    percept_job *job = req->job;
+    if (!name || !*name)
+        return PERCEPT_OK;
+    percept_bin *bin = job_alloc(job, 1, sizeof *bin);
+    TRY((frame->bin = bin) ? request_named_document(req, BIN_KIND, *name, &text) : job_failure(job));
+    TRY(error_within("bin", bin_document_parse(text, strlen(text), bin, &job->error), &job->error));
+    if (bin->has_pose && !frame->camera_pose)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "bin: its pose is in the robot's frame, so it needs frame=robot");
+    return PERCEPT_OK;
+}
+
 percept_status posted_frame_read(request *req, percept_frame *frame)
 {
     const geometry_options *options = request_options(req, &geometry_table);
@@ -272,6 +305,7 @@ percept_status posted_frame_read(request *req, percept_frame *frame)
     TRY(check_age(req));
     TRY(load_camera(req, &camera));
     TRY(place_camera(req, &camera, frame));
+    TRY(load_bin(req, frame));
     frame->up = vec3_from(options->up.values);
     if (options->up.count && !(vec3_length(frame->up) > 0))
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "up: it has no direction; give x,y,z");

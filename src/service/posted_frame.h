@@ -31,7 +31,10 @@ extern const option_table geometry_table;
 /* For the routes that can look in a part of the frame. It fills one option_numbers. */
 extern const option_table roi_table;
 
-/* Needs all three tables. The frame belongs to the request's job. */
+/* For the routes that can keep to a stored bin. It fills one name. */
+extern const option_table bin_table;
+
+/* Needs the first three tables. The frame belongs to the request's job. */
 percept_status posted_frame_read(request *req, percept_frame *frame);
 
 /* For routes that take images and nothing else, with the picture table: check once, then read each file. */

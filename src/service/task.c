@@ -28,6 +28,8 @@ percept_status task_run(const task_row *task, request *req, const percept_frame 
     if (call->frame.depth.metres) {
         TRY(percept_scene_attach(req->job, &call->frame));
         TRY(percept_scene_up(req->job, &call->frame, &call->up));
+        if (request_options(req, &bin_table))
+            TRY(percept_find_bin(req->job, &call->frame, &call->bin));
     }
     TRY(target_apply(req, &call->frame, &call->missed_target));
     return task->run(call);

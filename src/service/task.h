@@ -5,12 +5,15 @@
 #include "core/json_write.h"
 #include "service/posted_frame.h"
 
+#include <percept/bin.h>
+
 typedef struct {
     request *req;
     percept_job *job;
     const void *options; /* the struct of the row's first table */
     percept_frame frame;
     percept_vector up;                   /* if the frame has depth */
+    percept_found_bin bin;               /* likewise, if the task has the bin table */
     const void *model;                   /* of the row's model_kind */
     void *found;                         /* found_size bytes, zeroed */
     const char *model_name, *frame_name; /* for the answer; `run` may change them */

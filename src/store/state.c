@@ -20,7 +20,9 @@ const database_format state_format = {
         "CREATE TABLE views (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, name TEXT NOT NULL, "
         "created_at TEXT NOT NULL, digest TEXT NOT NULL, length REAL NOT NULL, model_hash TEXT NOT NULL, "
         "descriptor BLOB NOT NULL, photograph BLOB NOT NULL, UNIQUE (kind, name, digest), "
-        "FOREIGN KEY (kind, name) REFERENCES documents ON DELETE CASCADE) STRICT",
+        "FOREIGN KEY (kind, name) REFERENCES documents ON DELETE CASCADE) STRICT; "
+        "CREATE TABLE taught_grasps (kind TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, "
+        "PRIMARY KEY (kind, name), FOREIGN KEY (kind, name) REFERENCES documents ON DELETE CASCADE) STRICT",
         NULL,
     },
 };

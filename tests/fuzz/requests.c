@@ -2,6 +2,7 @@
 #include "core/option.h"
 #include "image/raster.h"
 #include "server/http/multipart.h"
+#include "store/resources/bin_document.h"
 #include "store/resources/camera_document.h"
 #include "store/resources/gripper_document.h"
 #include "targets.h"
@@ -44,6 +45,8 @@ static percept_status take_part(void *context, const char *name, const char *byt
     option_set *set = context;
     if (strcmp(name, CAMERA_KIND) == 0)
         return camera_document_parse(bytes, size, &(stored_camera){0}, set->error);
+    if (strcmp(name, BIN_KIND) == 0)
+        return bin_document_parse(bytes, size, &(percept_bin){0}, set->error);
     if (strcmp(name, GRIPPER_KIND) == 0)
         return gripper_document_parse(bytes, size, &(percept_gripper){0}, set->error);
     const char *text = arena_copy(set->arena, bytes, size, set->error);

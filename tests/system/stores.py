@@ -20,7 +20,11 @@ def furnish(daemon, mark=0):
     for name in ("wrist", f"only-{mark}"):
         assert daemon.put(f"/v1/cameras/{name}", json=CAMERA | {"depth_scale": 0.001 / (1 + mark)}).ok
     assert daemon.put("/v1/grippers/g", json={"max_opening": 0.1 + mark / 100}).ok
+    daemon.request("DELETE", "/v1/objects/block/grasps")
     assert daemon.put(f"/v1/objects/block?unit={'cm' if mark % 2 else 'mm'}", data=BLOCK).ok
+    assert daemon.put("/v1/bins/b", json={"inner_size": [0.4, 0.3, 0.1 + mark / 100], "wall": 0.005}).ok
+    grasp = {"position": [0, 0, mark / 100], "orientation": {"x": 0, "y": 0, "z": 0, "w": 1}, "gripper": "g"}
+    assert daemon.put("/v1/objects/block/grasps", json={"grasps": [grasp]}).ok
     for name in ("block", f"only-{mark}"):
         assert daemon.post_frame(f"/v1/objects/{name}/views", image=place(mark), mask=MIDDLE).ok
     for name in ("site", f"only-{mark}"):
@@ -31,10 +35,11 @@ def furnish(daemon, mark=0):
 
 def documents(daemon):
     """Without the views' ids, which a merge may change."""
-    found = {kind: ok(daemon.get(f"/v1/{kind}?limit=400"))[kind] for kind in ("cameras", "grippers", "objects")}
+    found = {kind: ok(daemon.get(f"/v1/{kind}?limit=400"))[kind] for kind in ("cameras", "grippers", "bins", "objects")}
     for item in found["objects"]:
         views = ok(daemon.get(f"/v1/objects/{item['name']}/views"))["views"]
         item["views"] = [(view["created_at"], daemon.get(view["links"]["image"]).content) for view in views]
+        item["grasps"] = ok(daemon.get(f"/v1/objects/{item['name']}/grasps"))["grasps"]
     return found
 
 

@@ -4,7 +4,6 @@ import json
 import re
 from unittest import mock
 
-import cv2
 import numpy as np
 import pytest
 
@@ -20,11 +19,6 @@ TOUCHING = (
     Solid((0.066, 0.02), (0.08, 0.11, 0.11), yaw=0.3, colour=(0.15, 0.3, 0.7)),
     Solid((-0.02, -0.13), (0.16, 0.04, 0.04), yaw=-0.4, colour=(0.15, 0.5, 0.25), is_rod=True),
 )
-TOTE_RIMS = {
-    "full": [(195, 15), (470, 15), (555, 478), (115, 478)],
-    "sparse0": [(167, 39), (437, 37), (512, 472), (110, 460)],
-    "sparse1": [(165, 50), (475, 50), (600, 435), (45, 435)],
-}
 SENSES = {"both": ("image", "depth", "intrinsics"), "image": ("image",), "depth": ("depth", "intrinsics")}
 
 
@@ -47,16 +41,13 @@ def test_a_bare_table_has_no_segment(server, senses, tilt, grain):
     assert ask(server, senses, camera=Camera(tilt=tilt), grain=grain)["segments"] == []
 
 
-@pytest.mark.parametrize("name", TOTE_RIMS)
-def test_no_segment_lies_inside_a_real_empty_tote(server, real_data, name):
-    """The machinery beside two of them does get segments."""
+@pytest.mark.parametrize("name", ["full", "sparse0", "sparse1"])
+def test_a_real_empty_tote_and_the_machinery_beside_it_get_no_segment(server, real_data, name):
     folder = real_data / "clutter/arc_tote"
     stored = json.loads((folder / f"{name}_empty_camera.json").read_text())
     image, depth = ((folder / f"{name}_empty{suffix}").read_bytes() for suffix in (".jpg", "_depth.png"))
     fields = {key: stored[key] for key in ("intrinsics", "depth_scale")}
-    numbers = instances_of(ok(server.segments(image=image, depth=depth, include="instances", **fields)))
-    inside = cv2.fillConvexPoly(np.zeros(numbers.shape, np.uint8), np.array(TOTE_RIMS[name]), 1)
-    assert not numbers[inside > 0].any()
+    assert ok(server.segments(image=image, depth=depth, **fields))["segments"] == []
 
 
 @pytest.mark.uninstrumented

@@ -1,6 +1,7 @@
 #include "core/json.h"
 #include "geometry/mesh/formats.h"
 #include "service/resources/resource.h"
+#include "store/resources/taught_grasps.h"
 
 #include <string.h>
 
@@ -56,6 +57,19 @@ static percept_status prepare_object(request *req)
     return status;
 }
 
+static void commit_objects(request *const *batch, int count)
+{
+    for (int i = 0; i < count; i++) {
+        request *req = batch[i];
+        percept_job *job = req->job;
+        const char *document = arena_copy(&job->arena, req->reply.body, req->reply.size, &job->error);
+        if (document && taught_grasps_guard_mesh(req->state, req->names[0], document, &job->error) == PERCEPT_OK)
+            document_commit(&req, 1);
+        else
+            request_conclude(req, job_failure(job));
+    }
+}
+
 static percept_status get_mesh(request *req)
 {
     state_document stored;
@@ -69,7 +83,7 @@ static percept_status get_mesh(request *req)
 
 static const route routes[] = {
     {"PUT", "/v1/objects/{name}", "putObject", "Store or replace an object's mesh.", QUEUE_FILES, prepare_object,
-     document_commit, .options = {&upload_table},
+     commit_objects, .options = {&upload_table},
      .files = (const input_row[]){{"mesh", .meaning = "A PLY, STL or OBJ file."}, {0}}, .reply_schema = "Object",
      .kind = OBJECT_KIND, .creates = true},
     {"GET", "/v1/objects/{name}/mesh", "getObjectMesh", "An object's mesh and its colours, as binary PLY in metres.",

@@ -113,7 +113,7 @@ const task_row affordance_task = {
     "Find what each part of the tools on a table is for.",
     "AffordanceAnswer",
     .inputs = (const input_row[]){{"depth", .meaning = DEPTH_MEANING}, {"image", .meaning = IMAGE_MEANING}, {0}},
-    .options = {&affordance_table, &geometry_table, &roi_table, &picture_table},
+    .options = {&affordance_table, &geometry_table, &roi_table, &bin_table, &picture_table},
     .model_kind = "affordance",
     .loader = &loader,
     .found_size = sizeof(percept_affordances),

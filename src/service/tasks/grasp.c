@@ -105,7 +105,7 @@ const task_row grasp_task = {
             {"mask", .meaning = "A picture of the frame's size. Grasps are centred where it is not black."},
             {0},
         },
-    .options = {&grasp_table, &geometry_table, &roi_table, &picture_table},
+    .options = {&grasp_table, &geometry_table, &roi_table, &bin_table, &picture_table},
     .model_kind = "grasp",
     .loader = &loader,
     .found_size = sizeof(percept_grasps),

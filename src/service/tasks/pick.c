@@ -114,7 +114,7 @@ const task_row pick_task = {
             {"mask", .meaning = "A picture of the frame's size. The fingers close on what is not black there."},
             {0},
         },
-    .options = {&pick_table, &geometry_table, &roi_table, &picture_table},
+    .options = {&pick_table, &geometry_table, &roi_table, &bin_table, &picture_table},
     .model_kind = "grasp",
     .found_size = sizeof(percept_picks),
     .run = run,

@@ -140,7 +140,7 @@ const task_row segment_task = {
     "Tell the objects in a frame apart, or label each pixel with its class.",
     "SegmentAnswer",
     .inputs = (const input_row[]){{"image", .meaning = IMAGE_MEANING}, {"depth", .meaning = DEPTH_MEANING}, {0}},
-    .options = {&segment_table, &geometry_table, &roi_table, &picture_table},
+    .options = {&segment_table, &geometry_table, &roi_table, &bin_table, &picture_table},
     .model_kind = "segment",
     .loader = &loader,
     .found_size = sizeof(segment_result),

@@ -55,30 +55,13 @@ static percept_status parse_optics(const cJSON *json, bool is_stored, int *width
     return is_stored ? PERCEPT_OK : lens_check(optics, *width, *height, error);
 }
 
-static percept_status parse_orientation(const cJSON *json, double xyzw[4], percept_error *error)
-{
-    static const char *const components[] = {"x", "y", "z", "w", NULL};
-    TRY(json_check_keys(json, components, error));
-    for (int i = 0; i < 4; i++)
-        TRY(json_number(json, components[i], -1e6, 1e6, &xyzw[i], error));
-    return PERCEPT_OK;
-}
-
-static percept_status parse_pose(const cJSON *json, double max_metres, percept_pose *pose, percept_error *error)
-{
-    double numbers[7];
-    TRY(json_numbers(json, "position", 3, numbers, error));
-    TRY(error_within("orientation", parse_orientation(json_field(json, "orientation"), numbers + 3, error), error));
-    return pose_from_numbers(numbers, 7, max_metres, pose, error);
-}
-
 static percept_status parse_mounting(const cJSON *json, stored_camera *camera, percept_error *error)
 {
     int parent;
     TRY(json_check_keys(json, (const char *[]){"parent", "position", "orientation", NULL}, error));
     TRY(json_choice(json, "parent", camera_parent_names, &parent, error));
     camera->parent = parent;
-    return parse_pose(json, parent == MOUNT_BASE ? MAX_BASE_METRES : MAX_WRIST_METRES, &camera->mounting, error);
+    return pose_from_json(json, parent == MOUNT_BASE ? MAX_BASE_METRES : MAX_WRIST_METRES, &camera->mounting, error);
 }
 
 static percept_status parse_depth_camera(const cJSON *json, bool is_stored, percept_depth_camera *camera,
@@ -88,7 +71,7 @@ static percept_status parse_depth_camera(const cJSON *json, bool is_stored, perc
                                          "distortion", "position", "orientation", NULL};
     TRY(json_check_keys(json, fields, error));
     TRY(parse_optics(json, is_stored, &camera->width, &camera->height, &camera->optics, error));
-    TRY(parse_pose(json, MAX_BASELINE_METRES, &camera->pose, error));
+    TRY(pose_from_json(json, MAX_BASELINE_METRES, &camera->pose, error));
     /* Half a turn about z is a sensor that is built in upside down. */
     percept_quaternion q = camera->pose.orientation;
     if (1 - 2 * (q.x * q.x + q.y * q.y) < cos(MAX_VERGENCE))

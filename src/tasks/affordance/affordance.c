@@ -3,6 +3,7 @@
 #include "geometry/frame.h"
 #include "image/probability_maps.h"
 #include "model/segments.h"
+#include "scene/container.h"
 #include "tasks/affordance/model.h"
 #include "tasks/affordance/tools.h"
 
@@ -155,6 +156,7 @@ percept_status percept_find_affordances(percept_job *job, const percept_affordan
     TRY(percept_frame_check(job, frame, &whole));
     TRY(frame_check_range(job, frame));
     TRY(percept_scene_attach(job, frame));
+    TRY(container_narrow_mask(job, frame));
     TRY(height_map_create(job, frame, &request, &surface));
     TRY(job_end_stage(job, "prepare"));
     uint8_t *labels = job_zeroed(job, whole.width, whole.height);

@@ -35,6 +35,7 @@ static percept_status find_objects(percept_job *job, const percept_segment_model
                         "crf: it refines classes, so name a segmenter of classes as the model");
     instance_map map;
     TRY(instances_find(job, &model->network, frame, &map));
+    TRY(instances_keep_to_container(job, frame, &map));
     return object_segments_list(job, &map, frame->roi, options->min_area, found);
 }
 
@@ -45,6 +46,8 @@ percept_status percept_find_segments(percept_job *job, const percept_segment_mod
     TRY(percept_frame_check(job, frame, &whole));
     if (percept_segment_finds_instances(model)) {
         TRY(find_objects(job, model, frame, options, found));
+    } else if (frame->bin) {
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "bin: it has no effect with a segmenter of classes");
     } else {
         score_grid grid;
         uint8_t *labels;
