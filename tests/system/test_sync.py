@@ -14,12 +14,12 @@ def test_what_one_node_stores_reaches_the_others(cluster, sample):  # noqa: F811
     a, b = nodes.values()
     furnish(a, 0), furnish(b, 1)
     source, maps = contents(a), contents(b)["maps"]
-    assert "b: stored 5, and kept 2 more" in percept("sync", "a", "--url", proxy.url)
+    assert "b: stored 6, and kept 2 more" in percept("sync", "a", "--url", proxy.url)
     assert names(b, "cameras") == ["only-0", "only-1", "wrist"]
     assert ok(b.get("/v1/cameras/wrist")) == ok(a.get("/v1/cameras/wrist"))
     frame = {"depth": sample["depth"], "camera": "only-0", "object": "block"}
     assert ok(b.post_frame("/v1/poses", **frame))["poses"][0]["score"] > 0.9
-    assert "b: stored 5, deleted 2" in percept("sync", "a", "--url", proxy.url, "--delete")
+    assert "b: stored 6, deleted 2" in percept("sync", "a", "--url", proxy.url, "--delete")
     assert documents(b) == documents(a)
     assert (contents(a), contents(b)["maps"]) == (source, maps)
 
