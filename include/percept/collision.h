@@ -1,5 +1,6 @@
 /* Whether what an arm carries will pass through a machine's door, in a straight advance along the camera's axis.
- * This is no safety-rated function. docs/reference/collisions.md gives the options and limits. */
+ * It is judged from a picture; path.h judges any path from depth. This is no safety-rated function.
+ * docs/reference/collisions.md gives the options and limits. */
 #ifndef PERCEPT_COLLISION_H
 #define PERCEPT_COLLISION_H
 
@@ -32,7 +33,6 @@ extern const percept_collision_options percept_collision_defaults;
 /* Zero is not `clear`, so that a result which was never filled in moves no robot. */
 typedef enum { PERCEPT_VERDICT_UNKNOWN, PERCEPT_VERDICT_COLLISION, PERCEPT_VERDICT_CLEAR } percept_verdict;
 
-/* In the order in which they are checked. */
 #define PERCEPT_COLLISION_REASONS(X)                                                                                   \
     X(PERCEPT_COLLISION_RANGE_MISSING, "range_missing")                                                                \
     X(PERCEPT_COLLISION_RANGE_OUTSIDE, "range_outside_window")                                                         \
@@ -46,7 +46,8 @@ typedef enum { PERCEPT_VERDICT_UNKNOWN, PERCEPT_VERDICT_COLLISION, PERCEPT_VERDI
     X(PERCEPT_COLLISION_DISAGREEMENT, "disagreement")                                                                  \
     X(PERCEPT_COLLISION_EDGE_HIDDEN, "edge_hidden")                                                                    \
     X(PERCEPT_COLLISION_EDGE_DOUBTFUL, "edge_doubtful")                                                                \
-    X(PERCEPT_COLLISION_ROOM, "room_to_pass")
+    X(PERCEPT_COLLISION_ROOM, "room_to_pass")                                                                          \
+    X(PERCEPT_COLLISION_OBSTRUCTED, "obstructed")
 
 #define PERCEPT_COLLISION_REASON_CONSTANT(constant, name) constant,
 typedef enum {

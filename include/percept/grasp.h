@@ -2,7 +2,7 @@
 #ifndef PERCEPT_GRASP_H
 #define PERCEPT_GRASP_H
 
-#include <percept/frame.h>
+#include <percept/gripper.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,23 +15,6 @@ typedef struct percept_grasp_model percept_grasp_model;
 percept_status percept_grasp_model_load(const char *folder, const char *kernels, percept_grasp_model **model,
                                         percept_error *error);
 void percept_grasp_model_destroy(percept_grasp_model *model);
-
-/* Two parallel fingers, in metres. The hand behind them is taken to span both when they are fully open, and to be
- * twice as wide as one. */
-typedef struct {
-    double max_opening;
-    double finger_width;     /* of a pad, across the closing direction */
-    double finger_thickness; /* along it */
-    double finger_length;    /* from the hand to the tips */
-    double clearance;        /* the least gap to the table, the object and its neighbours, on the way in */
-} percept_gripper;
-
-#define PERCEPT_DEFAULT_GRIPPER                                                                                        \
-    {                                                                                                                  \
-        0.085, 0.02, 0.01, 0.05, 0.002                                                                                 \
-    }
-
-percept_status percept_gripper_check(const percept_gripper *gripper, percept_error *error);
 
 typedef struct {
     int count;               /* the most grasps to give */

@@ -86,14 +86,13 @@ static percept_status check_text(const option_row *row, const char *text, percep
     return PERCEPT_OK;
 }
 
-static percept_status parse(option_set *set, const option_row *row, void *values, const char *given)
+static percept_status parse(option_set *set, const option_row *row, void *field, const char *given)
 {
     char *text = arena_copy(set->arena, given, strlen(given), set->error);
     if (!text)
         return failure(set->error);
     if (row->type != OPTION_TEXT)
         text = text_trim(text);
-    void *field = (char *)values + row->offset;
     double number;
     switch (row->type) {
     case OPTION_SWITCH:
@@ -122,7 +121,7 @@ percept_status options_add(option_set *set, const option_row *rows, void *values
     set->groups[set->group_count++] = (option_group){.rows = rows, .values = values};
     for (const option_row *row = rows; row->name; row++) {
         if (row->fallback)
-            TRY(parse(set, row, values, row->fallback));
+            TRY(parse(set, row, (char *)values + row->offset, row->fallback));
     }
     return PERCEPT_OK;
 }
@@ -154,10 +153,21 @@ static percept_status refuse_unknown(const option_set *set, const char *name)
 {
     char known[400] = "";
     for (int group = 0; group < set->group_count; group++) {
-        for (const option_row *row = set->groups[group].rows; row->name; row++)
-            text_append_item(known, sizeof known, row->name);
+        for (const option_row *row = set->groups[group].rows; row->name; row++) {
+            if (options_find(set, row->name) == row)
+                text_append_item(known, sizeof known, row->name);
+        }
     }
     return FAIL(set->error, PERCEPT_BAD_OPTION, "%.64s: unknown option; this takes %s", name, *known ? known : "none");
+}
+
+static percept_status append(option_set *set, const option_row *row, option_list *list, const char *text)
+{
+    if (list->count == row->max_repeats)
+        return FAIL(set->error, PERCEPT_BAD_OPTION, "%s: give it at most %d times", row->name, row->max_repeats);
+    if (!list->items && !(list->items = arena_alloc(set->arena, row->max_repeats, sizeof *list->items, set->error)))
+        return failure(set->error);
+    return parse(set, row, &list->items[list->count++], text);
 }
 
 percept_status options_assign(option_set *set, const char *name, const char *text)
@@ -166,8 +176,10 @@ percept_status options_assign(option_set *set, const char *name, const char *tex
     if (!locate(set, name, &index, &row))
         return refuse_unknown(set, name);
     option_group *group = &set->groups[index];
-    if (group->given >> row & 1)
+    const option_row *found = &group->rows[row];
+    void *field = (char *)group->values + found->offset;
+    if (group->given >> row & 1 && !found->max_repeats)
         return FAIL(set->error, PERCEPT_BAD_OPTION, "%s: given twice; give it once", name);
     group->given |= (uint64_t)1 << row;
-    return parse(set, &group->rows[row], group->values, text);
+    return found->max_repeats ? append(set, found, field, text) : parse(set, found, field, text);
 }

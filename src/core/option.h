@@ -7,12 +7,22 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { OPTION_MAX_NUMBERS = 8, OPTION_MAX_GROUPS = 7 };
+enum { OPTION_MAX_NUMBERS = 8, OPTION_MAX_GROUPS = 8 };
 
 typedef struct {
     int count; /* 0 when not given */
     double values[OPTION_MAX_NUMBERS];
 } option_numbers;
+
+typedef union {
+    option_numbers numbers;
+    const char *text;
+} option_value;
+
+typedef struct {
+    int count;
+    option_value *items; /* in the order given */
+} option_list;
 
 /* Each type names the C type of the field that it fills. */
 typedef enum {
@@ -38,6 +48,7 @@ typedef struct {
     double min, max;
     int min_count, max_count;
     const char *const *choices; /* ends with NULL */
+    int max_repeats;            /* unless 0, it may be given this many times, and its field is an option_list */
 } option_row;
 
 /* A table and the struct that it fills. */
@@ -54,7 +65,7 @@ typedef struct {
     percept_error *error;
 } option_set;
 
-/* Adds a table and writes its defaults into `values`. */
+/* Adds a table and writes its defaults into `values`. A row hides any of the same name in a later table. */
 percept_status options_add(option_set *set, const option_row *rows, void *values);
 
 /* Refuses a name that is unknown or already given, and a value that its row does not allow. */

@@ -18,7 +18,7 @@ percept_status task_run(const task_row *task, request *req, const percept_frame 
     }
     if (frame) {
         call->frame = *frame;
-    } else if (request_options(req, &geometry_table)) {
+    } else if (!task->inputs->repeats && request_options(req, &geometry_table)) {
         TRY(posted_frame_read(req, &call->frame));
     } else if (!task->inputs->repeats) {
         TRY(posted_images_check(req, 1));

@@ -48,7 +48,7 @@ static percept_status take_part(void *context, const char *name, const char *byt
     if (strcmp(name, BIN_KIND) == 0)
         return bin_document_parse(bytes, size, &(percept_bin){0}, set->error);
     if (strcmp(name, GRIPPER_KIND) == 0)
-        return gripper_document_parse(bytes, size, &(percept_gripper){0}, set->error);
+        return gripper_document_parse(bytes, size, &(stored_gripper){0}, set->error);
     const char *text = arena_copy(set->arena, bytes, size, set->error);
     return text ? options_assign(set, name, text) : failure(set->error);
 }

@@ -124,11 +124,18 @@ def test_the_gripper_counts(daemon):
 
 
 def test_cables_that_cut_the_frame_in_pieces_leave_the_verdict(daemon):
-    cables = [cable((-200, 60), (200, -70)), cable((90, -140), (130, 140))]
+    cables = [cable((-200, 10), (200, -110)), cable((-90, -140), (-50, 140))]
     for gap in (-6, 20):
         answer = check(daemon, paint(DOOR, carried(90 - gap), cover=cables))
         assert answer["verdict"] == ("clear" if gap > 0 else "collision")
         assert gap - 3 < answer["clearance"] < gap + 1
+
+
+def test_anything_but_the_arm_that_is_in_the_way_is_unknown(daemon):
+    arm = shapely.box(-200, -10, -40, 10)
+    assert check(daemon, paint(DOOR, carried(), cover=[arm]))["verdict"] == "clear"
+    for thing in (cable((10, -140), (0, 140)), shapely.box(5, 15, 25, 90), shapely.box(33, -5, 120, 5)):
+        assert outcome(check(daemon, paint(DOOR, carried(), cover=[arm, thing]))) == ("unknown", "obstructed")
 
 
 def test_a_notch_whose_corner_is_hidden_is_completed(daemon):

@@ -43,6 +43,7 @@ def assert_free(grasp, solids, camera, gripper=DEFAULT):
 def test_storing(server, sample):
     assert ok(server.put("/v1/grippers/g", json={"max_opening": 0.1}), 201) == DEFAULT | {
         "name": "g",
+        "type": "parallel",
         "max_opening": 0.1,
     }
     ok(server.put("/v1/grippers/g", data=server.get("/v1/grippers/g").content))
@@ -56,6 +57,30 @@ def test_storing(server, sample):
     refused(server.grasps(image=sample["image"], gripper="g"), 400, "gripper", "depth")
     assert server.request("DELETE", "/v1/grippers/g").status_code == 204
     refused(server.grasps(**sample, gripper="g"), 400, "gripper")
+
+
+def test_storing_a_cup_with_a_body(server):
+    turned = {"position": [0, 0.01, -0.2], "orientation": {"x": 0, "y": 0.6, "z": 0, "w": 0.8}}
+    body = [{"cylinder": [0.01, 0.1], "position": [0, 0, -0.07]}, {"cuboid": [0.1, 0.08, 0.06]} | turned]
+    cup = {"type": "suction", "cup_diameter": 0.03}
+    stored = ok(server.put("/v1/grippers/cup", json=cup | {"body": body}), 201)
+    body[0]["orientation"] = {"x": 0, "y": 0, "z": 0, "w": 1}
+    assert stored == cup | {"name": "cup", "cup_length": 0.02, "clearance": 0.002, "body": body}
+    assert ok(server.put("/v1/grippers/cup", json=stored)) == stored
+    here = {"position": [0, 0, 0]}
+    for fields, word in (
+        ({"type": "suction"}, "cup_diameter"),
+        (cup | {"max_opening": 0.1}, "max_opening"),
+        ({"max_opening": 0.1, "cup_diameter": 0.03}, "suction"),
+        (cup | {"body": [body[0]] * 33}, "32"),
+        (cup | {"body": [{"cuboid": [100, 80, 60]} | here]}, "metres"),
+        (cup | {"body": [{"cuboid": [0.1, 0.1, 0.1]}]}, "position"),
+        (cup | {"body": [body[0] | body[1]]}, "exactly one"),
+        (cup | {"body": [{"object": "never-stored"} | here]}, "never-stored"),
+        (cup | {"body": [7]}, "body"),
+    ):
+        refused(server.put("/v1/grippers/cup", json=fields), 400, word)
+    assert ok(server.get("/v1/grippers/cup")) == stored
 
 
 def test_the_opening_decides_what_fits(server):

@@ -149,8 +149,12 @@ static percept_status train_model(const cli_call *call, const char *segmenter, p
         percept_job *job;
         TRY(cli_begin_item(call, &job));
         TRY(cli_end_item(call, job, table.rows[i].name, gather(job, model, &table, i, &examples[count])));
-        colliding += examples[count].evidence.is_measured && examples[count].collides;
-        count += examples[count].evidence.is_measured;
+        /* The classifier sees only the opening's edge, which does not explain a verdict that an obstacle decided. */
+        const collision_evidence *evidence = &examples[count].evidence;
+        bool is_kept = evidence->is_measured && !evidence->is_obstructed &&
+                       evidence->obstacle_gap.distance > evidence->gap.distance;
+        colliding += is_kept && examples[count].collides;
+        count += is_kept;
         cli_progress("measuring", (double)i + 1, (double)table.count);
     }
     if (MIN(colliding, count - colliding) < MIN_OF_EACH)

@@ -3,6 +3,7 @@
 
 #include "core/job.h"
 #include "core/quad.h"
+#include "geometry/convex.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -98,28 +99,103 @@ static float box_distance(const struct triangle_box *box, quad point)
     return gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2];
 }
 
-double triangle_tree_distance(const triangle_tree *tree, vec3 point, double enough, double limit, uint32_t *triangle)
+/* Squared. Clamps the nearest points of the two lines in turn (Ericson, Real-Time Collision Detection). */
+static double segments_distance(vec3 start, vec3 along, vec3 corner, vec3 edge)
 {
-    const quad place = {(float)point.x, (float)point.y, (float)point.z};
-    double least = fmin(triangle_distance(&tree->mesh, *triangle, point), limit * limit);
+    vec3 offset = vec3_subtract(start, corner);
+    double aa = vec3_dot(along, along), ae = vec3_dot(along, edge), ee = vec3_dot(edge, edge),
+           ao = vec3_dot(along, offset), eo = vec3_dot(edge, offset), skew = aa * ee - ae * ae;
+    double s = skew > 0 ? CLAMP((ae * eo - ao * ee) / skew, 0, 1) : 0;
+    double t = ee > 0 ? CLAMP((ae * s + eo) / ee, 0, 1) : 0;
+    s = aa > 0 ? CLAMP((ae * t - ao) / aa, 0, 1) : 0;
+    vec3 gap = vec3_step(vec3_step(offset, s, along), -t, edge);
+    return vec3_dot(gap, gap);
+}
+
+/* Squared. Unless the segment crosses the triangle, it is nearest at one of its own ends or to an edge. */
+static double triangle_segment_distance(const percept_mesh *mesh, uint32_t triangle, vec3 start, vec3 end)
+{
+    vec3 along = vec3_subtract(end, start), normal = mesh_normal(mesh, triangle), corner = {0};
+    double least = INFINITY;
+    int sides = 0;
+    for (int k = 0; k < 3; k++) {
+        corner = mesh_vertex(mesh, mesh->triangles[triangle][k]);
+        vec3 edge = vec3_subtract(mesh_vertex(mesh, mesh->triangles[triangle][(k + 1) % 3]), corner);
+        double side = vec3_dot(vec3_cross(edge, vec3_subtract(start, corner)), along);
+        double distance = segments_distance(start, along, corner, edge);
+        sides += (side > 0) - (side < 0);
+        least = MIN(distance, least);
+    }
+    if (abs(sides) == 3 &&
+        vec3_dot(vec3_subtract(start, corner), normal) * vec3_dot(vec3_subtract(end, corner), normal) < 0)
+        return 0;
+    return fmin(least, fmin(triangle_distance(mesh, triangle, start), triangle_distance(mesh, triangle, end)));
+}
+
+/* A point, or with an `end` a segment. */
+typedef struct {
+    vec3 start;
+    const vec3 *end;
+} probe;
+
+/* Squared, and good enough to tell whether it is under `limit`. */
+INLINE double probe_box_distance(probe asked, const struct triangle_box *box, double limit)
+{
+    if (!asked.end)
+        return box_distance(box, (quad){(float)asked.start.x, (float)asked.start.y, (float)asked.start.z});
+    if (box->low[0] > box->high[0])
+        return INFINITY;
+    quad middle = (box->low + box->high) / 2, half = box->high - middle;
+    vec3 centre = {middle[0], middle[1], middle[2]};
+    double distance =
+        convex_segment_distance((vec3){half[0], half[1], half[2]}, false, vec3_subtract(asked.start, centre),
+                                vec3_subtract(*asked.end, centre), sqrt(limit))
+            .distance;
+    return distance > 0 ? distance * distance : 0;
+}
+
+INLINE double probe_triangle_distance(probe asked, const percept_mesh *mesh, uint32_t triangle)
+{
+    return asked.end ? triangle_segment_distance(mesh, triangle, asked.start, *asked.end)
+                     : triangle_distance(mesh, triangle, asked.start);
+}
+
+INLINE double search(const triangle_tree *tree, probe asked, double enough, double limit, uint32_t *triangle)
+{
+    double least = fmin(probe_triangle_distance(asked, &tree->mesh, *triangle), limit * limit);
     uint32_t waiting[MAX_DEPTH + 1] = {1};
+    double bounds[MAX_DEPTH + 1] = {0};
     for (int count = 1; count > 0 && least > enough * enough;) {
         size_t node = waiting[--count];
-        if (box_distance(&tree->boxes[node], place) >= least)
+        if (bounds[count] >= least)
             continue;
         if (node < tree->leaf_count) {
-            bool right_first =
-                box_distance(&tree->boxes[2 * node + 1], place) < box_distance(&tree->boxes[2 * node], place);
-            waiting[count++] = 2 * node + !right_first;
-            waiting[count++] = 2 * node + right_first;
+            const double pair[] = {probe_box_distance(asked, &tree->boxes[2 * node], least),
+                                   probe_box_distance(asked, &tree->boxes[2 * node + 1], least)};
+            for (int i = 0; i < 2; i++, count++) {
+                int side = i ^ !(pair[1] < pair[0]);
+                waiting[count] = 2 * node + side;
+                bounds[count] = pair[side];
+            }
             continue;
         }
         uint32_t first = (node - tree->leaf_count) * LEAF_SIZE;
         for (uint32_t i = first; i < MIN(first + LEAF_SIZE, tree->mesh.triangle_count); i++) {
-            double distance = triangle_distance(&tree->mesh, i, point);
+            double distance = probe_triangle_distance(asked, &tree->mesh, i);
             *triangle = distance < least ? i : *triangle;
             least = MIN(distance, least);
         }
     }
     return least < limit * limit ? sqrt(least) : limit;
+}
+
+double triangle_tree_distance(const triangle_tree *tree, vec3 point, double enough, double limit, uint32_t *triangle)
+{
+    return search(tree, (probe){point, NULL}, enough, limit, triangle);
+}
+
+double triangle_tree_segment_distance(const triangle_tree *tree, vec3 start, vec3 end, double enough, double limit,
+                                      uint32_t *triangle)
+{
+    return search(tree, (probe){start, &end}, enough, limit, triangle);
 }

@@ -17,4 +17,8 @@ percept_status triangle_tree_build(percept_job *job, const percept_mesh *mesh, d
  * `triangle` comes in as a guess, such as the last answer, and goes out as the nearest. */
 double triangle_tree_distance(const triangle_tree *tree, vec3 point, double enough, double limit, uint32_t *triangle);
 
+/* The same for a segment. It is 0 for one that crosses a triangle. */
+double triangle_tree_segment_distance(const triangle_tree *tree, vec3 start, vec3 end, double enough, double limit,
+                                      uint32_t *triangle);
+
 #endif

@@ -59,6 +59,15 @@ static void add_option(cJSON *parameters, const option_row *row)
     snprintf(description, sizeof description, "%s%s%s", row->form ? row->form : "", row->form ? ". " : "",
              row->meaning);
     cJSON_AddStringToObject(parameter, "description", description);
+    if (row->max_repeats) {
+        cJSON_AddTrueToObject(parameter, "explode");
+        cJSON *list = add(parameter, "schema", "{'type': 'array', 'maxItems': %d}", row->max_repeats);
+        if (row->type == OPTION_NUMBERS)
+            add(list, "items", "{'type': 'string'}");
+        else
+            add_scalar_schema(list, "items", row);
+        return;
+    }
     if (row->type != OPTION_INTEGERS && row->type != OPTION_NUMBERS && row->type != OPTION_CHOICES) {
         add_scalar_schema(parameter, "schema", row);
         return;
@@ -68,6 +77,17 @@ static void add_option(cJSON *parameters, const option_row *row)
     add_scalar_schema(list, "items", row);
     if (row->max_count)
         cJSON_AddNumberToObject(list, "maxItems", row->max_count);
+}
+
+static bool is_hidden(const route *described, int table, const char *name)
+{
+    for (int i = 0; i < table; i++) {
+        for (const option_row *row = described->options[i]->rows; row->name; row++) {
+            if (strcmp(row->name, name) == 0)
+                return true;
+        }
+    }
+    return false;
 }
 
 static void add_parameters(cJSON *operation, const route *described)
@@ -84,8 +104,10 @@ static void add_parameters(cJSON *operation, const route *described)
         add(parameters, NULL,
             "{'name': 'Prefer', 'in': 'header', 'schema': {'type': 'string', 'enum': ['respond-async']}}");
     for (int i = 0; i < OPTION_MAX_GROUPS && described->options[i]; i++) {
-        for (const option_row *row = described->options[i]->rows; row->name; row++)
-            add_option(parameters, row);
+        for (const option_row *row = described->options[i]->rows; row->name; row++) {
+            if (!is_hidden(described, i, row->name))
+                add_option(parameters, row);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 libservice_la_SOURCES += \
 	%D%/bins.c %D%/taught_grasps.c \
 	%D%/cameras.c %D%/documents.c %D%/grippers.c %D%/keyframes.c %D%/maps.c %D%/maps.h %D%/objects.c \
-	%D%/resource.h %D%/views.c
+	%D%/grippers.h %D%/resource.h %D%/views.c
 embedded_files += \
 	%D%/bins.schemas.json %D%/taught_grasps.schemas.json \
 	%D%/cameras.schemas.json %D%/grippers.schemas.json %D%/keyframes.schemas.json %D%/maps.schemas.json \

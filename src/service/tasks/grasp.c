@@ -1,5 +1,4 @@
 #include "service/tasks/shared.h"
-#include "store/resources/gripper_document.h"
 #include "tasks/grasp/draw.h"
 
 #include <string.h>
@@ -55,22 +54,13 @@ void grasps_add(cJSON *json, const percept_grasps *found, bool metric)
         cJSON_AddNumberToObject(rejected, reasons[i], found->rejected[i]);
 }
 
-percept_status grasps_load_gripper(request *req, const char *name, percept_gripper *gripper)
-{
-    const char *text;
-    if (!name)
-        return PERCEPT_OK;
-    TRY(request_named_document(req, GRIPPER_KIND, name, &text));
-    return gripper_document_parse(text, strlen(text), gripper, &req->job->error);
-}
-
 static percept_status run(task_call *call)
 {
     const grasp_request *asked = call->options;
     percept_grasp_options options = percept_grasp_defaults;
     options.count = asked->count;
     options.min_quality = asked->min_quality;
-    TRY(grasps_load_gripper(call->req, asked->gripper, &options.gripper));
+    TRY(gripper_load(call->req, asked->gripper, &options.gripper));
     if (asked->gripper && !call->frame.depth.metres)
         return JOB_FAIL(call->job, PERCEPT_BAD_OPTION, "gripper: it has no effect without depth");
     return percept_find_grasps(call->job, call->model, &call->frame, &options, call->found);

@@ -46,7 +46,7 @@ static percept_status choose_options(request *req, const pick_request *asked, pe
                         asked->hold > EMPTY_SET ? "hold: any" : "avoid: none");
     options->avoid = asked->avoid ? asked->avoid % EMPTY_SET : options->avoid & ~asked->hold;
     options->hold = asked->hold || asked->object ? asked->hold % EMPTY_SET : options->hold & ~options->avoid;
-    return grasps_load_gripper(req, asked->gripper, &options->grasp.gripper);
+    return gripper_load(req, asked->gripper, &options->grasp.gripper);
 }
 
 static percept_status run(task_call *call)

@@ -2,6 +2,7 @@
 #ifndef SERVICE_TASKS_SHARED_H
 #define SERVICE_TASKS_SHARED_H
 
+#include "service/resources/grippers.h"
 #include "service/task.h"
 
 #include <percept/affordance.h>
@@ -17,8 +18,6 @@
     .meaning = "A stored gripper, in place of one that opens 0.085 m."}
 // clang-format on
 
-/* A NULL name leaves the gripper as it is. */
-percept_status grasps_load_gripper(request *req, const char *name, percept_gripper *gripper);
 /* Adds `grasps` and `rejected`. */
 void grasps_add(cJSON *json, const percept_grasps *found, bool metric);
 

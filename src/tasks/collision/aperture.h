@@ -9,8 +9,9 @@
 
 enum { RAYS = 540 };
 
-/* What a label means here. Whatever is none of the others is an occluder. */
-typedef enum { PART_OCCLUDER, PART_FRAME, PART_OPENING, PART_CARRIED } aperture_part;
+/* What a label means here. Whatever is none of the others is an occluder, such as the arm. A leaf is part of the
+ * frame. An obstacle hides the edge as an occluder does, but must also keep its distance. */
+typedef enum { PART_OCCLUDER, PART_FRAME, PART_OPENING, PART_CARRIED, PART_OBSTACLE } aperture_part;
 
 typedef struct {
     double x, y;
@@ -22,10 +23,14 @@ typedef struct {
     double unit; /* pixels of the frame for each of the network's */
 } aperture_view;
 
+typedef struct {
+    image_point *points; /* about a pixel apart */
+    int count;
+} outline_points;
+
 typedef struct percept_passage {
     aperture_view view;
-    image_point *carried; /* along its outline, about a pixel apart */
-    int carried_count;
+    outline_points carried, obstacles;
     double scales[2]; /* the least and most by which its outline shrinks on the way to the door */
 
     image_point centre;   /* of the rays, inside the opening */
@@ -35,7 +40,7 @@ typedef struct percept_passage {
     double frame_share;   /* of the rays, those that end on visible frame */
 } aperture;
 
-/* outlines.c. Maps labels to parts, with tiny regions as occluders, and finds the carried outline and the rays' centre.
+/* outlines.c. Maps labels to parts, with tiny regions as occluders, and finds the outlines and the rays' centre.
  * `has_opening` is false if no opening shows. `nominal` is NULL, or for a conservative segmentation, the result of the
  * nominal one. */
 percept_status aperture_find_outlines(percept_job *job, const uint8_t part_of_label[LABEL_VOID + 1],
@@ -61,5 +66,8 @@ typedef struct {
 /* clearance.c. The narrowest gap between an edge and the carried outline, at every scale from one to the other. */
 aperture_gap aperture_clearance(const aperture *found, const double ray_lengths[RAYS], double from_scale,
                                 double to_scale);
+
+/* The narrowest gap between the obstacles and the carried outline, likewise. It is never negative. */
+aperture_gap aperture_obstacle_gap(const aperture *found, double from_scale, double to_scale);
 
 #endif

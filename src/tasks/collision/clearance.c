@@ -62,24 +62,49 @@ static aperture_gap gap_at(const aperture *found, const edge_polygon *edge, imag
     return gap;
 }
 
-aperture_gap aperture_clearance(const aperture *found, const double ray_lengths[RAYS], double from_scale,
-                                double to_scale)
+static aperture_gap gap_to_obstacles(const outline_points *obstacles, image_point point)
 {
-    edge_polygon edge;
-    make_polygon(found, ray_lengths, &edge);
+    aperture_gap gap = {INFINITY, .carried = point};
+    for (const image_point *other = obstacles->points; other < obstacles->points + obstacles->count; other++) {
+        double distance = squared(point.x - other->x, point.y - other->y);
+        if (distance < gap.distance)
+            gap = (aperture_gap){distance, point, .edge = *other};
+    }
+    gap.distance = sqrt(gap.distance);
+    return gap;
+}
+
+/* To the edge or, for NULL, to the obstacles. */
+static aperture_gap narrowest_gap(const aperture *found, const edge_polygon *edge, double from_scale, double to_scale)
+{
     aperture_gap narrowest = {.distance = INFINITY};
     for (int step = 0, steps = (int)ceil((to_scale - from_scale) / SCALE_STEP); step <= steps; step++) {
         double scale = to_scale - (to_scale - from_scale) * step / MAX(steps, 1), slack = 0;
-        for (int i = 0; i < found->carried_count; i++) {
-            image_point point = found->carried[i], last = found->carried[MAX(i - 1, 0)];
+        for (int i = 0; i < found->carried.count; i++) {
+            image_point point = found->carried.points[i], last = found->carried.points[MAX(i - 1, 0)];
             /* A signed distance changes no faster than its point moves, so after a distant point the next few can be
              * skipped. */
             if ((slack -= scale * sqrt(squared(point.x - last.x, point.y - last.y))) > 0)
                 continue;
-            aperture_gap gap = gap_at(found, &edge, (image_point){scale * point.x, scale * point.y});
+            point = (image_point){scale * point.x, scale * point.y};
+            aperture_gap gap = edge ? gap_at(found, edge, point) : gap_to_obstacles(&found->obstacles, point);
             narrowest = gap.distance < narrowest.distance ? gap : narrowest;
             slack = gap.distance - narrowest.distance;
         }
     }
     return narrowest;
+}
+
+aperture_gap aperture_clearance(const aperture *found, const double ray_lengths[RAYS], double from_scale,
+                                double to_scale)
+{
+    edge_polygon edge;
+    make_polygon(found, ray_lengths, &edge);
+    return narrowest_gap(found, &edge, from_scale, to_scale);
+}
+
+aperture_gap aperture_obstacle_gap(const aperture *found, double from_scale, double to_scale)
+{
+    return found->obstacles.count ? narrowest_gap(found, NULL, from_scale, to_scale)
+                                  : (aperture_gap){.distance = INFINITY};
 }

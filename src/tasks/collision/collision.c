@@ -31,7 +31,7 @@ static percept_collision_reason check_image(const percept_collision_model *model
         return PERCEPT_COLLISION_DARK;
     if (is_low(model, evidence, STATISTIC_SHARPNESS))
         return PERCEPT_COLLISION_BLURRED;
-    if (is_low(model, evidence, STATISTIC_WORKPIECE) || evidence->outlines->carried_count == 0)
+    if (is_low(model, evidence, STATISTIC_WORKPIECE) || evidence->outlines->carried.count == 0)
         return PERCEPT_COLLISION_NO_WORKPIECE;
     if (!evidence->is_measured)
         return PERCEPT_COLLISION_NO_DOOR;
@@ -47,10 +47,18 @@ static void decide(const percept_collision_model *model, const collision_evidenc
 {
     const aperture_view *view = &evidence->outlines->view;
     found->passage = evidence->outlines;
-    found->clearance = evidence->gap.distance * view->unit;
+    const aperture_gap *gap =
+        evidence->obstacle_gap.distance < evidence->gap.distance ? &evidence->obstacle_gap : &evidence->gap;
+    found->clearance = gap->distance * view->unit;
     found->probability = classifier_run(model->weights, evidence->features, false, NULL);
-    view_pixel(view, evidence->gap.carried, found->gap[0]);
-    view_pixel(view, evidence->gap.edge, found->gap[1]);
+    view_pixel(view, gap->carried, found->gap[0]);
+    view_pixel(view, gap->edge, found->gap[1]);
+    /* A picture does not tell how far away an obstacle is, so it is never sure to be hit. */
+    if (evidence->gap.distance > 0 &&
+        (evidence->is_obstructed || evidence->obstacle_gap.distance * view->unit < found->margin)) {
+        found->reason = PERCEPT_COLLISION_OBSTRUCTED;
+        return;
+    }
     bool looks_clear = found->probability < MAX_CLEAR_PROBABILITY,
          has_room = found->clearance >= found->margin && found->clearance > 0;
     if (looks_clear ? found->clearance <= 0 : has_room)

@@ -5,8 +5,7 @@
 
 #include <math.h>
 
-enum { RING_SIDES = 24, VISIBLE_COLOUR = 0xffffff, OCCLUDED_COLOUR = 0xffb000, CARRIED_COLOUR = 0x101010 };
-static const double RING_RADIUS = 0.025; /* of the image's width */
+enum { VISIBLE_COLOUR = 0xffffff, OCCLUDED_COLOUR = 0xffb000, CARRIED_COLOUR = 0x101010 };
 
 static void add_line(overlay *drawing, const aperture *outlines, image_point from, image_point to, uint32_t colour)
 {
@@ -23,8 +22,8 @@ static void add_outlines(overlay *drawing, const aperture *outlines)
                  aperture_edge(outlines, outlines->likely, ray + 1),
                  outlines->visible[ray] ? VISIBLE_COLOUR : OCCLUDED_COLOUR);
     double scale = outlines->scales[1];
-    for (int i = 1; i < outlines->carried_count; i++) {
-        image_point from = outlines->carried[i - 1], to = outlines->carried[i];
+    for (int i = 1; i < outlines->carried.count; i++) {
+        image_point from = outlines->carried.points[i - 1], to = outlines->carried.points[i];
         bool same_piece = hypot(to.x - from.x, to.y - from.y) < 3;
         if (same_piece)
             add_line(drawing, outlines, (image_point){scale * from.x, scale * from.y},
@@ -32,28 +31,38 @@ static void add_outlines(overlay *drawing, const aperture *outlines)
     }
 }
 
-static void add_gap(overlay *drawing, const percept_collision *found, double radius)
+uint32_t verdict_colour(percept_verdict verdict)
 {
     static const uint32_t colours[] = {[PERCEPT_VERDICT_UNKNOWN] = 0xffe000,
                                        [PERCEPT_VERDICT_COLLISION] = 0xff1010,
                                        [PERCEPT_VERDICT_CLEAR] = 0x00ff40};
-    const double(*ends)[2] = found->gap;
+    return colours[verdict];
+}
+
+void draw_ring(overlay *drawing, const double centre[2], double radius, uint32_t colour)
+{
     double ring[RING_SIDES + 1][2];
-    radius += hypot(ends[1][0] - ends[0][0], ends[1][1] - ends[0][1]) / 2;
     for (int i = 0; i <= RING_SIDES; i++) {
-        ring[i][0] = (ends[0][0] + ends[1][0]) / 2 + radius * cos(2 * M_PI * i / RING_SIDES);
-        ring[i][1] = (ends[0][1] + ends[1][1]) / 2 + radius * sin(2 * M_PI * i / RING_SIDES);
+        ring[i][0] = centre[0] + radius * cos(2 * M_PI * i / RING_SIDES);
+        ring[i][1] = centre[1] + radius * sin(2 * M_PI * i / RING_SIDES);
     }
     for (int i = 0; i < RING_SIDES; i++)
-        overlay_add(drawing, ring[i], ring[i + 1], 2, colours[found->verdict]);
-    overlay_add(drawing, ends[0], ends[1], 2.5, colours[found->verdict]);
+        overlay_add(drawing, ring[i], ring[i + 1], 2, colour);
+}
+
+static void add_gap(overlay *drawing, const percept_collision *found, double radius)
+{
+    const double(*ends)[2] = found->gap;
+    draw_ring(drawing, (double[]){(ends[0][0] + ends[1][0]) / 2, (ends[0][1] + ends[1][1]) / 2},
+              radius + hypot(ends[1][0] - ends[0][0], ends[1][1] - ends[0][1]) / 2, verdict_colour(found->verdict));
+    overlay_add(drawing, ends[0], ends[1], 2.5, verdict_colour(found->verdict));
 }
 
 percept_status collision_draw(percept_job *job, const percept_frame *frame, const percept_collision *found,
                               overlay *drawing)
 {
     const aperture *outlines = found->passage;
-    TRY(overlay_start(job, frame, outlines ? RAYS + outlines->carried_count + RING_SIDES + 1 : 0, drawing));
+    TRY(overlay_start(job, frame, outlines ? RAYS + outlines->carried.count + RING_SIDES + 1 : 0, drawing));
     if (outlines) {
         add_outlines(drawing, outlines);
         add_gap(drawing, found, RING_RADIUS * frame->image.width);

@@ -30,9 +30,22 @@ static void measure_statistics(const percept_collision_model *model, const score
 static double share_on_frame(const aperture *outlines, double scale)
 {
     int count = 0;
-    for (const image_point *point = outlines->carried; point < outlines->carried + outlines->carried_count; point++)
+    for (const image_point *point = outlines->carried.points;
+         point < outlines->carried.points + outlines->carried.count; point++)
         count += view_part(&outlines->view, (image_point){scale * point->x, scale * point->y}) == PART_FRAME;
-    return (double)count / outlines->carried_count;
+    return (double)count / outlines->carried.count;
+}
+
+/* An obstacle that surrounds what is carried has no outline near it. */
+static bool touches_obstacle(const aperture *outlines)
+{
+    for (int i = 0; i < outlines->carried.count; i++) {
+        image_point point = outlines->carried.points[i];
+        point.x += i % 2 ? MIN_OBSTACLE_GAP : -MIN_OBSTACLE_GAP;
+        if (view_part(&outlines->view, point) == PART_OBSTACLE)
+            return true;
+    }
+    return false;
 }
 
 static double gap_feature(double distance)
@@ -55,8 +68,9 @@ static double gap_to_occluded(const aperture *outlines)
 static percept_status measure_conservative_gap(percept_job *job, const percept_collision_model *model, score_grid *grid,
                                                const aperture *nominal, double *gap)
 {
-    const float part_log_odds[] = {
-        [PART_OPENING] = CONSERVATIVE_OPENING_LOG_ODDS, [PART_CARRIED] = CONSERVATIVE_GRIPPER_LOG_ODDS};
+    const float part_log_odds[] = {[PART_OPENING] = CONSERVATIVE_OPENING_LOG_ODDS,
+                                   [PART_CARRIED] = CONSERVATIVE_GRIPPER_LOG_ODDS,
+                                   [PART_OBSTACLE] = 0};
     const label_picture *size = &nominal->view.parts;
     for (int k = 0; k < grid->count; k++) {
         int label = grid->labels[k];
@@ -90,6 +104,9 @@ static percept_status measure_gaps(percept_job *job, const percept_collision_mod
     double near = outlines->scales[0], far = outlines->scales[1];
     evidence->gap = aperture_clearance(outlines, outlines->likely, near, far);
     TRY(measure_conservative_gap(job, model, grid, outlines, &evidence->conservative_gap));
+    evidence->obstacle_gap = aperture_obstacle_gap(outlines, near, far);
+    evidence->is_obstructed =
+        touches_obstacle(outlines) || aperture_obstacle_gap(outlines, near, 1).distance < MIN_OBSTACLE_GAP;
     evidence->occluded_gap = gap_to_occluded(outlines);
     const double features[FEATURES] = {
         gap_feature(evidence->gap.distance),
@@ -133,7 +150,7 @@ percept_status evidence_gather(percept_job *job, const percept_collision_model *
         (aperture_view){.camera = frame->camera.fx > 0 ? frame->camera : centred, 1 / grid.input.scale_u};
     TRY(aperture_find_outlines(job, model->part_of_label, &mask, NULL, evidence->outlines, &evidence->has_door));
     evidence->has_door = evidence->has_door && aperture_trace_edge(evidence->outlines);
-    if (evidence->has_door && evidence->outlines->carried_count > 0 && range >= 0)
+    if (evidence->has_door && evidence->outlines->carried.count > 0 && range >= 0)
         TRY(measure_gaps(job, model, &grid, range, evidence));
     return job_end_stage(job, "measure");
 }

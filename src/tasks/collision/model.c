@@ -21,16 +21,21 @@ static percept_status find_classes(percept_collision_model *model, percept_error
         return FAIL(error, PERCEPT_BAD_MODEL,
                     "a cell's segmenter needs the classes frame, opening and workpiece, spelt so");
     model->part_of_label[frame] = PART_FRAME;
+    int leaf = percept_segment_class_named(&model->segmenter, "leaf");
+    int obstacle = percept_segment_class_named(&model->segmenter, "obstacle");
+    model->part_of_label[leaf < 0 ? frame : leaf] = PART_FRAME;
+    if (obstacle >= 0)
+        model->part_of_label[obstacle] = PART_OBSTACLE;
     model->part_of_label[model->opening] = PART_OPENING;
     model->part_of_label[model->workpiece] =
         model->part_of_label[model->gripper < 0 ? model->workpiece : model->gripper] = PART_CARRIED;
-    /* An occluder is never checked for collision, so a misspelt gripper must not pass for one. */
+    /* The arm, an occluder, is never checked for collision, so a misspelt gripper must not pass for one. */
     for (int label = 1; label < model->segmenter.class_count; label++) {
         if (model->part_of_label[label] == PART_OCCLUDER)
-            return FAIL(
-                error, PERCEPT_BAD_MODEL,
-                "the class \"%s\" means nothing to a cell, which has background, frame, opening, workpiece and gripper",
-                model->segmenter.classes[label]);
+            return FAIL(error, PERCEPT_BAD_MODEL,
+                        "the class \"%s\" means nothing to a cell, which has background, frame, opening, workpiece, "
+                        "gripper, leaf and obstacle",
+                        model->segmenter.classes[label]);
     }
     return PERCEPT_OK;
 }

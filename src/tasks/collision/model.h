@@ -44,10 +44,11 @@ typedef struct {
     const uint8_t *labels;
     double statistics[STATISTIC_COUNT];
     aperture *outlines;
-    bool has_door, is_measured; /* the rest needs a door, something carried, and a range */
-    aperture_gap gap;
-    double occluded_gap;     /* to the occluded stretches of the edge, if their corners were notches */
-    double conservative_gap; /* under the conservative segmentation */
+    bool has_door, is_measured;     /* the rest needs a door, something carried, and a range */
+    aperture_gap gap, obstacle_gap; /* at the door */
+    bool is_obstructed;             /* an obstacle shows where what is carried will pass on its way there */
+    double occluded_gap;            /* to the occluded stretches of the edge, if their corners were notches */
+    double conservative_gap;        /* under the conservative segmentation */
     double features[FEATURES];
 } collision_evidence;
 

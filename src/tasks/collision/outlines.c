@@ -33,27 +33,28 @@ static percept_status undistort(percept_job *job, const aperture_view *view, dou
     return PERCEPT_OK;
 }
 
-static percept_status add_outline(percept_job *job, percept_pixel first, aperture *found)
+static percept_status add_outline(percept_job *job, const aperture_view *view, percept_pixel first,
+                                  outline_points *outline)
 {
     const percept_pixel *corners;
-    int count, room = found->carried_count;
-    double unit = found->view.unit;
-    TRY(label_outline(job, &found->view.parts, first, unit / 4, &corners, &count));
+    int count, room = outline->count;
+    double unit = view->unit;
+    TRY(label_outline(job, &view->parts, first, unit / 4, &corners, &count));
     for (int i = 0; i < count; i++)
         room += 1 + (int)(hypot(corners[(i + 1) % count].u - corners[i].u, corners[(i + 1) % count].v - corners[i].v) /
                           unit);
     image_point *points = job_alloc(job, room, sizeof *points);
     if (!points)
         return job_failure(job);
-    if (found->carried)
-        memcpy(points, found->carried, found->carried_count * sizeof *points);
-    job_release(job, found->carried);
-    found->carried = points;
+    if (outline->points)
+        memcpy(points, outline->points, outline->count * sizeof *points);
+    job_release(job, outline->points);
+    outline->points = points;
     for (int i = 0; i < count; i++) {
         double du = corners[(i + 1) % count].u - corners[i].u, dv = corners[(i + 1) % count].v - corners[i].v;
         for (int step = 0, steps = 1 + (int)(hypot(du, dv) / unit); step < steps; step++)
-            TRY(undistort(job, &found->view, corners[i].u + du * step / steps, corners[i].v + dv * step / steps,
-                          &points[found->carried_count++]));
+            TRY(undistort(job, view, corners[i].u + du * step / steps, corners[i].v + dv * step / steps,
+                          &points[outline->count++]));
     }
     return job_check(job);
 }
@@ -63,12 +64,30 @@ static bool boxes_meet(percept_box a, percept_box b)
     return a.u <= b.u + b.width && b.u <= a.u + a.width && a.v <= b.v + b.height && b.v <= a.v + a.height;
 }
 
+static const label_region *largest(const label_regions *regions, int part, const label_region *beside)
+{
+    const label_region *best = NULL;
+    for (const label_region *one = regions->regions; one < regions->regions + regions->count; one++) {
+        if (one->label == part && (!beside || boxes_meet(one->box, beside->box)) && (!best || one->area > best->area))
+            best = one;
+    }
+    return best;
+}
+
+/* The largest occluder beside what is carried is the arm. Any other that is not a speck is something unknown. */
+static void single_out_arm(label_regions *regions, double unit)
+{
+    const label_region *carried = largest(regions, PART_CARRIED, NULL), *arm = largest(regions, PART_OCCLUDER, carried);
+    for (label_region *one = regions->regions; one < regions->regions + regions->count; one++) {
+        if (one->label == PART_OCCLUDER && one != arm && one->area >= MIN_UNKNOWN_AREA * unit * unit)
+            one->label = PART_OBSTACLE;
+    }
+}
+
 /* A machine may have several openings. The one that counts is the largest beside what is carried. */
 static int choose_opening(const label_regions *regions)
 {
-    const label_region *all = regions->regions, *carried = NULL;
-    for (int i = 0; i < regions->count; i++)
-        carried = all[i].label == PART_CARRIED && (!carried || all[i].area > carried->area) ? &all[i] : carried;
+    const label_region *all = regions->regions, *carried = largest(regions, PART_CARRIED, NULL);
     int best = -1;
     double most = 0;
     for (int i = 0; i < regions->count; i++) {
@@ -133,7 +152,7 @@ percept_status aperture_find_outlines(percept_job *job, const uint8_t part_of_la
     found->view.parts = (label_picture){labels->width, labels->height, parts};
     label_runs runs;
     label_regions regions;
-    TRY(label_runs_find(job, &found->view.parts, PART_OCCLUDER, &runs));
+    TRY(label_runs_find(job, &found->view.parts, LABEL_VOID, &runs));
     TRY(label_regions_find(job, &runs, &regions));
     if (nominal)
         TRY(drop_unconfirmed(job, &runs, &regions, &nominal->view.parts));
@@ -141,13 +160,17 @@ percept_status aperture_find_outlines(percept_job *job, const uint8_t part_of_la
         if (regions.regions[i].area < MIN_REGION_AREA * found->view.unit * found->view.unit)
             regions.regions[i].label = PART_OCCLUDER;
     }
+    if (!nominal)
+        single_out_arm(&regions, found->view.unit);
+    /* Outlines are traced while each region still has its own label. */
+    for (const label_region *one = regions.regions; one < regions.regions + regions.count; one++) {
+        if (one->label == PART_CARRIED || (one->label == PART_OBSTACLE && !nominal))
+            TRY(add_outline(job, &found->view, one->first,
+                            one->label == PART_CARRIED ? &found->carried : &found->obstacles));
+    }
     for (int i = 0; i < runs.count; i++) {
         if (regions.regions[regions.region_of_run[i]].label == PART_OCCLUDER)
             memset(parts + (size_t)runs.runs[i].v * labels->width + runs.runs[i].u, PART_OCCLUDER, runs.runs[i].length);
-    }
-    for (int i = 0; i < regions.count; i++) {
-        if (regions.regions[i].label == PART_CARRIED)
-            TRY(add_outline(job, regions.regions[i].first, found));
     }
     int opening = choose_opening(&regions);
     *has_opening = opening >= 0;

@@ -1,5 +1,5 @@
-/* The collision task's tuned values. Lengths are in the network's pixels, and angles in radians. The checks were set on
- * three sets of rendered scenes, other than the one that the manual's figures come from. */
+/* The collision task's tuned values. For pictures, lengths are in the network's pixels, and angles in radians. The
+ * checks were set on three sets of rendered scenes, other than the one that the manual's figures come from. */
 #ifndef TASKS_COLLISION_TUNING_H
 #define TASKS_COLLISION_TUNING_H
 
@@ -32,5 +32,17 @@ static const double MIN_FRAME_SHARE = 0.25;   /* of the rays, those that must en
 static const double JUNCTION_RADIUS = 2.5; /* segmenters round the T-junction where an edge vanishes */
 static const double TANGENT_LENGTH = 14, MIN_TANGENT_LENGTH = 5, MIN_CORNER_CHORD = 10;
 static const double MIN_INWARD_ANGLE = 0.25, MIN_CORNER_ANGLE = 1.1, MAX_APEX_ANGLE = 1.3;
+
+/* Obstacles in a picture. Between the camera and the door, the margin does not apply, but this gap does. */
+static const double MIN_OBSTACLE_GAP = 2;
+static const double MIN_UNKNOWN_AREA = 60; /* square pixels of background, apart from the arm, that make an obstacle */
+
+/* Paths through depth, in metres. These were set on the `tuning` styles of the rendered paths. */
+/* A point is the gripper's own within the calibration error and the greater of these two. */
+static const double SELF_PIXELS = 1.5, SELF_DEVIATIONS = 3;
+enum { FRINGE_PIXELS = 2 };                  /* round its outline, where noise is not averaged out */
+static const double ARM_REACH = 0.3;         /* behind the gripper; farther than this, the arm is an obstacle */
+static const double START_ALLOWANCE = 0.003; /* for a gripper's outline that the sensor has widened */
+static const double MESH_ERROR = 0.004;      /* of its diameter: the most that simplifying moves a stored mesh */
 
 #endif

@@ -10,26 +10,6 @@ const percept_grasp_options percept_grasp_defaults = {
     .gripper = PERCEPT_DEFAULT_GRIPPER,
 };
 
-percept_status percept_gripper_check(const percept_gripper *gripper, percept_error *error)
-{
-    const struct {
-        const char *name;
-        double value, least, most;
-    } fields[] = {
-        {"max_opening", gripper->max_opening, 0.002, 0.5},
-        {"finger_width", gripper->finger_width, 0.001, 0.2},
-        {"finger_thickness", gripper->finger_thickness, 0.0005, 0.1},
-        {"finger_length", gripper->finger_length, 0.005, 0.4},
-        {"clearance", gripper->clearance, 0, MIN(gripper->max_opening / 3, gripper->finger_length / 3)},
-    };
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (!(fields[i].value >= fields[i].least && fields[i].value <= fields[i].most))
-            return FAIL(error, PERCEPT_BAD_OPTION, "%s: expected %g to %g, in metres", fields[i].name, fields[i].least,
-                        fields[i].most);
-    }
-    return PERCEPT_OK;
-}
-
 percept_status grasp_find(percept_job *job, const percept_grasp_model *model, const percept_frame *posted,
                           const percept_grasp_options *options, const grasp_filter *filter, percept_grasps *found)
 {
