@@ -19,6 +19,7 @@ def test_the_example_file_has_every_setting_and_is_sound():
     assert set(re.findall(r"^#([a-z-]+) =", example.read_text(), re.MULTILINE)) == flags - {
         "config",
         "check-config",
+        "reload",
         "version",
     }
     assert check("--config", example).returncode == 0
