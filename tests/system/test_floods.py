@@ -171,7 +171,7 @@ def mixed_calls():
         (200, "POST", "/v1/grasps", body, headers),
         (202, "POST", "/v1/grasps", body, headers | {"Prefer": "respond-async"}),
         (200, "POST", "/v1/poses?object=block", body, headers),
-        (200, "POST", "/v1/segments?model=lmo&crf=true&include=overlay,labels", place(1)),
+        (200, "POST", "/v1/segments?model=colours&crf=true&include=overlay,labels", place(1)),
         (200, "POST", "/v1/maps/site/query", place(1)),
         (201, "POST", "/v1/maps/site/keyframes", place(2), {"Idempotency-Key": "always the same"}),
         (200, "GET", "/v1/maps/site/keyframes/1"),
