@@ -16,7 +16,8 @@ PKG_INSTALLDIR
 PKG_CHECK_MODULES([LIBRARY], [libcjson libexif libjpeg liblzf libprotobuf-c libtiff-4 >= 4.5 libturbojpeg nettle openblas spng zlib])
 PKG_CHECK_MODULES([SERVER], [inih libmicrohttpd >= 0.9.75 libsystemd libuv >= 1.44])
 PKG_CHECK_MODULES([STORE], [libarchive sqlite3 >= 3.38])
-PKG_CHECK_MODULES([CLI], [apriltag libcurl libuv >= 1.44 yaml-0.1])
+PKG_CHECK_MODULES([SERVICE], [apriltag yaml-0.1])
+PKG_CHECK_MODULES([CLI], [libcurl libuv >= 1.44])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([make check will need cmocka])])
 
 AC_CHECK_LIB([meshoptimizer], [meshopt_simplify], [LIBRARY_LIBS="$LIBRARY_LIBS -lmeshoptimizer"],
@@ -26,6 +27,9 @@ AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing: install protobu
 AC_ARG_VAR([ONNX_PROTO_DIR], [the folder that holds onnx.proto @<:@/usr/include/onnx@:>@])
 : "${ONNX_PROTO_DIR:=/usr/include/onnx}"
 AS_IF([test ! -r "$ONNX_PROTO_DIR/onnx.proto"], [AC_MSG_ERROR([onnx.proto is missing: install libonnx-dev])])
+AC_ARG_VAR([THREE_DIR], [the folder of three.js r111 @<:@/usr/share/javascript/three@:>@])
+: "${THREE_DIR:=/usr/share/javascript/three}"
+AS_IF([test ! -r "$THREE_DIR/build/three.module.js"], [AC_MSG_ERROR([three.js is missing: install libjs-three])])
 
 AC_ARG_VAR([systemdunitdir], [where systemd's units go @<:@PREFIX/lib/systemd/system@:>@])
 AS_IF([test -z "$systemdunitdir"], [systemdunitdir='${prefix}/lib/systemd/system'])

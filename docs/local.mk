@@ -14,6 +14,7 @@ nobase_dist_doc_DATA = \
 	docs/guides/poses.md \
 	docs/guides/replicas.md \
 	docs/guides/segmenting.md \
+	docs/guides/setting-up.md \
 	docs/guides/teaching.md \
 	docs/guides/training-grasps.md \
 	docs/guides/training.md \
@@ -25,6 +26,7 @@ nobase_dist_doc_DATA = \
 	docs/images/place.jpg \
 	docs/images/places-precision.svg \
 	docs/images/places-tolerance.svg \
+	docs/images/trial.png \
 	docs/methods/affordances.md \
 	docs/methods/collisions.md \
 	docs/methods/executor.md \
@@ -39,6 +41,7 @@ nobase_dist_doc_DATA = \
 	docs/reference/answers.md \
 	docs/reference/api.md \
 	docs/reference/bins.md \
+	docs/reference/calibration.md \
 	docs/reference/cameras.md \
 	docs/reference/collisions.md \
 	docs/reference/datasets.md \
@@ -53,6 +56,7 @@ nobase_dist_doc_DATA = \
 	docs/reference/places.md \
 	docs/reference/poses.md \
 	docs/reference/reliability.md \
+	docs/reference/saved-results.md \
 	docs/reference/segments.md \
 	docs/reference/settings.md \
 	docs/reference/stored-data.md \

@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "core/json.h"
 #include "core/json_write.h"
+#include "core/text.h"
 #include "model/manifest.h"
 
 #include <limits.h>
@@ -118,4 +119,19 @@ void cli_progress(const char *what, double done, double total)
     shown_ms = now;
     fprintf(stderr, "%s [%-*.*s] %3.0f%%%c", what, WIDTH, (int)(share * WIDTH), full, 100 * share,
             terminal && share < 1 ? '\r' : '\n');
+}
+
+percept_status cli_spell_flags(const cli_call *call, percept_status status)
+{
+    for (char *start = call->job->error.detail; status != PERCEPT_OK && (start = strchr(start, '`')); start++) {
+        char flag[NAME_SIZE] = "";
+        size_t length = strspn(start + 1, "abcdefghijklmnopqrstuvwxyz_");
+        for (size_t i = 0; i < length && length < sizeof flag; i++)
+            flag[i] = (char)(start[i + 1] == '_' ? '-' : start[i + 1]);
+        if (start[length + 1] == '`' && options_find(call->given, flag)) {
+            start[0] = start[1] = '-';
+            memcpy(start + 2, flag, length);
+        }
+    }
+    return status;
 }

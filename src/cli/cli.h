@@ -62,6 +62,9 @@ percept_status cli_end_item(const cli_call *call, percept_job *job, const char *
 /* The folder of a model given by its path, or by the name of a shipped one. */
 percept_status cli_model_folder(percept_job *job, const char *model, const char **folder);
 
+/* Passes a status on. Where its error names an option as the API does, such as `tag_size`, writes the flag instead. */
+percept_status cli_spell_flags(const cli_call *call, percept_status status);
+
 /* Redraws a bar on a terminal. Elsewhere, prints a line now and then. */
 void cli_progress(const char *what, double done, double total);
 

@@ -1,7 +1,10 @@
 #include "core/json_write.h"
 
+#include "core/error.h"
+
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static _Thread_local bool allocation_failed;
 
@@ -25,6 +28,17 @@ void json_begin(void)
 bool json_is_whole(void)
 {
     return !allocation_failed;
+}
+
+percept_status json_print(memory_arena *arena, cJSON *json, const char **text, percept_error *error)
+{
+    char *printed = json_is_whole() ? cJSON_PrintUnformatted(json) : NULL;
+    if (!printed)
+        error_set(error, PERCEPT_NO_MEMORY, "out of memory for JSON");
+    *text = printed ? arena_copy(arena, printed, strlen(printed), error) : NULL;
+    cJSON_free(printed);
+    cJSON_Delete(json);
+    return *text ? PERCEPT_OK : failure(error);
 }
 
 cJSON *json_add(cJSON *parent, const char *key, cJSON *item)

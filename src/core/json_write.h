@@ -3,6 +3,8 @@
 #ifndef CORE_JSON_WRITE_H
 #define CORE_JSON_WRITE_H
 
+#include "core/arena.h"
+
 #include <cJSON.h>
 #include <percept/frame.h>
 
@@ -11,6 +13,9 @@ void json_watch_allocations(void);
 /* On the thread that builds a document: before it starts, and when it is done. */
 void json_begin(void);
 bool json_is_whole(void);
+
+/* Without white space. Takes over `json`, and fails if it may have a hole. */
+percept_status json_print(memory_arena *arena, cJSON *json, const char **text, percept_error *error);
 
 /* These add to an object or, with a NULL key, to an array. Numbers are rounded to `decimals`. */
 cJSON *json_add(cJSON *parent, const char *key, cJSON *item);

@@ -170,12 +170,24 @@ static percept_status append(option_set *set, const option_row *row, option_list
     return parse(set, row, &list->items[list->count++], text);
 }
 
+static percept_status keep_text(option_set *set, const char *name, const char *text)
+{
+    option_text given = {name, .text = arena_copy(set->arena, text, strlen(text), set->error)};
+    option_text *kept = given.text ? arena_copy(set->arena, &given, sizeof given, set->error) : NULL;
+    if (!kept)
+        return failure(set->error);
+    *(set->last_text ? &set->last_text->next : &set->first_text) = kept;
+    set->last_text = kept;
+    return PERCEPT_OK;
+}
+
 percept_status options_assign(option_set *set, const char *name, const char *text)
 {
     int index, row;
     if (!locate(set, name, &index, &row))
         return refuse_unknown(set, name);
     option_group *group = &set->groups[index];
+    TRY(keep_text(set, group->rows[row].name, text));
     const option_row *found = &group->rows[row];
     void *field = (char *)group->values + found->offset;
     if (group->given >> row & 1 && !found->max_repeats)

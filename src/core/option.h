@@ -58,11 +58,17 @@ typedef struct {
     uint64_t given; /* a bit for each row */
 } option_group;
 
+typedef struct option_text {
+    const char *name, *text;
+    struct option_text *next;
+} option_text;
+
 typedef struct {
     option_group groups[OPTION_MAX_GROUPS];
     int group_count;
     memory_arena *arena; /* keeps the text */
     percept_error *error;
+    option_text *first_text, *last_text; /* as they were assigned */
 } option_set;
 
 /* Adds a table and writes its defaults into `values`. A row hides any of the same name in a later table. */

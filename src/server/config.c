@@ -72,6 +72,9 @@ static const option_row settings[] = {
      "Memory for the uploads, frames and working space of all requests.", "1024", .min = 2, .max = 1 << 20},
     {"history-mib", OPTION_INTEGER, AT(history_mib), "Memory for recent results and their pictures.", "16", .min = 8,
      .max = 1 << 20},
+    {"frames-mib", OPTION_INTEGER, AT(frames_mib),
+     "Memory for the posted frames of recent results, so that those can be saved and seen in 3-D. 0 keeps none.", "32",
+     .min = 0, .max = 1 << 20},
     {"client-timeout-s", OPTION_NUMBER, AT(client_timeout_s),
      "How long a client may stay silent, or take over one upload.", "60", .min = 1, .max = 86400},
     {"shutdown-grace-s", OPTION_NUMBER, AT(shutdown_grace_s),
@@ -126,8 +129,8 @@ static percept_status read_file(server_config *config, const option_set *from_fl
         return FAIL(error, PERCEPT_BAD_OPTION, "%s holds NUL characters; save it as UTF-8, not UTF-16", config->file);
     server_config discarded;
     file_reader reader = {from_flags,
-                          {{{settings, config, 0}}, 1, &config->arena, error},
-                          {{{settings, &discarded, 0}}, 1, &config->arena, error}};
+                          {{{settings, config, 0}}, 1, &config->arena, .error = error},
+                          {{{settings, &discarded, 0}}, 1, &config->arena, .error = error}};
     ini_allow_multiline = false;
     ini_max_line = 2 * MAX_TEXT;
     ini_inline_comment_prefixes = ";#";

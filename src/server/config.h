@@ -22,7 +22,7 @@ typedef struct {
     const char *token, *token_file, *read_token, *read_token_file, *tls_certificate_file, *tls_key_file;
     int threads, kernels, queue_length, max_connections, max_viewers;
     int logged; /* 0 for all requests, up to 3 for failures alone */
-    int max_request_mib, max_import_mib, memory_budget_mib, history_mib;
+    int max_request_mib, max_import_mib, memory_budget_mib, history_mib, frames_mib;
     double max_megapixels, client_timeout_s, shutdown_grace_s;
 
     /* Flags only. */

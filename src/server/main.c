@@ -5,6 +5,7 @@
 #include "nn/nn.h"
 #include "server/http/http.h"
 #include "server/metrics.h"
+#include "server/refusals.h"
 #include "server/reload.h"
 #include "server/reload_socket.h"
 #include "server/routes/routes.h"
@@ -103,12 +104,14 @@ static percept_status start_and_serve(server *self, percept_error *error)
     self->resources = (percept_resources){percept_pool_create(config->threads),
                                           percept_budget_create(config->memory_budget_mib * MEBIBYTE),
                                           (size_t)(config->max_megapixels * 1e6)};
-    self->viewers.history = self->history = history_create(config->history_mib * MEBIBYTE, config->node);
+    self->viewers.history = self->history =
+        history_create(config->history_mib * MEBIBYTE, config->frames_mib * MEBIBYTE, config->node);
+    self->refusals = history_create(REFUSAL_HISTORY_BYTES, 0, config->node);
     self->metrics = metrics_create();
     self->objects = object_cache_create();
     self->descriptors = descriptor_cache_create();
     if (!self->objects || !self->descriptors || !self->resources.pool || !self->resources.budget || !self->history ||
-        !self->metrics)
+        !self->refusals || !self->metrics)
         return FAIL(error, PERCEPT_NO_MEMORY, "out of memory or threads at start");
     return serve(self, error);
 }
@@ -154,6 +157,7 @@ int main(int argc, char **argv)
     object_cache_destroy(self.objects);
     descriptor_cache_destroy(self.descriptors);
     free(self.metrics);
+    history_destroy(self.refusals);
     history_destroy(self.history);
     percept_budget_destroy(self.resources.budget);
     percept_pool_destroy(self.resources.pool);

@@ -6,7 +6,7 @@
 
 enum { MAX_FIELD_BYTES = 65536 };
 
-static percept_status take_part(void *context, const char *name, const char *bytes, size_t size)
+percept_status request_take_part(void *context, const char *name, const char *bytes, size_t size)
 {
     request *req = context;
     percept_job *job = req->job;
@@ -32,7 +32,7 @@ percept_status request_read_form(request *req, const char *content_type)
     if (!req->route->files || req->body_size == 0)
         return PERCEPT_OK;
     if (multipart_is_form(content_type))
-        return multipart_parse(content_type, req->body, req->body_size, take_part, req, &req->job->error);
+        return multipart_parse(content_type, req->body, req->body_size, request_take_part, req, &req->job->error);
     req->files[req->file_count++] = (request_file){NULL, req->body, req->body_size};
     return PERCEPT_OK;
 }

@@ -16,7 +16,7 @@ typedef struct server {
     object_cache *objects;
     descriptor_cache *descriptors;
     map_registry *maps;
-    result_history *history;
+    result_history *history, *refusals;
     viewer_set viewers;
     struct server_metrics *metrics;
     work_queues *queues;

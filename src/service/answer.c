@@ -1,6 +1,7 @@
 #include "service/answer.h"
 
 #include "service/controller_poses.h"
+#include "service/kept_request.h"
 #include "service/reply.h"
 #include "store/resources/bin_document.h"
 
@@ -103,6 +104,8 @@ static void add_links(const char *id, const overlay *drawing, cJSON *json)
     cJSON_AddStringToObject(links, "self", path);
     snprintf(path, sizeof path, "/v1/results/%s/overlay", id);
     cJSON_AddStringToObject(links, "overlay", path);
+    snprintf(path, sizeof path, "/v1/results/%s/file", id);
+    cJSON_AddStringToObject(links, "file", path);
     snprintf(path, sizeof path, "/v1/results/%s/labels", id);
     if (drawing->labels.runs)
         cJSON_AddStringToObject(links, "labels", path);
@@ -130,7 +133,11 @@ percept_status answer_task(request *req)
     const task_row *task = req->route->task;
     task_call call;
     overlay drawing = {0};
-    TRY(task_run(task, req, NULL, &call));
+    read_log reads = {.arena = &req->job->arena};
+    read_log_start(&reads);
+    percept_status status = task_run(task, req, NULL, &call);
+    read_log_start(NULL);
+    TRY(status);
     TRY(task->draw(&call, &drawing));
     unsigned include = ((const task_options *)call.options)->include;
     cJSON *pictures = cJSON_CreateObject();
@@ -154,10 +161,11 @@ percept_status answer_task(request *req)
     char *kept = cJSON_PrintUnformatted(json);
     json_move_fields(pictures, json);
     char *whole = req->is_async && include ? cJSON_PrintUnformatted(json) : NULL;
-    percept_status status = reply_json(req, 200, json);
+    status = reply_json(req, 200, json);
     if (status == PERCEPT_OK)
-        history_keep(req->history, id, req->is_async,
-                     &(kept_result){task->name, kept, whole, 200, compact(req, drawing)});
+        history_keep(
+            req->history, id, req->is_async,
+            &(kept_result){task->name, kept, whole, 200, compact(req, drawing), kept_request_make(req, &reads)});
     cJSON_free(whole);
     cJSON_free(kept);
     return status;

@@ -16,7 +16,7 @@ typedef struct entry {
     TAILQ_ENTRY(entry) link;
     char id[NAME_SIZE];
     uint64_t position;
-    memory_arena text, pictures;
+    memory_arena text, pictures, request;
     kept_result result;
 } entry;
 
@@ -28,12 +28,12 @@ struct result_history {
     atomic_uint_fast64_t last_number;
     pthread_mutex_t lock;
     struct entry_list entries, promises; /* oldest first */
-    entry *oldest_with_pictures;
+    entry *oldest_with_pictures, *oldest_with_request;
     uint64_t last_position;
-    size_t text_bytes, picture_bytes, capacity;
+    size_t text_bytes, picture_bytes, capacity, request_bytes, request_capacity;
 };
 
-result_history *history_create(size_t capacity_bytes, const char *node)
+result_history *history_create(size_t capacity_bytes, size_t request_bytes, const char *node)
 {
     result_history *history = calloc(1, sizeof *history);
     if (!history || uv_random(NULL, NULL, &history->run_mark, sizeof history->run_mark, 0, NULL) != 0) {
@@ -42,6 +42,7 @@ result_history *history_create(size_t capacity_bytes, const char *node)
     }
     history->node = node;
     history->capacity = capacity_bytes;
+    history->request_capacity = request_bytes;
     pthread_mutex_init(&history->lock, NULL);
     TAILQ_INIT(&history->entries);
     TAILQ_INIT(&history->promises);
@@ -53,6 +54,7 @@ static void entry_free(entry *gone)
     if (gone) {
         arena_clear(&gone->text);
         arena_clear(&gone->pictures);
+        arena_clear(&gone->request);
     }
     free(gone);
 }
@@ -66,6 +68,15 @@ static void drop_oldest_pictures(result_history *history)
     history->oldest_with_pictures = TAILQ_NEXT(oldest, link);
 }
 
+static void drop_oldest_request(result_history *history)
+{
+    entry *oldest = history->oldest_with_request;
+    history->request_bytes -= oldest->request.bytes;
+    arena_clear(&oldest->request);
+    oldest->result.request = (kept_request){0};
+    history->oldest_with_request = TAILQ_NEXT(oldest, link);
+}
+
 /* Text may take up to half. */
 static void trim(result_history *history, size_t capacity)
 {
@@ -74,12 +85,16 @@ static void trim(result_history *history, size_t capacity)
         next = TAILQ_NEXT(oldest, link);
         if (history->oldest_with_pictures == oldest)
             drop_oldest_pictures(history);
+        if (history->oldest_with_request == oldest)
+            drop_oldest_request(history);
         TAILQ_REMOVE(&history->entries, oldest, link);
         history->text_bytes -= sizeof *oldest + oldest->text.bytes;
         entry_free(oldest);
     }
     while (history->text_bytes + history->picture_bytes > capacity)
         drop_oldest_pictures(history);
+    while (history->request_bytes > history->request_capacity && TAILQ_NEXT(history->oldest_with_request, link))
+        drop_oldest_request(history);
 }
 
 void history_destroy(result_history *history)
@@ -137,6 +152,22 @@ static bool copy_pictures(memory_arena *arena, const overlay *from, overlay *to,
            !to->probabilities.values == !probabilities->values;
 }
 
+static bool copy_request(memory_arena *arena, const kept_request *from, kept_request *to, percept_error *error)
+{
+    if (!from->json)
+        return true;
+    const char *json = arena_copy(arena, from->json, strlen(from->json), error);
+    request_file *parts = json ? arena_alloc(arena, from->part_count, sizeof *parts, error) : NULL;
+    for (int i = 0; parts && i < from->part_count; i++) {
+        const request_file *part = &from->parts[i];
+        parts[i] = (request_file){NULL, arena_copy(arena, part->bytes, part->size, error), part->size};
+        if (!parts[i].bytes)
+            return false;
+    }
+    *to = (kept_request){parts ? json : NULL, parts, from->part_count};
+    return parts;
+}
+
 static entry *entry_create(const char *id, const kept_result *result, percept_error *error)
 {
     entry *made = calloc(1, sizeof *made);
@@ -171,6 +202,9 @@ percept_status history_promise(result_history *history, const char *id, const ch
 void history_keep(result_history *history, const char *id, bool was_promised, const kept_result *result)
 {
     entry *added = result->json ? entry_create(id, result, &(percept_error){0}) : NULL;
+    if (added && history->request_capacity > 0 &&
+        !copy_request(&added->request, &result->request, &added->result.request, &(percept_error){0}))
+        arena_clear(&added->request);
     pthread_mutex_lock(&history->lock);
     entry *promise = was_promised ? find(&history->promises, id) : NULL;
     if (promise)
@@ -180,6 +214,8 @@ void history_keep(result_history *history, const char *id, bool was_promised, co
         added->position = ++history->last_position;
         TAILQ_INSERT_TAIL(&history->entries, added, link);
         history->oldest_with_pictures = history->oldest_with_pictures ? history->oldest_with_pictures : added;
+        history->oldest_with_request = history->oldest_with_request ? history->oldest_with_request : added;
+        history->request_bytes += added->request.bytes;
         history->text_bytes += sizeof *added + added->text.bytes;
         history->picture_bytes += added->pictures.bytes;
         trim(history, history->capacity);
@@ -190,21 +226,26 @@ void history_keep(result_history *history, const char *id, bool was_promised, co
     entry_free(added);
 }
 
-percept_status history_fetch(result_history *history, const char *id, bool with_pictures, percept_job *job,
+percept_status history_fetch(result_history *history, const char *id, history_part part, percept_job *job,
                              kept_result *result)
 {
     pthread_mutex_lock(&history->lock);
     const entry *found = find(&history->promises, id);
     found = found ? found : find(&history->entries, id);
-    bool copied = found && copy_text(&job->arena, &found->result, result, &job->error) &&
-                  (!with_pictures || copy_pictures(&job->arena, &found->result.drawing, &result->drawing, &job->error));
+    bool copied =
+        found && copy_text(&job->arena, &found->result, result, &job->error) &&
+        (part != FETCH_PICTURES || copy_pictures(&job->arena, &found->result.drawing, &result->drawing, &job->error)) &&
+        (part != FETCH_REQUEST || copy_request(&job->arena, &found->result.request, &result->request, &job->error));
     pthread_mutex_unlock(&history->lock);
     if (!found)
         return JOB_FAIL(job, PERCEPT_NOT_FOUND, "the result \"%s\" is unknown or has expired", id);
-    if (copied && with_pictures && !result->drawing.strokes)
+    if (copied && part == FETCH_PICTURES && !result->drawing.strokes)
         return JOB_FAIL(
             job, PERCEPT_NOT_FOUND,
             "the result \"%s\" has no pictures, or they have expired; include puts them in the answer itself", id);
+    if (copied && part == FETCH_REQUEST && !result->request.json)
+        return JOB_FAIL(job, PERCEPT_NOT_FOUND,
+                        "the frame of the result \"%s\" is not kept; the setting frames-mib says how many are", id);
     return copied ? PERCEPT_OK : job_failure(job);
 }
 

@@ -1,5 +1,6 @@
 #include "service/request.h"
 
+#include "core/json.h"
 #include "service/reply.h"
 
 #include <string.h>
@@ -55,6 +56,11 @@ static percept_status as_option(const char *name, percept_status status, percept
 percept_status request_named_document(request *req, const char *kind, const char *name, const char **text)
 {
     percept_error *error = &req->job->error;
+    for (const cJSON *item = req->recalled ? req->recalled->child : NULL; item; item = item->next) {
+        if (strcmp(json_field(item, "kind")->valuestring, kind) == 0 &&
+            strcmp(json_field(item, "name")->valuestring, name) == 0)
+            return json_print(&req->job->arena, cJSON_Duplicate(json_field(item, "document"), true), text, error);
+    }
     return as_option(kind, state_get(req->state, kind, name, &req->job->arena, text, error), error);
 }
 
@@ -70,6 +76,8 @@ percept_status request_borrow_object(request *req, const char *name)
 percept_status request_borrow_map(request *req)
 {
     shelved_map *entry;
+    if (req->is_replay) /* it brings its own */
+        return PERCEPT_OK;
     TRY(registry_borrow(req->maps, req->names[0], &entry, &req->job->error));
     req->map = entry;
     return entry->map ? PERCEPT_OK : JOB_FAIL(req->job, PERCEPT_BAD_MAP, "%s", entry->problem.detail);

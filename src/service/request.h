@@ -59,12 +59,6 @@ typedef struct {
 extern const option_table scheduling_table;
 
 typedef struct {
-    const char *name; /* NULL for a bare body */
-    const char *bytes;
-    size_t size;
-} request_file;
-
-typedef struct {
     unsigned status;
     const char *type;
     char *body; /* from malloc */
@@ -100,8 +94,9 @@ struct request {
     const char *idempotency_key, *last_event_id;
     const char *link_prefix;   /* what a proxy took off the path, or empty */
     char result_id[NAME_SIZE]; /* for a route with a task */
-    bool is_async;
-    void *prepared; /* from `handle`, for `commit` */
+    bool is_async, is_replay;
+    const cJSON *recalled; /* unless NULL, the documents of a kept request, which go before those stored */
+    void *prepared;        /* from `handle`, for `commit` */
     double arrived_ms;
     reply reply;
 

@@ -5,7 +5,7 @@
 
 #define SERVICE_TASKS(ROW) ROW(grasp) ROW(pick) ROW(affordance) ROW(segment) ROW(pose) ROW(collision) ROW(place)
 #define SERVICE_RESOURCES(ROW)                                                                                         \
-    ROW(object) ROW(view) ROW(keyframe) ROW(map) ROW(camera) ROW(gripper) ROW(bin) ROW(taught_grasp)
+    ROW(object) ROW(view) ROW(keyframe) ROW(map) ROW(camera) ROW(calibration) ROW(gripper) ROW(bin) ROW(taught_grasp)
 
 typedef struct task_row task_row;
 typedef struct resource_row resource_row;

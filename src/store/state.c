@@ -1,6 +1,7 @@
 #include "store/state.h"
 
 #include "store/disk.h"
+#include "store/read_log.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -119,6 +120,19 @@ percept_status state_open(const char *folder, state_store **store, percept_error
     percept_status status = folder_open(folder, &(*store)->folder, error);
     if (status == PERCEPT_OK)
         status = open_file(*store, error);
+    if (status != PERCEPT_OK) {
+        state_close(*store);
+        *store = NULL;
+    }
+    return status;
+}
+
+percept_status state_open_copy(const char *path, state_store **store, percept_error *error)
+{
+    if (!(*store = calloc(1, sizeof **store)))
+        return FAIL(error, PERCEPT_NO_MEMORY, "out of memory");
+    pthread_mutex_init(&(*store)->reading, NULL);
+    percept_status status = database_open_reader(path, &state_format, &(*store)->reader, error);
     if (status != PERCEPT_OK) {
         state_close(*store);
         *store = NULL;
@@ -298,6 +312,8 @@ percept_status state_get(state_store *store, const char *kind, const char *name,
     TRY(select_documents(store, "SELECT name, body FROM documents WHERE kind = ?1 AND name = ?2",
                          (const char *[]){kind, name, NULL}, arena, &document, &count, error));
     *text = document.text;
+    if (count == 1)
+        read_log_note(kind, name, *text);
     return count == 1 ? PERCEPT_OK : missing(kind, name, error);
 }
 
@@ -307,6 +323,8 @@ percept_status state_get_whole(state_store *store, const char *kind, const char 
     int count = 1;
     TRY(select_documents(store, "SELECT name, body, attachment FROM documents WHERE kind = ?1 AND name = ?2",
                          (const char *[]){kind, name, NULL}, arena, document, &count, error));
+    if (count == 1)
+        read_log_note(kind, name, document->text);
     return count == 1 ? PERCEPT_OK : missing(kind, name, error);
 }
 

@@ -18,6 +18,8 @@ typedef struct {
 
 /* Creates the folder if need be, and locks it against a second daemon. */
 percept_status state_open(const char *folder, state_store **store, percept_error *error);
+/* A file that has been verified, only for reading. It has no folder. */
+percept_status state_open_copy(const char *path, state_store **store, percept_error *error);
 void state_close(state_store *store);
 state_folder *state_folder_of(const state_store *store);
 

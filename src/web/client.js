@@ -45,14 +45,28 @@ export async function call(path, options = {}) {
     if (response.ok) return response;
     if (response.status !== 401) {
       const problem = await response.json().catch(() => ({ detail: response.statusText }));
-      throw new Error(`${response.status}: ${problem.detail}`);
+      throw Object.assign(new Error(`${response.status}: ${problem.detail}`), { status: response.status });
     }
     await (signingIn ??= askForToken());
   }
 }
 
-export async function read(path) {
-  return (await call(path)).json();
+export async function read(path, options) {
+  return (await call(path, options)).json();
+}
+
+// From pairs of a name and a file, a text or a list of numbers. Empty and false ones are left out.
+export function formOf(pairs) {
+  const form = new FormData();
+  for (const [name, value] of pairs) if (value) form.append(name, value);
+  return form;
+}
+
+// A link cannot send the token.
+export async function download(path, name) {
+  const href = URL.createObjectURL(await (await call(path)).blob());
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
 // An <img> cannot send the token, so pictures are fetched. The promise ends when it shows, or has failed.

@@ -51,3 +51,12 @@ export function disclosure(title, makeContent) {
 export function pause(milliseconds) {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
+
+export const words = (name) => name.replaceAll("_", " ");
+export const millimetres = (metres, decimals = 0) => (1000 * metres).toFixed(decimals);
+export const degrees = (radians) => (180 / Math.PI * radians).toFixed(2);
+
+// One of the daemon's phrases, as a sentence. It may begin with a file's name, whose case stays.
+export function sentence(phrase) {
+  return `${phrase.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1))}.`;
+}

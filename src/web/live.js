@@ -1,11 +1,13 @@
 // The newest result of each task, over a list of the recent ones.
 import { call, events, read } from "./client.js";
 import { card, html, pause, table, tableRow } from "./dom.js";
+import { refusalsCard, updateRefusals } from "./refusals.js";
 import { resultCard, summary, TASKS } from "./result.js";
+import { samplesOffer } from "./samples.js";
 
 const ROWS = 30;
 const REDRAW_MS = 300; // overlays are painted by the daemon, so a fast camera must not have each one fetched
-const RECONNECT_MS = 2000;
+const RECONNECT_MS = 2000, REFUSALS_MS = 1000;
 
 const newest = new Map(); // by task
 const shown = new Map();
@@ -14,12 +16,18 @@ let listed = null;
 
 const slots = new Map(TASKS.map((task) => [task, html("div", { hidden: true })]));
 const list = table(["task", "result", "tag", "ms", "id", ""], []);
+const offer = html("div");
 const empty = html(
-  "p",
-  {},
-  "Nothing has been posted yet. Results appear here as robots ask, or ",
-  html("a", { href: "#try" }, "try a frame"),
-  ".",
+  "div",
+  { class: "stack" },
+  html(
+    "p",
+    {},
+    "Nothing has been posted yet. Results appear here as robots ask. To begin, ",
+    html("a", { href: "#setup" }, "set up a cell"),
+    ".",
+  ),
+  offer,
 );
 const filter = html(
   "select",
@@ -32,6 +40,7 @@ const page = html(
   "div",
   { class: "stack" },
   html("div", { class: "row" }, html("label", {}, "Task", filter), pauser),
+  refusalsCard,
   empty,
   html("div", { class: "tiles" }, [...slots.values()]),
   card("Recent results", list),
@@ -103,8 +112,16 @@ async function follow(onState) {
   }
 }
 
+// The stream's own state tells when the daemon is away.
+async function followRefusals() {
+  for (;; await pause(REFUSALS_MS)) {
+    if (page.isConnected && !document.hidden && !isPaused()) await updateRefusals().catch(() => {});
+  }
+}
+
 export async function startLive(onState) {
   follow(onState);
+  followRefusals();
   for (;;) {
     if (page.isConnected && !document.hidden) await redraw();
     await pause(REDRAW_MS);
@@ -112,5 +129,6 @@ export async function startLive(onState) {
 }
 
 export function livePage() {
+  samplesOffer().then((card) => offer.replaceChildren(card ?? ""), () => {});
   return page;
 }

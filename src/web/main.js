@@ -6,8 +6,13 @@ import { referencePage } from "./reference.js";
 import { storedPage } from "./stored.js";
 import { tryPage } from "./try.js";
 
+// A page gets the words after its name, as in #map/NAME. Those that need three.js are loaded when they are opened.
 const PAGES = {
   "#live": livePage,
+  "#setup": async (...names) => (await import("./setup.js")).setupPage(...names),
+  "#result": async (id) => (await import("./inspection.js")).inspectionPage(id),
+  "#map": async (name) => (await import("./map_view.js")).mapPage(name),
+  "#replay": async () => (await import("./replay.js")).replayPage(),
   "#try": tryPage,
   "#stored": storedPage,
   "#charts": chartsPage,
@@ -15,13 +20,15 @@ const PAGES = {
 };
 const signOut = document.getElementById("sign-out");
 
-const currentPage = () => (location.hash in PAGES ? location.hash : "#live");
+let turns = 0;
 
 async function turnPage() {
-  const name = currentPage();
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === name ? "page" : null;
-  const content = await Promise.resolve(PAGES[name]()).catch(problemNote);
-  if (name === currentPage()) document.querySelector("main").replaceChildren(content);
+  const [first, ...names] = location.hash.split("/"), name = first in PAGES ? first : "#live", turn = ++turns;
+  for (const link of document.querySelectorAll("header a")) link.ariaCurrent = link.hash === name ? "page" : null;
+  const content = await Promise.resolve(PAGES[name](...names)).catch(problemNote);
+  if (turn !== turns) return;
+  document.querySelector("main").replaceChildren(content);
+  scrollTo(0, 0);
 }
 
 function showConnection(error) {

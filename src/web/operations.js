@@ -17,6 +17,7 @@ export async function operations() {
         method: method.toUpperCase(),
         files: Object.entries(content["multipart/form-data"]?.schema.properties ?? {}),
         bodySchema: content["application/json"]?.schema,
+        isReadable: Boolean(methods.get?.responses[200]?.content?.["application/json"]),
         takesBareFile: Object.keys(content).join() === "application/octet-stream",
       };
     })

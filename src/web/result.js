@@ -1,19 +1,19 @@
 // One result: what it found, in a line and in pictures.
-import { loadPicture } from "./client.js";
-import { disclosure, html, jsonBlock } from "./dom.js";
+import { download, loadPicture } from "./client.js";
+import { disclosure, html, jsonBlock, millimetres, words } from "./dom.js";
+import { button, statusLine } from "./forms.js";
 
 const MAX_THUMBNAILS = 5;
-const words = (name) => name.replaceAll("_", " ");
 const counted = (list, noun) => `${list.length} ${noun}${list.length === 1 ? "" : "s"}`;
 const kinds = (list, key) => [...new Set(list.map((item) => item[key]))].join(", ");
 const nameOf = (keyframe) => keyframe.label ?? `keyframe ${keyframe.id}`;
 
 // For each task, the tone and the text.
 const SUMMARIES = {
-  grasp: ({ grasps }) =>
+  grasp: ({ grasps, reason }) =>
     grasps.length
       ? ["good", `${counted(grasps, "grasp")}, best ${grasps[0].quality.toFixed(2)}`]
-      : ["unsure", "no grasp"],
+      : ["unsure", words(reason)],
   pick: ({ grasps, reason }) =>
     grasps.length
       ? ["good", `${counted(grasps, "pick")}, by ${grasps[0].part?.affordance ?? "the object"}`]
@@ -28,9 +28,10 @@ const SUMMARIES = {
     const text = `${counted(poses, "pose")} of ${poses[0].object}, best ${poses[0].score.toFixed(2)}`;
     return poses[0].ambiguous ? ["unsure", `${text}, ambiguous`] : ["good", text];
   },
-  collision: (
-    { verdict, reason },
-  ) => [{ clear: "good", collision: "bad" }[verdict] ?? "unsure", `${verdict}: ${words(reason)}`],
+  collision: ({ verdict, reason, distance }) => [
+    { clear: "good", collision: "bad" }[verdict] ?? "unsure",
+    `${verdict}: ${words(reason)}${Number.isFinite(distance) ? `, at ${millimetres(distance)} mm` : ""}`,
+  ],
   place: (
     { match, map, reason },
   ) => (match ? ["good", `${nameOf(match)} in ${map}`] : ["unsure", `no match: ${words(reason)}`]),
@@ -49,6 +50,15 @@ export function thumbnail(keyframe, ...caption) {
   return html("figure", {}, image, html("figcaption", {}, nameOf(keyframe), caption));
 }
 
+function actions(result) {
+  const status = statusLine(), hasDepth = result.valid_fraction !== undefined;
+  const save = () => status.run(() => download(result.links.file, `result-${result.id}.tar`));
+  const more = result.map
+    ? html("a", { href: `#map/${result.map}` }, "On the map")
+    : hasDepth && html("a", { href: `#result/${result.id}` }, "In 3-D");
+  return [html("div", { class: "row" }, button("Save as a file", save), more), status];
+}
+
 // Resolves once its overlay is ready, so that a card never flickers.
 export async function resultCard(result) {
   const image = result.links && html("img", { alt: `The ${result.task} result, drawn over its frame` });
@@ -64,6 +74,7 @@ export async function resultCard(result) {
     image,
     candidates?.length > 0 && html("div", { class: "thumbnails" }, candidates),
     html("small", {}, facts.filter(Boolean).join(" · ")),
+    result.links && actions(result),
     disclosure("JSON", () => jsonBlock(result)),
   );
   if (image) await loadPicture(image, result.links.overlay);

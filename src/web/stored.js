@@ -1,9 +1,9 @@
-// Maps, objects, cameras, grippers and models.
+// Maps, objects, cameras, grippers, bins, calibrations and models.
 import { call, read } from "./client.js";
-import { card, disclosure, html, jsonBlock, problemNote, table, tableRow } from "./dom.js";
+import { card, disclosure, html, jsonBlock, millimetres, problemNote, table, tableRow } from "./dom.js";
 import { thumbnail } from "./result.js";
 
-const millimetres = (metres) => (1000 * metres).toFixed(0);
+const sizeOf = (sides) => `${sides.map((side) => millimetres(side)).join(" × ")} mm`;
 
 // Fills a container page by page, with a button for the next.
 function paged(path, key, container, whole, makeItem) {
@@ -14,7 +14,7 @@ function paged(path, key, container, whole, makeItem) {
       const page = await read(from);
       container.append(...page[key].map(makeItem));
       if (!container.children.length) {
-        whole.replaceWith(html("small", {}, "None yet. Add one under ", html("a", { href: "#try" }, "Try"), "."));
+        whole.replaceWith(html("small", {}, "None yet."));
       }
       more.hidden = !page.next;
       more.onclick = () => load(page.next);
@@ -44,7 +44,7 @@ const KINDS = {
       : disclosure(`${map.keyframes} keyframes, ${map.model}`, () => keyframes(map)),
   objects: (item) =>
     disclosure(
-      item.mesh_hash ? `${item.size.map(millimetres).join(" × ")} mm, ${item.triangles} triangles` : "views only",
+      item.mesh_hash ? `${sizeOf(item.size)}, ${item.triangles} triangles` : "views only",
       () => html("div", {}, jsonBlock(item), html("h3", {}, "Views"), views(item)),
     ),
   cameras: (item) =>
@@ -52,8 +52,20 @@ const KINDS = {
       `${item.width} × ${item.height}, ${item.mounting ? `on the ${item.mounting.parent}` : "no mounting"}`,
       () => jsonBlock(item),
     ),
-  grippers: (item) => disclosure(`opens ${millimetres(item.max_opening)} mm`, () => jsonBlock(item)),
+  grippers: (item) =>
+    disclosure(
+      item.type === "suction" ? `a cup of ${sizeOf([item.cup_diameter])}` : `opens ${sizeOf([item.max_opening])}`,
+      () => jsonBlock(item),
+    ),
+  bins: (item) => disclosure(sizeOf(item.inner_size), () => jsonBlock(item)),
+  calibrations: (item) => disclosure(`of ${item.camera}, on the ${item.parent}`, () => jsonBlock(item)),
 };
+
+function opener(kind, { name, camera }) {
+  if (kind === "maps") return html("a", { href: `#map/${name}`, "aria-label": `Plan of ${name}` }, "Plan");
+  const isEditable = kind !== "calibrations" || name === camera;
+  return isEditable && html("a", { href: `#setup/${kind.slice(0, -1)}/${name}`, "aria-label": `Edit ${name}` }, "Edit");
+}
 
 function deleter(kind, name) {
   async function remove({ target }) {
@@ -69,8 +81,8 @@ function deleter(kind, name) {
 }
 
 function collection([kind, describe]) {
-  const list = table(["name", "details", ""], []);
-  const row = (item) => tableRow([item.name, describe(item), deleter(kind, item.name)]);
+  const list = table(["name", "details", "", ""], []);
+  const row = (item) => tableRow([item.name, describe(item), opener(kind, item), deleter(kind, item.name)]);
   return card(kind[0].toUpperCase() + kind.slice(1), paged(`/v1/${kind}`, kind, list.tBodies[0], list, row));
 }
 

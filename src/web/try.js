@@ -4,14 +4,25 @@ import { asCurl } from "./curl.js";
 import { card, html, jsonBlock, problemNote } from "./dom.js";
 import { operations } from "./operations.js";
 import { resultCard } from "./result.js";
+import { KEPT, mayReplace, readIfStored } from "./storing.js";
 
 const RARE =
   /^(image_|depth_(format|size)|captured_at|max_age_ms|deadline_ms|stream|include|crf_|robot_pose|frame|roi|tag)/;
-const COLLECTIONS = { camera: "cameras", gripper: "grippers", object: "objects", map: "maps", model: "models" };
+const COLLECTIONS = {
+  bin: "bins",
+  camera: "cameras",
+  gripper: "grippers",
+  object: "objects",
+  map: "maps",
+  model: "models",
+};
 const EXAMPLES = {
   putCamera: { width: 640, height: 480, intrinsics: [525, 525, 319.5, 239.5], depth_scale: 0.001 },
+  putBin: { inner_size: [0.4, 0.3, 0.15], wall: 0.005 },
   putGripper: { max_opening: 0.085, finger_width: 0.02, finger_thickness: 0.01, finger_length: 0.05, clearance: 0.002 },
 };
+
+const jsonText = (value) => JSON.stringify(value, null, 1).replace(/\n +(?=[-\d\]])/g, " ");
 
 function suggestions(name) {
   const list = html("datalist", { id: `known-${name}` });
@@ -22,7 +33,7 @@ function suggestions(name) {
   return list;
 }
 
-function optionField({ name, schema, description, in: place }) {
+function optionField({ name, schema, description, in: place, explode }) {
   const choices = schema.type === "boolean" ? ["true", "false"] : schema.enum;
   const shared = { name, "data-place": place, required: place === "path" };
   const control = choices
@@ -32,7 +43,7 @@ function optionField({ name, schema, description, in: place }) {
       html("option", { value: "" }, schema.default === undefined ? "" : `(${schema.default})`),
       choices.map((choice) => html("option", {}, choice)),
     )
-    : html("input", {
+    : html(explode ? "textarea" : "input", {
       ...shared,
       placeholder: schema.default,
       list: `known-${name}`,
@@ -46,7 +57,7 @@ function optionField({ name, schema, description, in: place }) {
     name,
     control,
     name in COLLECTIONS && suggestions(name),
-    html("small", {}, description, choiceNote),
+    html("small", {}, description, choiceNote, explode && " One on each line."),
   );
 }
 
@@ -59,7 +70,7 @@ function fieldsOf(operation) {
   const options = operation.parameters.filter((option) => option.in !== "header");
   const rare = options.filter(({ name }) => RARE.test(name));
   const files = operation.takesBareFile ? [["file", {}]] : operation.files;
-  const example = JSON.stringify(EXAMPLES[operation.operationId] ?? {}, null, 1).replace(/\n +(?=[\d\]])/g, " ");
+  const example = jsonText(EXAMPLES[operation.operationId] ?? {});
   return [
     html("p", {}, operation.summary),
     files.length > 0 && html("div", { class: "fields" }, files.map(fileField)),
@@ -80,7 +91,9 @@ function requestFrom(form, operation) {
     if (control.files) { for (const file of control.files) parts.append(control.name, file); }
     else if (control.dataset.place === "path") {
       request.path = request.path.replace(`{${control.name}}`, encodeURIComponent(value || control.name.toUpperCase()));
-    } else if (value) (operation.files.length ? parts : query).append(control.name, value);
+    } else if (value) {
+      for (const line of value.split(/\s*\n\s*/)) (operation.files.length ? parts : query).append(control.name, line);
+    }
   }
   if (operation.files.length && [...parts].length) request.body = parts;
   if (operation.takesBareFile) request.body = parts.get("file");
@@ -88,14 +101,35 @@ function requestFrom(form, operation) {
   return request;
 }
 
-async function send(operation, { path, ...request }, output) {
-  output.replaceChildren(html("p", {}, "Waiting for the answer…"));
-  try {
-    const answer = await (await call(path, request)).json();
-    output.replaceChildren(operation["x-task"] ? await resultCard(answer) : card("Done", jsonBlock(answer)));
-  } catch (error) {
-    output.replaceChildren(card("Refused", problemNote(error)));
+// Where what is stored cannot be read back and compared, it asks in any case.
+async function isAgreed(operation, { path, body }) {
+  const [item] = path.split("?");
+  if (operation.method === "POST" && operation.operationId !== "applyCalibration") return true;
+  if (operation.method !== "PUT" || !operation.isReadable) {
+    return confirm(`This may replace what is stored. Send ${item}?`);
   }
+  return await mayReplace(item, operation.bodySchema && JSON.parse(body));
+}
+
+async function outcomeOf(operation, { path, ...request }) {
+  if (!await isAgreed(operation, { path, ...request })) return card("Not sent", html("p", {}, KEPT));
+  const response = await call(path, request), answer = response.status !== 204 && await response.json();
+  return operation["x-task"] ? resultCard(answer) : card("Done", answer && jsonBlock(answer));
+}
+
+async function send(operation, request, output) {
+  output.replaceChildren(html("p", {}, "Waiting for the answer…"));
+  output.replaceChildren(await outcomeOf(operation, request).catch((error) => card("Refused", problemNote(error))));
+  output.scrollIntoView({ block: "nearest" });
+}
+
+// Until the user types in it, the JSON is that of the stored thing that is named, so that it is edited in place.
+async function prefill(form, operation) {
+  const { json } = form.elements, [path] = requestFrom(form, operation).path.split("?");
+  if (!json || !operation.isReadable || operation.method !== "PUT") return;
+  const stored = await readIfStored(path).catch(() => null);
+  if (json.value !== json.defaultValue || requestFrom(form, operation).path.split("?")[0] !== path) return;
+  json.textContent = jsonText(stored ?? EXAMPLES[operation.operationId] ?? {});
 }
 
 // The Clipboard API is closed to pages that come over plain HTTP from another machine.
@@ -106,7 +140,7 @@ function copy(element, button) {
 }
 
 async function build() {
-  const offered = (await operations()).filter(({ method }) => method === "POST" || method === "PUT");
+  const offered = (await operations()).filter(({ method }) => ["POST", "PUT", "PATCH"].includes(method));
   const chooser = html(
     "select",
     { id: "call" },
@@ -141,6 +175,7 @@ async function build() {
   chooser.addEventListener("change", lay);
   form.addEventListener("change", showCommand);
   fields.addEventListener("input", showCommand);
+  fields.addEventListener("input", ({ target }) => target.dataset.place && prefill(form, chosen()).then(showCommand));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     send(chosen(), requestFrom(form, chosen()), output);

@@ -6,36 +6,41 @@ import shutil
 import subprocess
 
 import pytest
-from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
-from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver.support.ui import Select
 
-from daemon import KINECT, PATIENCE_S, ROOT, SAMPLES, Daemon, ok, refused
+from browsing import (
+    LAPTOP,
+    MARKUP,
+    TABLET,
+    TOKEN,
+    answer_question,
+    chromium,
+    click,
+    click_pixel,
+    draws,
+    fill,
+    find,
+    finish,
+    pictures_shown,
+    press,
+    shows,
+    tab_to,
+    upload,
+    visit,
+    wait,
+)
+from daemon import KINECT, ROOT, SAMPLES, Daemon, ok, refused
 from tiny_place import place
 
 pytestmark = pytest.mark.uninstrumented
 
-TOKEN, READ_TOKEN = "a-long-enough-token", "one-that-only-reads"
-MARKUP = "<img src=x onerror=alert(1)><b id=forged>'$(exit)"
+READ_TOKEN = "one-that-only-reads"
 
 
 @pytest.fixture(scope="module")
 def browser():
-    options = webdriver.ChromeOptions()
-    for flag in (
-        "headless=new",
-        "no-sandbox",
-        "disable-gpu",
-        "disable-dev-shm-usage",
-        "no-proxy-server",
-        "disable-background-networking",
-    ):
-        options.add_argument(f"--{flag}")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+    with chromium() as driver:
         yield driver
 
 
@@ -50,7 +55,12 @@ def site(tmp_path_factory, tiny_models, sample):
         daemon.put("/v1/objects/block?unit=mm", data=(SAMPLES / "block.obj").read_bytes())
         daemon.put("/v1/maps/site?model=tiny")
         for number, label in enumerate(("dock", MARKUP)):
-            ok(daemon.post_frame("/v1/maps/site/keyframes", image=place(number), label=label), 201)
+            ok(
+                daemon.post_frame(
+                    "/v1/maps/site/keyframes", image=place(number), label=label, pose=[4 * number, number, 0, 0, 0, 0]
+                ),
+                201,
+            )
         ok(daemon.post_frame("/v1/maps/site/query", image=place(1), tag=MARKUP))
         ok(daemon.post_frame("/v1/collisions", image=(SAMPLES / "door.jpg").read_bytes(), range=0.108, model="cell"))
         ok(daemon.segments(image=sample["image"], model="lmo"))
@@ -60,58 +70,6 @@ def site(tmp_path_factory, tiny_models, sample):
         yield daemon
 
 
-def wait(browser, condition):
-    return WebDriverWait(browser, PATIENCE_S, 0.05, [StaleElementReferenceException]).until(lambda _: condition())
-
-
-def find(browser, selector):
-    return wait(browser, lambda: browser.find_element(By.CSS_SELECTOR, selector))
-
-
-def shows(browser, text, selector="main"):
-    return wait(browser, lambda: text in browser.find_element(By.CSS_SELECTOR, selector).text)
-
-
-def press(browser, *keys):
-    webdriver.ActionChains(browser).send_keys(*keys).perform()
-
-
-def tab_to(browser, text):
-    for _ in range(80):
-        press(browser, Keys.TAB)
-        if browser.switch_to.active_element.accessible_name.startswith(text):
-            return
-    pytest.fail(f"the keyboard cannot reach {text}")
-
-
-def visit(browser, daemon, page, token=TOKEN, size=(1400, 1000)):
-    metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": size[0] < 1000}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-    browser.get(daemon.url + "/healthz")
-    browser.execute_script("sessionStorage.clear()")
-    browser.get(f"{daemon.url}/#{page}")
-    find(browser, "dialog[open]")
-    press(browser, token, Keys.ENTER)
-
-
-def finish(browser, name):
-    """No script failed, nothing came from elsewhere, no markup was obeyed, and nothing overflows."""
-    if folder := os.environ.get("PERCEPT_SCREENSHOTS"):
-        browser.save_screenshot(f"{folder}/{name}.png")
-    assert [entry for entry in browser.get_log("browser") if entry["source"] not in ("network", "recommendation")] == []
-    assert browser.execute_script(
-        "return performance.getEntriesByType('resource').every(e => e.name.includes(location.host))"
-    )
-    assert not browser.find_elements(By.ID, "forged")
-    assert browser.execute_script("return document.documentElement.scrollWidth <= document.documentElement.clientWidth")
-
-
-def pictures_shown(browser, selector):
-    return browser.execute_script(
-        "return [...document.querySelectorAll(arguments[0])].filter(i => i.naturalWidth).length", selector
-    )
-
-
 def test_the_files_are_public_and_nothing_else_is(site):
     page = site.get("/", headers={"Authorization": None})
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
@@ -119,7 +77,7 @@ def test_the_files_are_public_and_nothing_else_is(site):
     refused(site.get("/v1/events", headers={"Authorization": None}), 401)
 
 
-@pytest.mark.parametrize("size", [(1400, 1000), (768, 1024)], ids=["desk", "tablet"])
+@pytest.mark.parametrize("size", [LAPTOP, TABLET], ids=["laptop", "tablet"])
 def test_live_results_of_every_task(browser, site, sample, size):
     visit(browser, site, "live", "a-wrong-token", size)
     shows(browser, "refused", "dialog")
@@ -130,6 +88,8 @@ def test_live_results_of_every_task(browser, site, sample, size):
     shows(browser, "clear: room to pass", "[data-task=collision]")
     ok(site.grasps(**sample, tag=f"arm {size[0]}"))
     shows(browser, f"arm {size[0]}", "[data-task=grasp]")
+    refused(site.grasps(image=b"no picture", tag=MARKUP), 400)
+    shows(browser, MARKUP, "#refusals")
     finish(browser, f"live-{size[0]}")
     tab_to(browser, "Pause")
     press(browser, Keys.SPACE)
@@ -142,7 +102,7 @@ def test_the_form_sends_a_frame_and_its_curl_gives_the_same(browser, site, tmp_p
     for (name, copy), source in zip(names.items(), ("table.jpg", "table-depth.png"), strict=True):
         find(browser, f"input[name={name}]").send_keys(str(shutil.copy(SAMPLES / source, tmp_path / copy)))
     find(browser, "input[name=count]").send_keys("2", Keys.ENTER)
-    shows(browser, "intrinsics", "#answer")
+    shows(browser, "depth_scale", "#answer")
     find(browser, "form details summary").click()
     for name, text in {"intrinsics": KINECT, "depth_scale": "0.001", "tag": "@" + MARKUP}.items():
         find(browser, f"input[name={name}]").send_keys(text)
@@ -168,7 +128,7 @@ def test_the_form_sends_a_frame_and_its_curl_gives_the_same(browser, site, tmp_p
 
 def test_stored_things_by_keyboard(browser, site):
     site.put("/v1/grippers/spare", json={"max_opening": 0.05})
-    visit(browser, site, "live", size=(768, 1024))
+    visit(browser, site, "live", size=TABLET)
     tab_to(browser, "Stored")
     press(browser, Keys.ENTER)
     for text in ("bench", "opens 140 mm", "block", "grasp-resnet", "2 keyframes"):
@@ -195,3 +155,88 @@ def test_charts_and_the_reference(browser, site, sample):
         browser.execute_script("document.querySelectorAll('details').forEach(d => d.open = true)")
     shows(browser, "Midway between the fingertips")
     finish(browser, "api")
+
+
+def test_nothing_stored_is_replaced_unasked(browser, site):
+    before = ok(site.get("/v1/cameras/bench"))
+    visit(browser, site, "try", size=TABLET)
+    Select(find(browser, "#call")).select_by_visible_text("PUT /v1/cameras/{name}")
+    fill(browser, name="bench")
+    wait(browser, lambda: json.loads(find(browser, "textarea").get_property("value")) == before)
+    fill(browser, json='{"width": 640, "height": 480, "intrinsics": [525, 525, 319.5, 239.5]}')
+    click(browser, "Send")
+    answer_question(browser, "LOSE its depth_scale, mounting", False)
+    shows(browser, "Nothing was changed", "#answer")
+    assert ok(site.get("/v1/cameras/bench")) == before
+
+
+def test_editing_in_place_keeps_the_rest(browser, site):
+    camera = json.loads((SAMPLES / "table-camera.json").read_text())
+    lens = {"model": "plumb_bob", "coefficients": [0.1, -0.2, 1e-7, 0.002, 0.05]}
+    changes = {"distortion": lens, "radial": True, "intrinsics": [525.123456789, 525, 319.5, 239.5]}
+    body = [
+        {"cylinder": [0.04, 0.1], "position": [0.0123456, 0, -0.1], "orientation": camera["mounting"]["orientation"]}
+    ]
+    for kind, document, field, text, change in [
+        ("cameras", camera | changes, "depth_scale", "0.25", {"depth_scale": 0.00025}),
+        (
+            "grippers",
+            {"type": "suction", "cup_diameter": 0.03, "body": body},
+            "cup_length",
+            "25",
+            {"cup_length": 0.025},
+        ),
+        (
+            "bins",
+            {"inner_size": [0.4, 0.3, 0.1], "floor_size": [0.35, 0.25], "wall": 0.002},
+            "wall",
+            "3",
+            {"wall": 0.003},
+        ),
+    ]:
+        before = ok(site.put(f"/v1/{kind}/worn", json=document), 201)
+        visit(browser, site, "stored")
+        find(browser, f"a[href='#setup/{kind[:-1]}/worn']").click()
+        fill(browser, **{field: text})
+        click(browser, "Save the")
+        answer_question(browser, f"This changes {field}.")
+        shows(browser, "Saved")
+        assert ok(site.get(f"/v1/{kind}/worn")) == before | change
+        finish(browser, f"edit-{kind}")
+        site.request("DELETE", f"/v1/{kind}/worn")
+
+
+def test_a_map_from_above(browser, site):
+    visit(browser, site, "map/site")
+    shows(browser, "2 of 2 keyframes have a pose")
+    assert find(browser, ".plan .keyframes").get_attribute("d").count("M") == 2
+    first = find(browser, ".plan .matched").get_attribute("d")
+    ok(site.post_frame("/v1/maps/site/query", image=place(0)))
+    wait(browser, lambda: find(browser, ".plan .matched").get_attribute("d") != first)
+    finish(browser, "map")
+
+
+def test_an_empty_daemon_offers_the_samples_whose_result_runs_elsewhere(browser, site, tmp_path):
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    with Daemon(tmp_path, "--token", TOKEN) as empty:
+        visit(browser, empty, "live", size=TABLET)
+        click(browser, "Try the samples")
+        click(browser, "Run the trial")
+        draws(browser, "cloud", "poses", "gripper")
+        finish(browser, "samples")
+        click(browser, "Save as a file")
+        (saved,) = wait(browser, lambda: list(tmp_path.glob("result-*.tar")))
+        find(browser, "a[href='#setup']").click()
+        find(browser, "a[href='#setup/object']").click()
+        find(browser, "[data-step=object]")
+        fill(browser, name="photographed")
+        upload(browser, "photograph", SAMPLES / "table.jpg")
+        click_pixel(browser, ok(empty.get("/v1/results?task=pick"))["results"][0]["grasps"][0]["pixel"]["center"])
+        wait(browser, lambda: pictures_shown(browser, "figure img") == 1)
+        finish(browser, "photographs")
+    visit(browser, site, "replay")
+    upload(browser, "saved", saved)
+    click(browser, "Run it")
+    shows(browser, "the same answer")
+    draws(browser, "cloud", "gripper")
+    finish(browser, "replay")

@@ -1,4 +1,1 @@
-percept_SOURCES += \
-	%D%/calibrate_hand_eye.c %D%/calibration_fields.c %D%/calibration_fields.h %D%/calibration_file.c \
-	%D%/calibration_file.h %D%/calibration_lens.c %D%/calibration_lens.h %D%/camera.c %D%/hand_eye.c \
-	%D%/hand_eye.h %D%/tag_target.c %D%/tag_target.h %D%/yaml_json.c
+percept_SOURCES += %D%/calibrate_hand_eye.c %D%/camera.c %D%/target.c

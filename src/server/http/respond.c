@@ -3,6 +3,7 @@
 #include "server/http/exchange.h"
 #include "server/http/spool.h"
 #include "server/metrics.h"
+#include "server/refusals.h"
 #include "service/reply.h"
 
 #include <stdio.h>
@@ -160,6 +161,7 @@ static bool add_headers(const exchange *self, struct MHD_Response *response)
 enum MHD_Result exchange_send(exchange *self)
 {
     reply *sent = &self->reply;
+    refusals_note(&self->request, self->summary, self->tag, sent);
     struct MHD_Response *response =
         sent->events ? viewers_add(&self->http->server->viewers, self->connection, sent->events)
         : sent->file ? MHD_create_response_from_fd64(sent->size, sent->file)

@@ -35,7 +35,7 @@ static void announce(exchange *self)
 {
     viewer_set *viewers = &self->request.server->viewers;
     self->owes_result = false;
-    viewers->has_news |= self->request.route->task != NULL;
+    viewers->has_news |= *self->request.result_id != '\0';
     if (viewers_wake(viewers))
         http_nudge(self->http);
 }

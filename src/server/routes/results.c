@@ -1,10 +1,15 @@
+#include "geometry/mesh/formats.h"
 #include "server/routes/routes.h"
 #include "service/answer.h"
+#include "service/cloud_preview.h"
+#include "service/kept_request.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_PAGE_BYTES = 4 << 20 };
+#define BYTES_TYPE "application/octet-stream"
+
+enum { MAX_PAGE_BYTES = 4 << 20, MAX_REFUSALS = 50 };
 
 typedef struct {
     int task, limit;
@@ -32,6 +37,19 @@ static const option_table page_table = {
         {0},
     },
     sizeof(watch_options),
+};
+
+static const option_table overlay_table = {
+    (const option_row[]){{"plain", OPTION_SWITCH, 0, .meaning = "Only the frame, with nothing drawn on it."}, {0}},
+    sizeof(bool),
+};
+
+static const option_table cloud_table = {
+    (const option_row[]){
+        {"view", OPTION_INTEGER, 0, "Which of several depth parts, from 0.", "0", .min = 0, .max = REQUEST_MAX_FILES},
+        {0},
+    },
+    sizeof(int),
 };
 
 static history_cursor cursor_for(const request *req, const char *after, size_t newest)
@@ -75,6 +93,16 @@ static percept_status list_results(request *req)
     return reply_json(req, 200, json);
 }
 
+static percept_status list_refusals(request *req)
+{
+    history_cursor cursor = {0};
+    cJSON *json = cJSON_CreateObject();
+    history_seek(req->server->refusals, NULL, MAX_REFUSALS, &cursor);
+    history_read(req->server->refusals, &cursor, add_to_page,
+                 &(result_page){cJSON_AddArrayToObject(json, "refusals"), .room = MAX_REFUSALS});
+    return reply_json(req, 200, json);
+}
+
 static percept_status watch_results(request *req)
 {
     const server_config *config = &req->server->config;
@@ -89,7 +117,7 @@ static percept_status watch_results(request *req)
 static percept_status get_result(request *req)
 {
     kept_result result;
-    TRY(history_fetch(req->history, req->names[0], false, req->job, &result));
+    TRY(history_fetch(req->history, req->names[0], FETCH_TEXT, req->job, &result));
     if (!result.json)
         return reply_pending(req, req->names[0], result.task);
     const char *body = result.reply ? result.reply : result.json;
@@ -102,8 +130,10 @@ static percept_status get_overlay(request *req)
 {
     kept_result result;
     percept_file jpeg;
-    TRY(history_fetch(req->history, req->names[0], true, req->job, &result));
-    TRY(overlay_render(req->job, &result.drawing, &jpeg));
+    TRY(history_fetch(req->history, req->names[0], FETCH_PICTURES, req->job, &result));
+    const overlay *drawn = &result.drawing;
+    overlay plain = {drawn->backdrop, drawn->backdrop_file, .scale = drawn->scale};
+    TRY(overlay_render(req->job, *(const bool *)request_options(req, &overlay_table) ? &plain : drawn, &jpeg));
     return reply_bytes(req, "image/jpeg", jpeg.bytes, jpeg.size);
 }
 
@@ -111,7 +141,7 @@ static percept_status get_labels(request *req)
 {
     kept_result result;
     percept_file png;
-    TRY(history_fetch(req->history, req->names[0], true, req->job, &result));
+    TRY(history_fetch(req->history, req->names[0], FETCH_PICTURES, req->job, &result));
     if (!result.drawing.labels.runs)
         return JOB_FAIL(req->job, PERCEPT_NOT_FOUND, "this result has no label picture; its links show what it has");
     TRY(answer_encode_labels(req->job, &result.drawing.labels, &png));
@@ -122,7 +152,7 @@ static percept_status get_probability(request *req)
 {
     kept_result result;
     percept_file png;
-    TRY(history_fetch(req->history, req->names[0], true, req->job, &result));
+    TRY(history_fetch(req->history, req->names[0], FETCH_PICTURES, req->job, &result));
     for (int i = 0; i < result.drawing.probabilities.count; i++) {
         if (strcmp(result.drawing.probabilities.names[i], req->names[1]) == 0) {
             TRY(answer_encode_probabilities(req->job, &result.drawing.probabilities, i, &png));
@@ -133,6 +163,38 @@ static percept_status get_probability(request *req)
                     req->names[1]);
 }
 
+static percept_status get_request(request *req)
+{
+    kept_result result;
+    TRY(history_fetch(req->history, req->names[0], FETCH_REQUEST, req->job, &result));
+    return reply_bytes(req, "application/json", result.request.json, strlen(result.request.json));
+}
+
+static percept_status get_part(request *req)
+{
+    kept_result result;
+    TRY(history_fetch(req->history, req->names[0], FETCH_REQUEST, req->job, &result));
+    for (int i = 0; i < result.request.part_count; i++) {
+        char index[16];
+        snprintf(index, sizeof index, "%d", i);
+        if (strcmp(index, req->names[1]) == 0)
+            return reply_bytes(req, BYTES_TYPE, result.request.parts[i].bytes, result.request.parts[i].size);
+    }
+    return JOB_FAIL(req->job, PERCEPT_NOT_FOUND, "this result has %d parts, numbered from 0",
+                    result.request.part_count);
+}
+
+static percept_status get_cloud(request *req)
+{
+    kept_result result;
+    percept_frame frame;
+    percept_file ply;
+    TRY(history_fetch(req->history, req->names[0], FETCH_REQUEST, req->job, &result));
+    TRY(kept_request_frame(req, &result.request, *(const int *)request_options(req, &cloud_table), &frame));
+    TRY(cloud_preview_write(req->job, &frame, &ply));
+    return reply_bytes(req, PLY_MEDIA_TYPE, ply.bytes, ply.size);
+}
+
 const route result_routes[] = {
     {"GET", "/v1/results", "listResults", "Recent results, in the order in which they were finished.", QUEUE_READ,
      list_results, .options = {&watch_table, &page_table}, .reply_schema = "ResultPage"},
@@ -141,10 +203,20 @@ const route result_routes[] = {
     {"GET", "/v1/results/{id}", "getResult", "Read a recent answer again.", QUEUE_READ, get_result,
      .reply_schema = "Answer", .may_be_pending = true},
     {"GET", "/v1/results/{id}/overlay", "getOverlay", "A recent answer, drawn over its frame.", QUEUE_READ, get_overlay,
-     .reply_type = "image/jpeg"},
+     .options = {&overlay_table}, .reply_type = "image/jpeg"},
     {"GET", "/v1/results/{id}/labels", "getLabels", "A recent answer's label picture.", QUEUE_READ, get_labels,
      .reply_type = "image/png"},
     {"GET", "/v1/results/{id}/probabilities/{affordance}", "getProbability", "One affordance's probability picture.",
      QUEUE_READ, get_probability, .reply_type = "image/png"},
+    {"GET", "/v1/results/{id}/request", "getResultRequest",
+     "The options and parts that gave a recent answer, and the stored things as they then were.", QUEUE_READ,
+     get_request, .reply_schema = "KeptRequest"},
+    {"GET", "/v1/results/{id}/parts/{index}", "getResultPart", "One of those parts, as it was posted.", QUEUE_READ,
+     get_part, .reply_type = BYTES_TYPE},
+    {"GET", "/v1/results/{id}/cloud", "getResultCloud",
+     "A recent answer's depth as a PLY cloud in the answer's frame, downsampled for viewing.", QUEUE_FILES, get_cloud,
+     .options = {&cloud_table}, .reply_type = PLY_MEDIA_TYPE},
+    {"GET", "/v1/refusals", "listRefusals", "The last 50 requests other than GET that were refused, oldest first.",
+     QUEUE_READ, list_refusals, .reply_schema = "RefusalList"},
     {0},
 };

@@ -82,6 +82,7 @@ percept_status router_start(server *owner, percept_error *error)
     }
     add_all(&maker, backup_routes);
     add_all(&maker, result_routes);
+    add_all(&maker, saved_result_routes);
     add_all(&maker, operating_routes);
     add_all(&maker, web_routes);
     return error->status;

@@ -5,7 +5,7 @@
 #include "server/server.h"
 #include "service/reply.h"
 
-extern const route backup_routes[], result_routes[], operating_routes[], web_routes[];
+extern const route backup_routes[], result_routes[], saved_result_routes[], operating_routes[], web_routes[];
 
 /* Fills the server's routes. Their text lasts as long as its settings. */
 percept_status router_start(server *owner, percept_error *error);

@@ -4,6 +4,13 @@
 
 #include <string.h>
 
+static const embedded *find(const embedded *file, const char *name)
+{
+    while (file->name && strcmp(file->name, name) != 0)
+        file++;
+    return file->name && !strstr(name, ".schemas.") ? file : NULL;
+}
+
 static percept_status send_file(request *req)
 {
     static const char *const types[][2] = {
@@ -12,18 +19,15 @@ static percept_status send_file(request *req)
         {".js", "text/javascript; charset=utf-8"},
         {".svg", "image/svg+xml"},
     };
-    const char *name = req->names[0] ? req->names[0] : "index.html";
-    const embedded *file = embedded_files;
-    while (file->name && strcmp(file->name, name) != 0)
-        file++;
-    for (size_t i = 0; file->name && i < COUNT_OF(types); i++) {
-        if (strcmp(strrchr(name, '.'), types[i][0]) != 0)
-            continue;
-        TRY(reply_bytes(req, types[i][1], file->text, strlen(file->text)));
-        req->reply.is_page = true;
-        return PERCEPT_OK;
-    }
-    return JOB_FAIL(req->job, PERCEPT_NOT_FOUND, "the dashboard has no file \"%s\"", name);
+    const char *name = req->names[0] ? req->names[0] : "index.html", *type = "application/octet-stream";
+    const embedded *file = find(embedded_files, name);
+    if (!file && !(file = find(bundled_files, name)))
+        return JOB_FAIL(req->job, PERCEPT_NOT_FOUND, "the dashboard has no file \"%s\"", name);
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        type = strcmp(strrchr(name, '.'), types[i][0]) == 0 ? types[i][1] : type;
+    TRY(reply_bytes(req, type, file->text, file->size));
+    req->reply.is_page = true;
+    return PERCEPT_OK;
 }
 
 const route web_routes[] = {

@@ -108,6 +108,17 @@ percept_status tar_add(tar_writer *writer, const char *member, const char *file,
     return status;
 }
 
+percept_status tar_add_bytes(tar_writer *writer, const char *member, const char *bytes, size_t size,
+                             percept_error *error)
+{
+    digest_stream stream;
+    digest_begin(&stream);
+    digest_add(&stream, bytes, size);
+    TRY(begin_member(writer, member, size, error));
+    TRY(write_bytes(writer, bytes, size, error));
+    return list_checksum(&writer->sums, &stream, member, error);
+}
+
 static percept_status end_archive(tar_writer *writer, percept_error *error)
 {
     TRY(begin_member(writer, SUMS_FILE, writer->sums.size, error));
@@ -132,17 +143,23 @@ typedef struct {
     struct archive *archive;
     const char *state_file, *maps_folder;
     checksum_list found, listed;
-    bool has_state;
+    bool takes_extras, has_state;
     int map_count;
     char block[BLOCK_BYTES];
 } tar_reader;
+
+static const char *kind_of(const tar_reader *reader)
+{
+    return reader->takes_extras ? "saved result" : "backup";
+}
 
 static percept_status read_failure(const tar_reader *reader, percept_error *error)
 {
     const char *cause = archive_error_string(reader->archive);
     if (archive_errno(reader->archive) == ENOMEM)
         return FAIL(error, PERCEPT_NO_MEMORY, "out of memory for a backup");
-    return FAIL(error, PERCEPT_BAD_FILE, "it is cut short, damaged or not a backup (%s)", cause ? cause : "no data");
+    return FAIL(error, PERCEPT_BAD_FILE, "it is cut short, damaged or not a %s (%s)", kind_of(reader),
+                cause ? cause : "no data");
 }
 
 static percept_status read_content(tar_reader *reader, const char *member, FILE *copy, percept_error *error)
@@ -176,7 +193,7 @@ static percept_status extract(tar_reader *reader, const char *member, uint64_t s
     return fclose(copy) != 0 && status == PERCEPT_OK ? file_unwritable(member, error) : status;
 }
 
-/* No name from the archive becomes a path unless it is that of a map. */
+/* No name from the archive becomes a path unless it is that of a map, or a plain one. */
 static percept_status read_member(tar_reader *reader, struct archive_entry *entry, percept_error *error)
 {
     const char *member = archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "";
@@ -197,6 +214,10 @@ static percept_status read_member(tar_reader *reader, struct archive_entry *entr
         reader->has_state = true;
         return extract(reader, member, size, reader->state_file, error);
     }
+    if (reader->takes_extras && text_is_name(member)) {
+        TRY(folder_join(reader->maps_folder, member, path, error));
+        return extract(reader, member, size, path, error);
+    }
     if (!folder_is_map_file(file, name))
         return FAIL(error, PERCEPT_BAD_FILE, "it holds \"%.80s\", which `percept backup` does not write", member);
     if (++reader->map_count > MAX_MAPS)
@@ -210,7 +231,7 @@ static percept_status read_member(tar_reader *reader, struct archive_entry *entr
 static percept_status compare_checksums(const tar_reader *reader, percept_error *error)
 {
     if (!reader->has_state || reader->listed.size == 0)
-        return FAIL(error, PERCEPT_BAD_FILE, "it is cut short or not a backup: it has no %s",
+        return FAIL(error, PERCEPT_BAD_FILE, "it is cut short or not a %s: it has no %s", kind_of(reader),
                     reader->has_state ? SUMS_FILE : STATE_FILE);
     for (const char *line = reader->found.text, *end; (end = strchr(line, '\n')); line = end + 1) {
         const char *member = line + DIGEST_SIZE + 1;
@@ -236,8 +257,8 @@ static percept_status read_all(tar_reader *reader, const char *path, percept_err
     return compare_checksums(reader, error);
 }
 
-percept_status tar_unpack(const char *path, const char *state_file, const char *maps_folder, int *map_count,
-                          percept_error *error)
+static percept_status unpack(const char *path, const char *state_file, const char *maps_folder, bool takes_extras,
+                             int *map_count, percept_error *error)
 {
     tar_reader *reader = calloc(1, sizeof *reader);
     if (!reader)
@@ -245,6 +266,7 @@ percept_status tar_unpack(const char *path, const char *state_file, const char *
     reader->archive = archive_read_new();
     reader->state_file = state_file;
     reader->maps_folder = maps_folder;
+    reader->takes_extras = takes_extras;
     errno = 0;
     percept_status status = read_all(reader, path, error);
     if (status != PERCEPT_OK)
@@ -253,4 +275,16 @@ percept_status tar_unpack(const char *path, const char *state_file, const char *
     archive_read_free(reader->archive);
     free(reader);
     return status;
+}
+
+percept_status tar_unpack(const char *path, const char *state_file, const char *maps_folder, int *map_count,
+                          percept_error *error)
+{
+    return unpack(path, state_file, maps_folder, false, map_count, error);
+}
+
+percept_status tar_unpack_with_extras(const char *path, const char *state_file, const char *folder,
+                                      percept_error *error)
+{
+    return unpack(path, state_file, folder, true, &(int){0}, error);
 }

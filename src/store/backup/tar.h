@@ -3,13 +3,15 @@
 #define STORE_BACKUP_TAR_H
 
 #include <percept/error.h>
-#include <stdint.h>
+#include <stddef.h>
 
 typedef struct tar_writer tar_writer;
 
 /* Creates the archive at a path that must not exist. */
 percept_status tar_create(const char *path, tar_writer **writer, percept_error *error);
 percept_status tar_add(tar_writer *writer, const char *member, const char *file, percept_error *error);
+percept_status tar_add_bytes(tar_writer *writer, const char *member, const char *bytes, size_t size,
+                             percept_error *error);
 /* Ends the archive if `status` is success, frees the writer in any case, and gives the outcome. */
 percept_status tar_close(tar_writer *writer, percept_status status, percept_error *error);
 
@@ -17,5 +19,9 @@ percept_status tar_close(tar_writer *writer, percept_status status, percept_erro
  * the state file to a new path and the maps into an empty folder. */
 percept_status tar_unpack(const char *path, const char *state_file, const char *maps_folder, int *map_count,
                           percept_error *error);
+
+/* Likewise for a saved result, whose other members have plain names. They go into the folder with its map. */
+percept_status tar_unpack_with_extras(const char *path, const char *state_file, const char *folder,
+                                      percept_error *error);
 
 #endif

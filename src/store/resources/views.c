@@ -2,6 +2,7 @@
 
 #include "core/job.h"
 #include "store/database.h"
+#include "store/read_log.h"
 #include "store/resources/object_record.h"
 
 #include <inttypes.h>
@@ -84,6 +85,7 @@ percept_status views_of_object(state_store *state, percept_job *job, const char 
 
 percept_status views_read_all(state_store *state, percept_job *job, view_list *list)
 {
+    read_log_note_all_views();
     view_query query = {job, "SELECT " COLUMNS ", descriptor FROM views WHERE kind = '" OBJECT_KIND "' ORDER BY name",
                         .list = list};
     return state_read(state, read_views, &query, &job->error);

@@ -1,4 +1,4 @@
-#include "cli/calibration/hand_eye.h"
+#include "service/calibration/hand_eye.h"
 
 #include "geometry/cholesky.h"
 #include "geometry/eigen.h"

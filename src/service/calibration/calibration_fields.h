@@ -1,6 +1,6 @@
 /* Names and numbers in a calibration file, however its tool spells them. */
-#ifndef CLI_CALIBRATION_CALIBRATION_FIELDS_H
-#define CLI_CALIBRATION_CALIBRATION_FIELDS_H
+#ifndef SERVICE_CALIBRATION_CALIBRATION_FIELDS_H
+#define SERVICE_CALIBRATION_CALIBRATION_FIELDS_H
 
 #include <cJSON.h>
 

@@ -1,4 +1,4 @@
-#include "cli/calibration/calibration_fields.h"
+#include "service/calibration/calibration_fields.h"
 
 #include "core/common.h"
 

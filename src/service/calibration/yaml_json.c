@@ -1,4 +1,4 @@
-#include "cli/calibration/calibration_file.h"
+#include "service/calibration/calibration_file.h"
 
 #include "core/json_write.h"
 

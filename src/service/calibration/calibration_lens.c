@@ -1,4 +1,4 @@
-#include "cli/calibration/calibration_lens.h"
+#include "service/calibration/calibration_lens.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -50,7 +50,7 @@ percept_status lens_from_list(percept_job *job, const char *model, number_list l
     if (list.count <= 4 && (!model || (!fisheye && strcasecmp(model, "pinhole") == 0)))
         return JOB_FAIL(job, PERCEPT_BAD_FILE,
                         "%d distortion coefficients could be OpenCV's fisheye model or its plain one; "
-                        "give --distortion-model equidistant or --distortion-model plumb_bob",
+                        "give `distortion_model` equidistant or `distortion_model` plumb_bob",
                         list.count);
     if (used > (fisheye ? 4 : 8))
         return JOB_FAIL(job, PERCEPT_BAD_FILE,

@@ -3,11 +3,11 @@
  * One of the two rides on the arm, and the other stands still. For each view, C = inverse(X) B Y, where C is the
  * target in the camera, X the camera in its parent, Y the target in its own, and B the target's parent in the
  * camera's, which the arm reports. */
-#ifndef CLI_CALIBRATION_HAND_EYE_H
-#define CLI_CALIBRATION_HAND_EYE_H
+#ifndef SERVICE_CALIBRATION_HAND_EYE_H
+#define SERVICE_CALIBRATION_HAND_EYE_H
 
-#include "cli/calibration/tag_target.h"
 #include "geometry/rigid.h"
+#include "service/calibration/tag_target.h"
 
 typedef struct {
     const char *name;

@@ -1,9 +1,9 @@
 /* A calibration file's distortion. It is kept whole, or the file is refused. */
-#ifndef CLI_CALIBRATION_CALIBRATION_LENS_H
-#define CLI_CALIBRATION_CALIBRATION_LENS_H
+#ifndef SERVICE_CALIBRATION_CALIBRATION_LENS_H
+#define SERVICE_CALIBRATION_CALIBRATION_LENS_H
 
-#include "cli/calibration/calibration_fields.h"
 #include "core/job.h"
+#include "service/calibration/calibration_fields.h"
 
 #include <percept/camera.h>
 

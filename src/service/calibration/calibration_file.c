@@ -1,14 +1,20 @@
-#include "cli/calibration/calibration_file.h"
+#include "service/calibration/calibration_file.h"
 
-#include "cli/calibration/calibration_lens.h"
 #include "core/json.h"
+#include "core/json_write.h"
 #include "core/text.h"
 #include "geometry/intrinsics.h"
+#include "service/calibration/calibration_lens.h"
 
 #include <math.h>
 #include <string.h>
 
 static const double MAX_SKEW = 1e-3; /* of the focal length */
+
+typedef struct {
+    bool rectified, cropped;
+    const char *lens_model; /* or NULL */
+} calibration_hints;
 
 /* Open3D writes the columns and the others write the rows. The zeros tell which. */
 static percept_status take_matrix(percept_job *job, number_list matrix, percept_camera *optics)
@@ -73,7 +79,7 @@ static percept_status take_window(percept_job *job, const cJSON *json, bool rect
         (cJSON_IsTrue(do_rectify) || (cJSON_IsString(do_rectify) && strcasecmp(do_rectify->valuestring, "true") == 0)))
         return JOB_FAIL(job, PERCEPT_BAD_FILE,
                         "its roi has do_rectify, so the rectified pictures have a window that it does not give; "
-                        "post the raw pictures, and leave out --rectified");
+                        "post the raw pictures, and leave out `rectified`");
     percept_camera *optics = &camera->optics;
     TRY(error_within("before its roi and binning", intrinsics_check(optics, camera->width, camera->height, &job->error),
                      &job->error));
@@ -154,8 +160,8 @@ static percept_status take_ini(percept_job *job, const char *text, const calibra
     return lens_from_list(job, hints->lens_model, numbers_under(text, "\ndistortion"), &camera->optics);
 }
 
-percept_status calibration_file_parse(percept_job *job, char *text, const calibration_hints *hints,
-                                      stored_camera *camera)
+/* The size stays 0 where the file has none. */
+static percept_status parse(percept_job *job, char *text, const calibration_hints *hints, stored_camera *camera)
 {
     const char *rest;
     *camera = (stored_camera){.parent = MOUNT_NONE};
@@ -179,4 +185,37 @@ percept_status calibration_file_parse(percept_job *job, char *text, const calibr
     percept_status status = take_document(job, json, hints, camera);
     cJSON_Delete(json);
     return status;
+}
+
+static percept_status settle_size(percept_job *job, const option_numbers *given, stored_camera *camera)
+{
+    const double *size = given->values;
+    bool has_size = camera->width > 0 && camera->height > 0;
+    if (!has_size && !given->count)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "it does not say for what size of picture it holds; give `size` W,H");
+    if (has_size && given->count && (size[0] != camera->width || size[1] != camera->height))
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "it is for %dx%d, and does not hold for another `size`", camera->width,
+                        camera->height);
+    camera->width = has_size ? camera->width : (int)size[0];
+    camera->height = has_size ? camera->height : (int)size[1];
+    return PERCEPT_OK;
+}
+
+percept_status calibration_file_convert(percept_job *job, const percept_file *file,
+                                        const calibration_file_options *options, bool lens_is_given, const char **json)
+{
+    calibration_hints hints = {options->rectified, options->cropped,
+                               lens_is_given ? camera_lens_names[options->lens] : NULL};
+    stored_camera camera;
+    if (hints.rectified && hints.lens_model)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "`distortion_model` has no effect with `rectified`");
+    if (memchr(file->bytes, '\0', file->size))
+        return JOB_FAIL(job, PERCEPT_BAD_FILE, "it is not a text; save it as UTF-8, not UTF-16");
+    char *text = arena_copy(&job->arena, file->bytes, file->size, &job->error);
+    TRY(text ? parse(job, text, &hints, &camera) : job_failure(job));
+    TRY(settle_size(job, &options->size, &camera));
+    camera.optics.cropped |= options->cropped;
+    camera.depth_scale = options->depth_scale > 0 ? options->depth_scale : camera.depth_scale;
+    TRY(json_print(&job->arena, camera_document_describe(NULL, &camera), json, &job->error));
+    return camera_document_parse(*json, strlen(*json), &camera, &job->error);
 }
