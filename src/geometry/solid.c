@@ -41,15 +41,24 @@ percept_status solid_check(const percept_solid *described, percept_error *error)
     return PERCEPT_OK;
 }
 
+static void extend_bounds(vec3 point, vec3 *low, vec3 *high)
+{
+    *low = (vec3){MIN(low->x, point.x), MIN(low->y, point.y), MIN(low->z, point.z)};
+    *high = (vec3){MAX(high->x, point.x), MAX(high->y, point.y), MAX(high->z, point.z)};
+}
+
+void cuboid_extend_bounds(const rigid *pose, vec3 half, vec3 *low, vec3 *high)
+{
+    for (int i = 0; i < 8; i++)
+        extend_bounds(rigid_apply(pose, cuboid_corner(half, i)), low, high);
+}
+
 percept_status solid_from_mesh(percept_job *job, const percept_mesh *mesh, const rigid *pose, solid *made)
 {
     TRY(check_mesh(mesh, &job->error));
     vec3 low = mesh_vertex(mesh, mesh->triangles[0][0]), high = low;
-    for (size_t i = 0; i < 3 * (size_t)mesh->triangle_count; i++) {
-        vec3 vertex = mesh_vertex(mesh, mesh->triangles[i / 3][i % 3]);
-        low = (vec3){MIN(low.x, vertex.x), MIN(low.y, vertex.y), MIN(low.z, vertex.z)};
-        high = (vec3){MAX(high.x, vertex.x), MAX(high.y, vertex.y), MAX(high.z, vertex.z)};
-    }
+    for (size_t i = 0; i < 3 * (size_t)mesh->triangle_count; i++)
+        extend_bounds(mesh_vertex(mesh, mesh->triangles[i / 3][i % 3]), &low, &high);
     vec3 half = vec3_scale(vec3_subtract(high, low), 0.5), centre = vec3_step(low, 1, half);
     if (!(vec3_length(half) >= MIN_SIDE && vec3_length(half) <= 2 * MAX_SIDE))
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "mesh: it is %.3g across; give it in metres", 2 * vec3_length(half));

@@ -33,6 +33,9 @@ static inline vec3 cuboid_corner(vec3 half, int index)
     return (vec3){index & 1 ? half.x : -half.x, index & 2 ? half.y : -half.y, index & 4 ? half.z : -half.z};
 }
 
+/* Widens an axis-aligned box until it holds a cuboid at a pose. */
+void cuboid_extend_bounds(const rigid *pose, vec3 half, vec3 *low, vec3 *high);
+
 /* The next two take points in the solid's own frame. `hint` is a triangle, kept from call to call; start it at 0. */
 
 /* Whether a point is inside, or within `margin` of it. A negative margin asks for that depth. */

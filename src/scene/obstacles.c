@@ -18,14 +18,20 @@ static void average_pairs(const float *const rows[2 * SMOOTHING_RADIUS + 1], int
                           float *restrict smooth)
 {
     for (int u = 0; u < width; u++) {
-        float z = rows[SMOOTHING_RADIUS][u], most = limit.constant + limit.square * z * z, sum = 0, count = 1;
+        float z = rows[SMOOTHING_RADIUS][u], noise = limit.constant + limit.square * z * z, half = z / 2;
+        float most = MIN(noise, half), sum = 0;
+        int pairs = 0;
+#pragma GCC unroll 8
         for (int k = 0; k < SMOOTHING_RADIUS; k++) {
             float bend = rows[k][u] + rows[2 * SMOOTHING_RADIUS - k][u] - 2 * z;
-            float is_in_line = (float)(fabsf(bend) < MIN(most, z / 2));
-            sum += is_in_line * bend;
-            count += 2 * is_in_line;
+            int32_t bits, is_in_line = fabsf(bend) < most;
+            memcpy(&bits, &bend, sizeof bits); /* a mask, since a branch would keep the loop from being vectorised */
+            bits &= -is_in_line;
+            memcpy(&bend, &bits, sizeof bend);
+            sum += bend;
+            pairs += is_in_line;
         }
-        smooth[u] = z + sum / count;
+        smooth[u] = z + sum / (float)(2 * pairs + 1);
     }
 }
 

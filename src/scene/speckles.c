@@ -35,7 +35,7 @@ static double range_of_speckle(const percept_camera *camera, const pixel *member
         high = (pixel){MAX(high.u, members[i].u), MAX(high.v, members[i].v)};
     }
     double length = MAX(high.u - low.u, high.v - low.v) + 1;
-    return count <= MIN_SPECKLE_PIXELS
+    return count <= MIN_SPECKLE_PIXELS || length <= MIN_SPECKLE_SIDE
                ? INFINITY
                : MIN(camera->fx, camera->fy) * MIN(SPECKLE_WIDTH / sqrt(count), SPECKLE_LENGTH / length);
 }

@@ -94,6 +94,14 @@ static bool is_cancelled(const sweep_scene *scene)
     return scene->job && job_check(scene->job) != PERCEPT_OK;
 }
 
+/* Whether what stopped a longer piece stops this one too, which saves a search. */
+static bool still_blocks(const sweep *moving, const sweep_rules *rules, const sweep_hit *hit, const path_piece *piece)
+{
+    double margin = hit->blocker == SWEEP_WALL ? rules->wall_margin : rules->margin;
+    stroke part = stroke_create(&moving->solids[hit->solid], &piece->from, &piece->to, piece->turn, &RIGID_IDENTITY);
+    return stroke_point_distance(&part, hit->point, margin, margin) < margin;
+}
+
 /* With NULL for `free_until`, the piece that is blocked is not narrowed down. */
 static sweep_hit walk(const sweep_scene *scene, const sweep *moving, const sweep_rules *rules, double *free_until)
 {
@@ -110,7 +118,8 @@ static sweep_hit walk(const sweep_scene *scene, const sweep *moving, const sweep
         }
         while (free_until && (blocked - passed) * (leg.length + leg.angle * leg.reach) > FREE_UNTIL_TOLERANCE) {
             double middle = (passed + blocked) / 2;
-            sweep_hit sooner = test_piece(scene, moving, rules, piece_of(&leg, passed, middle));
+            path_piece half = piece_of(&leg, passed, middle);
+            sweep_hit sooner = still_blocks(moving, rules, &hit, &half) ? hit : test_piece(scene, moving, rules, half);
             *(sooner.blocker == SWEEP_FREE ? &passed : &blocked) = middle;
             hit = sooner.blocker == SWEEP_FREE ? hit : sooner;
         }

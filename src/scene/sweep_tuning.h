@@ -9,7 +9,8 @@ static const double SMOOTHED_WHITE = 0.3;     /* the share of white noise that i
 
 /* Speckles. A hole may have the area of a square of the width, which is a thin rod's, and be as long as the length. */
 static const double SPECKLE_WIDTH = 0.006, SPECKLE_LENGTH = 0.015; /* metres */
-enum { MIN_SPECKLE_PIXELS = 4, MAX_SPECKLE_PIXELS = 400 };         /* a speckle at any range, and at none */
+enum { MIN_SPECKLE_PIXELS = 4, MIN_SPECKLE_SIDE = 3 };             /* a hole within either is a speckle at any range, */
+enum { MAX_SPECKLE_PIXELS = 400 };                                 /* and one beyond this at none */
 
 /* Searches, in metres */
 static const double CHORD_TOLERANCE = 0.0005; /* between a turning point's arc and the segment that stands for it */

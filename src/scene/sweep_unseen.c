@@ -140,19 +140,19 @@ static sweep_blocker scan(const footprint *seen)
 }
 
 /* Whether all of a box is within the margin of one solid at the start. */
-static bool is_at_start(const sweep_rules *rules, const oriented_box *box, bool is_leaf)
+static bool is_at_start(const sweep_rules *rules, const oriented_box *box, bool is_leaf, uint32_t *hint)
 {
     for (const solid *shape = rules->start; shape < rules->start + rules->start_count; shape++) {
         rigid inverse = rigid_inverse(&shape->pose);
         oriented_box own = box_transform(&inverse, box);
         bool is_within = true;
-        uint32_t hint = 0;
+        *hint = shape->tree ? MIN(*hint, shape->tree->mesh.triangle_count - 1) : *hint;
         if (is_leaf || shape->kind == PERCEPT_MESH)
-            is_within = solid_is_near(shape, own.centre, rules->start_margin - (is_leaf ? 0 : box_radius(box)), &hint);
+            is_within = solid_is_near(shape, own.centre, rules->start_margin - (is_leaf ? 0 : box_radius(box)), hint);
         for (int i = 0; i < 8 && is_within && !is_leaf && shape->kind != PERCEPT_MESH; i++) {
             rigid axes = {own.axes[0], own.axes[1], own.axes[2], own.centre};
             is_within =
-                solid_is_near(shape, rigid_apply(&axes, cuboid_corner((vec3){1, 1, 1}, i)), rules->start_margin, &hint);
+                solid_is_near(shape, rigid_apply(&axes, cuboid_corner((vec3){1, 1, 1}, i)), rules->start_margin, hint);
         }
         if (is_within)
             return true;
@@ -190,11 +190,7 @@ static oriented_box stroke_bounds(const stroke *moving, double margin)
     rigid placed = rigid_inverse(&moving->start), last = rigid_inverse(&moving->end);
     rigid motion = rigid_compose(&moving->start, &last);
     vec3 high = moving->shape->half, low = vec3_scale(high, -1);
-    for (int i = 0; i < 8; i++) {
-        vec3 corner = rigid_apply(&motion, cuboid_corner(moving->shape->half, i));
-        low = (vec3){MIN(low.x, corner.x), MIN(low.y, corner.y), MIN(low.z, corner.z)};
-        high = (vec3){MAX(high.x, corner.x), MAX(high.y, corner.y), MAX(high.z, corner.z)};
-    }
+    cuboid_extend_bounds(&motion, moving->shape->half, &low, &high);
     vec3 half = vec3_scale(vec3_subtract(high, low), 0.5);
     placed.origin = rigid_apply(&placed, vec3_step(low, 1, half));
     return box_of_cuboid(&placed, vec3_step(half, MAX(margin, 0), (vec3){1, 1, 1}));
@@ -203,6 +199,7 @@ static oriented_box stroke_bounds(const stroke *moving, double margin)
 sweep_hit find_unseen(const sweep_scene *scene, const sweep_rules *rules, stroke *moving)
 {
     oriented_box waiting[MAX_WAITING];
+    uint32_t start_hint = 0;
     waiting[0] = stroke_bounds(moving, rules->margin);
     for (int count = 1, visits = 1; count > 0; visits++) {
         const oriented_box box = waiting[--count];
@@ -216,7 +213,7 @@ sweep_hit find_unseen(const sweep_scene *scene, const sweep_rules *rules, stroke
         bool is_leaf = radius <= leaf || count + 2 > MAX_WAITING;
         if (moving->shape->kind == PERCEPT_MESH) /* whose depth is dear, and is not needed here */
             margin = MAX(margin, SWEEP_TOLERANCE);
-        if (is_excusable && is_at_start(rules, &box, is_leaf))
+        if (is_excusable && is_at_start(rules, &box, is_leaf, &start_hint))
             continue;
         if (margin <= (is_leaf ? stroke_point_distance(moving, box.centre, margin, margin)
                                : stroke_box_distance(moving, &box, margin)))

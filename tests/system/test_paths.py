@@ -175,6 +175,15 @@ def test_the_gripper_in_view_is_no_obstacle(server):
     assert outcome(check(server, depth_of(gripper_at(AHEAD[0])))) == ("unknown", "hidden")
 
 
+def test_the_grippers_own_stereo_shadow_is_excused_but_no_black_thing(server):
+    start, end = (0, 0, 0.9, 0, 0, 0), (0, 0, 0.7, 0, 0, 0)
+    depth = depth_of(gripper_at(start))
+    depth[np.roll(depth < 1, 14, axis=1) & (depth > 1)] = 0
+    assert check(server, depth, [start, end])["verdict"] == "clear"
+    for black in ((abs(U - V - 122) < 3) & (U > 360), abs(U - V - 80) < 3):
+        assert outcome(check(server, np.where(black, np.float32(0), depth), [start, end])) == ("unknown", "unmeasured")
+
+
 def test_a_thing_where_no_gripper_is_seen_stays_an_obstacle(server):
     assert check(server, depth_of(meshes.block([-0.01, -0.01, 0.52], [0.01, 0.01, 0.54])))["verdict"] == "collision"
 

@@ -31,4 +31,22 @@ percept_status carried_create(percept_job *job, const percept_path_options *opti
 percept_status self_filter(percept_job *job, const carried_shape *carried, const rigid *tool, double calibration_error,
                            obstacle_map *map, double *tolerance);
 
+/* self_shadow.c. Frees what it can of the holes beside the first `count` of the cleared pixels. The rest are their
+ * fringe, which casts no shadow. */
+percept_status excuse_self_shadow(percept_job *job, const uint32_t *carried, size_t count, size_t cleared_count,
+                                  obstacle_map *map);
+
+/* Gives how many of the 8 are in the picture. */
+static inline int pixel_neighbours(const depth_view *points, size_t at, size_t around[8])
+{
+    int count = 0, own_u = (int)(at % points->width), own_v = (int)(at / points->width);
+    for (int v = MAX(own_v - 1, 0); v <= MIN(own_v + 1, points->height - 1); v++) {
+        for (int u = MAX(own_u - 1, 0); u <= MIN(own_u + 1, points->width - 1); u++) {
+            if (u != own_u || v != own_v)
+                around[count++] = (size_t)v * points->width + u;
+        }
+    }
+    return count;
+}
+
 #endif

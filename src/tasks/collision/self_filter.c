@@ -1,6 +1,7 @@
 /* A cleared pixel is no longer an obstacle, but its ray is still free only as far as it was measured. */
 #include "tasks/collision/carried.h"
 
+#include "geometry/convex.h"
 #include "scene/tuning.h"
 #include "tasks/collision/tuning.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     rigid tool, to_solid[CARRIED_MAX_SOLIDS]; /* in the camera's frame, and from it */
     uint32_t hints[CARRIED_MAX_SOLIDS];
     double tolerance;
+    vec3 low, high;    /* the bounds of all the solids, in the tool's frame */
     uint32_t *cleared; /* pixels, in the order in which they were */
     size_t cleared_count;
 } filter;
@@ -103,26 +105,26 @@ static void clear_solid(filter *work, int index)
 /* Offers each cleared pixel's neighbours, up to the `end`th pixel or, for SIZE_MAX, as long as more are cleared. */
 static void grow(filter *work, size_t end, bool (*belongs)(filter *, size_t at, double from_z, double), double value)
 {
-    const depth_view *points = &work->map->points;
-    for (size_t next = 0; next < MIN(end, work->cleared_count); next++) {
-        int from = (int)work->cleared[next], from_u = from % points->width, from_v = from / points->width;
-        for (int v = MAX(from_v - 1, 0); v <= MIN(from_v + 1, points->height - 1); v++) {
-            for (int u = MAX(from_u - 1, 0); u <= MIN(from_u + 1, points->width - 1); u++) {
-                size_t at = (size_t)v * points->width + u;
-                if (points->z[at] > 0 && belongs(work, at, work->map->free_to[from], value))
-                    clear(work, at);
-            }
+    for (size_t next = 0, around[8]; next < MIN(end, work->cleared_count); next++) {
+        for (int i = pixel_neighbours(&work->map->points, work->cleared[next], around) - 1; i >= 0; i--) {
+            if (work->map->points.z[around[i]] > 0 &&
+                belongs(work, around[i], work->map->free_to[work->cleared[next]], value))
+                clear(work, around[i]);
         }
     }
+}
+
+static bool is_continuous(const filter *work, double z, double from_z)
+{
+    return fabs(z - from_z) < MAX_SURFACE_SLOPE * obstacle_pixel_size(work->map, from_z) +
+                                  JUMP_DEVIATIONS * noise_white(&work->map->scene->noise, from_z);
 }
 
 /* The arm goes on from the gripper's rear, as one surface. */
 static bool is_arm(filter *work, size_t at, double from_z, double rear)
 {
     vec3 point = point_at(work, at), offset = vec3_subtract(point, work->tool.origin);
-    double jump = MAX_SURFACE_SLOPE * obstacle_pixel_size(work->map, from_z) +
-                  JUMP_DEVIATIONS * noise_white(&work->map->scene->noise, from_z);
-    return fabs(point.z - from_z) < jump && vec3_dot(offset, work->tool.z) < rear &&
+    return is_continuous(work, point.z, from_z) && vec3_dot(offset, work->tool.z) < rear &&
            vec3_length(offset) < fabs(rear) + ARM_REACH;
 }
 
@@ -134,14 +136,50 @@ static bool is_fringe(filter *work, size_t at, double from_z, double noise)
            is_near(work, 0, work->carried->count, point, work->tolerance + noise);
 }
 
-static double rear_of(const carried_shape *carried)
+static bool may_be_web(filter *work, size_t at)
 {
-    double rear = INFINITY;
-    for (const solid *shape = carried->solids; shape < carried->solids + carried->gripper_count; shape++) {
-        for (int i = 0; i < 8; i++)
-            rear = fmin(rear, rigid_apply(&shape->pose, cuboid_corner(shape->half, i)).z);
+    vec3 point = point_at(work, at), half = vec3_scale(vec3_subtract(work->high, work->low), 0.5);
+    vec3 own = rigid_rotate_back(&work->tool, vec3_subtract(point, work->tool.origin));
+    return cuboid_distance(half, vec3_subtract(own, vec3_step(work->low, 1, half))).distance < work->tolerance &&
+           is_near(work, 0, work->carried->count, point, work->tolerance + WEB_REACH);
+}
+
+/* Clears the surface that a pixel is part of, unless it leads away from the solids. Then its pixels are negated. */
+static void clear_island(filter *work, size_t seed)
+{
+    const depth_view *points = &work->map->points;
+    size_t first = work->cleared_count, around[8];
+    bool leads_away = !may_be_web(work, seed);
+    clear(work, seed);
+    for (size_t next = first; next < work->cleared_count && !leads_away; next++) {
+        for (int i = pixel_neighbours(points, work->cleared[next], around) - 1; i >= 0 && !leads_away; i--) {
+            float z = points->z[around[i]];
+            if (z == 0 || !is_continuous(work, fabsf(z), work->map->free_to[work->cleared[next]]))
+                continue;
+            leads_away = z < 0 || !may_be_web(work, around[i]);
+            if (!leads_away)
+                clear(work, around[i]);
+        }
     }
-    return rear;
+    while (leads_away && work->cleared_count > first) {
+        size_t at = work->cleared[--work->cleared_count];
+        points->z[at] = -work->map->free_to[at];
+    }
+}
+
+/* A sensor that rounds edges spans the gripper's inner corners with webs. Unlike obstacles, they hang on it alone. */
+static void clear_webs(filter *work)
+{
+    const depth_view *points = &work->map->points;
+    for (size_t next = 0, end = work->cleared_count, around[8]; next < end; next++) {
+        for (int i = pixel_neighbours(points, work->cleared[next], around) - 1; i >= 0; i--) {
+            float z = points->z[around[i]], from_z = work->map->free_to[work->cleared[next]];
+            if (z > 0 && (is_continuous(work, z, from_z) || work->map->scene->view.z[around[i]] < 0))
+                clear_island(work, around[i]);
+        }
+    }
+    for (size_t at = 0; at < (size_t)points->width * points->height; at++)
+        points->z[at] = fabsf(points->z[at]);
 }
 
 percept_status self_filter(percept_job *job, const carried_shape *carried, const rigid *tool, double calibration_error,
@@ -151,26 +189,31 @@ percept_status self_filter(percept_job *job, const carried_shape *carried, const
     filter work = {carried, map, *tool,
                    .tolerance = calibration_error + MAX(SELF_PIXELS * obstacle_pixel_size(map, z),
                                                         SELF_DEVIATIONS * obstacle_noise(map, z))};
+    work.low = work.high = carried->solids[0].pose.origin;
     for (int i = 0; i < carried->count; i++) {
+        cuboid_extend_bounds(&carried->solids[i].pose, carried->solids[i].half, &work.low, &work.high);
         rigid placed = rigid_compose(tool, &carried->solids[i].pose);
         work.to_solid[i] = rigid_inverse(&placed);
     }
     const int part = carried->gripper_count;
-    bool sees_gripper = is_seen(&work, 0, part > carried->first_sure ? carried->first_sure : 0, part);
-    bool sees_part = is_seen(&work, part, part, carried->count);
-    *tolerance = sees_gripper || sees_part ? work.tolerance : 0;
+    /* Either may hide the other. */
+    bool sees_either = is_seen(&work, 0, carried->first_sure, part) || is_seen(&work, part, part, carried->count);
+    *tolerance = sees_either ? work.tolerance : 0;
     if (*tolerance == 0)
         return PERCEPT_OK;
     if (!(work.cleared = job_alloc(job, (size_t)map->points.width * map->points.height, sizeof *work.cleared)))
         return job_failure(job);
-    for (int i = sees_gripper ? 0 : part; i < (sees_part ? carried->count : part); i++) {
+    for (int i = 0; i < carried->count; i++) {
         clear_solid(&work, i);
         TRY(job_check(job));
     }
-    if (sees_gripper)
-        grow(&work, SIZE_MAX, is_arm, rear_of(carried));
+    if (part > 0)
+        grow(&work, SIZE_MAX, is_arm, work.low.z);
+    const size_t solid_count = work.cleared_count;
     for (int ring = 0; ring < FRINGE_PIXELS; ring++)
         grow(&work, work.cleared_count, is_fringe, JUMP_DEVIATIONS * noise_total(&map->scene->noise, z));
+    clear_webs(&work);
+    TRY(excuse_self_shadow(job, work.cleared, solid_count, work.cleared_count, map));
     job_release(job, work.cleared);
     return PERCEPT_OK;
 }

@@ -40,8 +40,13 @@ static const double MIN_UNKNOWN_AREA = 60; /* square pixels of background, apart
 /* Paths through depth, in metres. These were set on the `tuning` styles of the rendered paths. */
 /* A point is the gripper's own within the calibration error and the greater of these two. */
 static const double SELF_PIXELS = 1.5, SELF_DEVIATIONS = 3;
-enum { FRINGE_PIXELS = 2 };                  /* round its outline, where noise is not averaged out */
-static const double ARM_REACH = 0.3;         /* behind the gripper; farther than this, the arm is an obstacle */
+enum { FRINGE_PIXELS = 2 };           /* round its outline, where noise is not averaged out */
+static const double WEB_REACH = 0.02; /* beyond that tolerance, of what a sensor makes up in its inner corners */
+static const double MAX_BASELINE =
+    0.1; /* of a stereo pair or a projector, whose shadow beside the gripper is excused */
+enum { SHADOW_SLACK = 4, MAX_SHADOW_PIXELS = 200 }; /* pixels: beyond what that baseline explains, and in all */
+enum { SHADOW_STRAYS = 16 };         /* pixels of a shadow that need no explaining, as where it meets a speckle */
+static const double ARM_REACH = 0.3; /* behind the gripper; farther than this, the arm is an obstacle */
 static const double START_ALLOWANCE = 0.003; /* for a gripper's outline that the sensor has widened */
 static const double MESH_ERROR = 0.004;      /* of its diameter: the most that simplifying moves a stored mesh */
 
