@@ -10,7 +10,7 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-enum { ACCEPTED = 202 };
+enum { ACCEPTED = 202, MAX_REQUESTS = 200 };
 
 typedef struct entry {
     TAILQ_ENTRY(entry) link;
@@ -77,6 +77,12 @@ static void drop_oldest_request(result_history *history)
     history->oldest_with_request = TAILQ_NEXT(oldest, link);
 }
 
+static bool keeps_too_many_requests(const result_history *history)
+{
+    uint64_t newer = history->oldest_with_request ? history->last_position - history->oldest_with_request->position : 0;
+    return newer >= MAX_REQUESTS || (newer > 0 && history->request_bytes > history->request_capacity);
+}
+
 /* Text may take up to half. */
 static void trim(result_history *history, size_t capacity)
 {
@@ -93,7 +99,7 @@ static void trim(result_history *history, size_t capacity)
     }
     while (history->text_bytes + history->picture_bytes > capacity)
         drop_oldest_pictures(history);
-    while (history->request_bytes > history->request_capacity && TAILQ_NEXT(history->oldest_with_request, link))
+    while (keeps_too_many_requests(history))
         drop_oldest_request(history);
 }
 
@@ -232,10 +238,12 @@ percept_status history_fetch(result_history *history, const char *id, history_pa
     pthread_mutex_lock(&history->lock);
     const entry *found = find(&history->promises, id);
     found = found ? found : find(&history->entries, id);
+    kept_request asked = found && part >= FETCH_REQUEST ? found->result.request : (kept_request){0};
+    asked.part_count = part == FETCH_REQUEST_AND_PARTS ? asked.part_count : 0;
     bool copied =
         found && copy_text(&job->arena, &found->result, result, &job->error) &&
         (part != FETCH_PICTURES || copy_pictures(&job->arena, &found->result.drawing, &result->drawing, &job->error)) &&
-        (part != FETCH_REQUEST || copy_request(&job->arena, &found->result.request, &result->request, &job->error));
+        copy_request(&job->arena, &asked, &result->request, &job->error);
     pthread_mutex_unlock(&history->lock);
     if (!found)
         return JOB_FAIL(job, PERCEPT_NOT_FOUND, "the result \"%s\" is unknown or has expired", id);
@@ -243,9 +251,11 @@ percept_status history_fetch(result_history *history, const char *id, history_pa
         return JOB_FAIL(
             job, PERCEPT_NOT_FOUND,
             "the result \"%s\" has no pictures, or they have expired; include puts them in the answer itself", id);
-    if (copied && part == FETCH_REQUEST && !result->request.json)
-        return JOB_FAIL(job, PERCEPT_NOT_FOUND,
-                        "the frame of the result \"%s\" is not kept; the setting frames-mib says how many are", id);
+    if (copied && part >= FETCH_REQUEST && !result->request.json)
+        return JOB_FAIL(
+            job, PERCEPT_NOT_FOUND,
+            "the frame of the result \"%s\" is not kept; only the newest %d are, as far as frames-mib has room", id,
+            MAX_REQUESTS);
     return copied ? PERCEPT_OK : job_failure(job);
 }
 

@@ -45,7 +45,7 @@ percept_status history_promise(result_history *history, const char *id, const ch
 /* Copies the result. If memory is short it is not kept, as if it had expired. A promise is kept only once. */
 void history_keep(result_history *history, const char *id, bool was_promised, const kept_result *result);
 
-typedef enum { FETCH_TEXT, FETCH_PICTURES, FETCH_REQUEST } history_part;
+typedef enum { FETCH_TEXT, FETCH_PICTURES, FETCH_REQUEST, FETCH_REQUEST_AND_PARTS } history_part;
 
 /* Copies the result's text into the job, with one more part, which must not have expired. */
 percept_status history_fetch(result_history *history, const char *id, history_part part, percept_job *job,

@@ -37,7 +37,10 @@ export function binFromOutline(cloud, clicked, upward) {
   if (!(a && b && c && d)) throw new Error("The camera does not look down on those corners.");
   const sides = [b.clone().sub(a).add(c).sub(d), d.clone().sub(a).add(c).sub(b)].map((sum) => sum.divideScalar(2));
   const [long, short] = sides.sort((one, other) => other.length() - one.length());
-  const x = long.clone().normalize(), y = up.clone().cross(x), length = long.length(), width = Math.abs(short.dot(y));
+  const x = long.clone().setLength(long.x < 0 ? -1 : 1),
+    y = up.clone().cross(x),
+    length = long.length(),
+    width = Math.abs(short.dot(y));
   const middle = a.clone().add(b).add(c).add(d).divideScalar(4);
   const isInside = (offset) => Math.abs(offset.dot(x)) < INSIDE * length && Math.abs(offset.dot(y)) < INSIDE * width;
   const inside = cloud.points.filter((point) => isInside(point.clone().sub(middle)));

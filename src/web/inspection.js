@@ -36,9 +36,11 @@ async function usedThings({ stored, options }) {
     stored.filter((item) => item.kind === kind).map((item) => ({ ...item.document, name: item.name }));
   const gripper = ofKind("gripper").find(({ name }) => name === option("gripper")) ?? solids.DEFAULT_GRIPPER;
   const object = ofKind("object").find(({ name }) => name === option("object"));
+  const opening = option("opening") === undefined ? undefined : Number(option("opening"));
   const bodies = await solids.bodyGeometries(gripper, ofKind("object"));
   return {
-    tool: (pose, color) => placed(pose, solids.gripperShape(gripper, { opening: pose.opening, color, bodies })),
+    tool: (pose, color) =>
+      placed(pose, solids.gripperShape(gripper, { opening: pose.opening ?? opening, color, bodies })),
     mesh: object?.mesh_hash && await solids.meshGeometry(object),
     carriesOnlyObject: option("object") && !option("gripper"),
   };
@@ -93,7 +95,7 @@ function graspLists(view, answer, { tool }) {
     const next = () => drawRejected(candidates, candidates[turn++ % candidates.length]);
     return [
       count,
-      [html("b", {}, words(reason)), " ", CAUSES[reason]],
+      [html("b", {}, `${words(reason)}:`), " ", CAUSES[reason]],
       candidates.length > 0 && shower("Show next", next),
     ];
   });
@@ -113,9 +115,12 @@ async function scene(answer) {
   const asked = await read(`/v1/results/${answer.id}/request`), things = await usedThings(asked);
   const depths = asked.parts.filter(({ name }) => name === "depth");
   const view = cloudViewer(await Promise.all(depths.map((_, i) => loadCloud(answer.id, i))), answer);
-  const first = answer.grasps?.[0] ?? answer.poses?.[0] ?? answer.path?.at(-1);
+  const shown = answer.path ?? [...answer.grasps ?? [], ...answer.poses ?? []].slice(0, 1);
   drawFindings(view, answer, things);
-  if (first) view.lookAt(new Sphere(vectorOf(first.position), 0.22));
+  if (shown.length) {
+    const around = new Sphere().setFromPoints(shown.map(({ position }) => vectorOf(position)));
+    view.lookAt(around.set(around.center, around.radius + 0.2));
+  }
   const lists = [answer.grasps && graspLists(view, answer, things), answer.poses?.length > 0 && poseList(answer)];
   const binNote = answer.bin && html("p", {}, `The bin is ${Math.round(100 * answer.bin.fill)}% full.`);
   return [card("In 3-D", summary(answer), binNote, view), lists];

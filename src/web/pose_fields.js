@@ -42,7 +42,7 @@ let lastFormat = "";
 export async function armPoseField() {
   const { parameters } = (await apiDocument()).paths["/v1/grasps"].post;
   const formats = parameters.find(({ name }) => name === "pose_format").schema.enum;
-  const own = ["", "metres, and quaternion or rotation vector"];
+  const own = ["", "m; quaternion or rotation vector"];
   const format = choiceField("Written as", "pose_format", [own, ...formats], lastFormat);
   const pose = textField(
     "The arm's pose",

@@ -76,7 +76,7 @@ function editor(stored, onStored) {
   async function save() {
     const saved = await store(`/v1/bins/${name.get()}`, bin());
     if (saved) await onStored(saved);
-    return saved ? `Saved the bin ${saved.name}.` : KEPT;
+    return saved ? `Saved as “${saved.name}”.` : KEPT;
   }
   const saver = form.actionForm("Save the bin", save, [form.fields(name, wall), size, floor, stays, pose]);
   saver.addEventListener("input", redraw);

@@ -67,7 +67,7 @@ function viewTable(views, remove) {
     view.residual && degrees(view.residual.angle),
     form.button("Remove", () => remove(view), { "aria-label": `Remove ${view.label ?? view.id}` }),
   ]);
-  return Object.assign(table(["view", "tags", "residual: px", "mm", "°", ""], rows), { className: "tight" });
+  return Object.assign(table(["view", "tags", "residual: px", "mm", "degrees", ""], rows), { className: "tight" });
 }
 
 async function viewsCard(camera, path) {
@@ -79,7 +79,7 @@ async function viewsCard(camera, path) {
     await call(`${path}/apply`, { method: "POST" });
     cell.frame = null;
     dispatchEvent(new Event("stored"));
-    return `The camera ${camera.name} has its mounting.`;
+    return "The camera has its mounting.";
   }
   async function restart() {
     if (!confirm("Delete all the views of this calibration? The camera keeps its mounting.")) return;

@@ -1,4 +1,4 @@
-// A camera, from its calibration file or by hand. Whatever the form does not show stays as it is.
+// A camera, from its calibration file or by hand.
 import { cell, chooseAndEdit } from "./cell.js";
 import { formOf, read } from "./client.js";
 import { card, html } from "./dom.js";
@@ -46,6 +46,24 @@ function mountingFields(mounting) {
   return Object.assign(html("div", { class: "stack" }, parent, pose), { get });
 }
 
+// For a sensor whose driver does not align depth with the picture.
+function depthCameraFields(stored) {
+  const isSeparate = form.switchField(
+    "Depth comes from a second lens, and is not aligned",
+    "separate",
+    Boolean(stored),
+  );
+  const optics = opticsFields(), pose = poseField("depth_camera", stored);
+  const note = html("small", {}, "Its optical frame, in the colour camera's:");
+  const element = html("fieldset", { class: "stack" }, html("legend", {}, "The depth camera"), optics, note, pose);
+  const reveal = () => (element.disabled = element.hidden = !isSeparate.get());
+  isSeparate.addEventListener("change", reveal);
+  optics.set(stored ?? {});
+  reveal();
+  const get = () => (isSeparate.get() ? { ...optics.get(), ...pose.get() } : undefined);
+  return Object.assign(html("div", { class: "stack" }, isSeparate, element), { get });
+}
+
 function fileCard(optics, onRead) {
   const file = form.fileField("Calibration file", "file", "ROS or OpenCV YAML, Open3D or BOP JSON, or a 3×3 matrix.");
   const size = form.textField("Size of the pictures", "size", "", "Such as 640,480, if the file does not say.");
@@ -77,20 +95,27 @@ function editor(stored, onStored) {
     decimals: 6,
   });
   const mounting = mountingFields(stored?.mounting);
+  const radial = form.switchField(
+    "Depth runs along each ray, as from some time-of-flight cameras",
+    "radial",
+    stored?.radial,
+  );
+  const second = depthCameraFields(stored?.depth_camera);
   optics.set(stored ?? {});
   function take(camera) {
     optics.set(camera);
     if (camera.depth_scale) unit.set(camera.depth_scale);
   }
   async function save() {
-    const camera = { ...stored, ...optics.get(), depth_scale: unit.get(), mounting: mounting.get() };
+    const depth = { depth_scale: unit.get(), radial: radial.get() || undefined, depth_camera: second.get() };
+    const camera = { ...stored, ...optics.get(), ...depth, mounting: mounting.get() };
     const saved = await store(`/v1/cameras/${name.get()}`, camera);
     if (!saved) return KEPT;
     cell.frame = null;
     await onStored(saved);
-    return `Saved the camera ${saved.name}.`;
+    return `Saved as “${saved.name}”.`;
   }
-  const saver = form.actionForm("Save the camera", save, [form.fields(name, unit), optics, mounting]);
+  const saver = form.actionForm("Save the camera", save, [form.fields(name, unit), optics, radial, second, mounting]);
   return html("div", { class: "halves" }, fileCard(optics, take), card("Camera", saver));
 }
 

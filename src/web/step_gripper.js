@@ -117,7 +117,7 @@ async function editor(stored, onStored) {
   async function save() {
     const saved = await store(`/v1/grippers/${name.get()}`, gripper());
     if (saved) await onStored(saved);
-    return saved ? `Saved the gripper ${saved.name}.` : KEPT;
+    return saved ? `Saved as “${saved.name}”.` : KEPT;
   }
   const saver = form.actionForm("Save the gripper", save, [
     form.fields(name, type, sizes.map(({ field }) => field), clearance),

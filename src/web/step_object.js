@@ -12,6 +12,7 @@ import { Matrix4, Quaternion, Sphere, VertexColors } from "./three.module.js";
 import { viewer } from "./viewer.js";
 
 const UNITS = [["mm", "millimetres"], ["m", "metres"], ["cm", "centimetres"], ["in", "inches"]];
+const METRES = { mm: 0.001, m: 1, cm: 0.01, in: 0.0254 };
 
 function symmetryWords(symmetries) {
   const rounds = symmetries?.symmetries_continuous?.length, turns = symmetries?.symmetries_discrete?.length;
@@ -20,17 +21,25 @@ function symmetryWords(symmetries) {
   return `It is round about ${rounds === 1 ? "an axis" : "any axis"}${turns ? ", and the same when turned over" : ""}.`;
 }
 
-// Every symmetry keeps the object in its place, so each axis is drawn through the middle of its bounds.
-function symmetryAxes(symmetries, { center, radius }) {
-  const turned = (numbers) =>
-    new Quaternion().setFromRotationMatrix(new Matrix4().set(...numbers)).toArray().slice(0, 3);
-  const directions = [
-    ...(symmetries?.symmetries_continuous ?? []).map(({ axis }) => axis),
-    ...(symmetries?.symmetries_discrete ?? []).map(turned),
+function symmetryAxes({ symmetries, unit }, { center, radius }) {
+  const rounds = symmetries?.symmetries_continuous ?? [];
+  const turns = (symmetries?.symmetries_discrete ?? []).map((numbers) => new Matrix4().set(...numbers));
+  const middle = center.clone().divideScalar(METRES[unit]); // symmetries are in the mesh's unit
+  // The mean of a point's images lies on every axis.
+  const fixed = turns.reduce((sum, turn) => sum.add(middle.clone().applyMatrix4(turn)), middle.clone());
+  const lines = [
+    ...rounds.map(({ axis, offset }) => [vectorOf(axis), vectorOf(offset)]),
+    ...turns.map((
+      turn,
+    ) => [
+      vectorOf(new Quaternion().setFromRotationMatrix(turn).toArray()),
+      fixed.clone().divideScalar(turns.length + 1),
+    ]),
   ];
-  return directions.map((direction) => {
-    const half = vectorOf(direction).setLength(1.2 * radius);
-    return rod(center.clone().sub(half), center.clone().add(half), COLOURS.path, radius / 120);
+  return lines.map(([axis, point]) => {
+    const through = middle.clone().sub(point).projectOnVector(axis).add(point).multiplyScalar(METRES[unit]);
+    const half = axis.setLength(1.2 * radius);
+    return rod(through.clone().sub(half), through.add(half), COLOURS.path, radius / 120);
   });
 }
 
@@ -40,7 +49,7 @@ async function meshCards(object) {
   const view = viewer("In the mesh's frame. Axes of symmetry are violet.");
   if (object.coloured) mesh.material.vertexColors = VertexColors;
   view.show("mesh", mesh, axes(bounds.radius));
-  view.show("symmetries", symmetryAxes(object.symmetries, bounds));
+  view.show("symmetries", symmetryAxes(object, bounds));
   view.lookAt(new Sphere(bounds.center, bounds.radius + Math.min(0.06, 3 * bounds.radius)));
   const size = `${object.size.map((side) => millimetres(side, 1)).join(" × ")} mm. `;
   const facts = html("p", { id: "object-facts" }, html("b", {}, size), symmetryWords(object.symmetries));
@@ -85,7 +94,7 @@ async function photographForm(name, stored, onChange) {
   }
   async function add(parts, target) {
     const view = await read(`/v1/objects/${name()}/views`, { method: "POST", body: formOf([...parts, target]) });
-    await Promise.all([list(view.object), onChange(null, view.object)]);
+    await Promise.all([list(view.object), read(`/v1/objects/${view.object}`).then(onChange)]);
     return "Added. Check the cut-out below, and add a view of each side that the object can lie on.";
   }
   function offer(url, size, parts) {
@@ -116,12 +125,15 @@ async function editor(stored, onStored) {
     if (!field.control.reportValidity()) throw new Error("Give the object a name of letters, digits, _ . and -.");
     return field.get();
   }
-  // `object` is null if only its views have changed.
-  async function onChange(object, named = object.name) {
-    await onStored({ name: named });
-    if (object) shown.replaceChildren(...await meshCards(object));
+  let drawn = null;
+  // A new view leaves the grasps that are being taught as they are.
+  async function draw(object) {
+    const key = `${object?.name} ${object?.mesh_hash} ${object?.unit} ${JSON.stringify(object?.symmetries)}`;
+    if (key !== drawn) shown.replaceChildren(...(object?.mesh_hash ? await meshCards(object) : []));
+    drawn = key;
   }
-  if (stored?.mesh_hash) shown.append(...await meshCards(stored));
+  const onChange = (object) => Promise.all([onStored(object), draw(object)]);
+  await draw(stored);
   const sources = [
     card("From a mesh", meshForm(name, stored, onChange)),
     card("From photographs", await photographForm(name, stored, onChange)),

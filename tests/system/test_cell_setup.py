@@ -32,6 +32,7 @@ from percept_training import kinect, meshes, physics
 from percept_training.trial.arm import MOUNTING, Arm, Pose
 from percept_training.trial.run import calibration_views, lifts, tool_pose_to_see
 from percept_training.trial.target import Target
+from test_calibration_routes import miss
 
 pytestmark = pytest.mark.uninstrumented
 
@@ -43,7 +44,7 @@ PART = np.array([0.08, 0.04, 0.035])
 BIN, WALL, BIN_TURN = np.array([0.36, 0.26, 0.09]), 0.005, meshes.rotation([0, 0, 0.3])
 
 
-def build_cell(world):
+def build_cell(world, rng):
     """A part that lies in a bin, whose floor is the table."""
     world.clear()
     for axis, side in ((0, -1), (0, 1), (1, -1), (1, 1)):
@@ -53,7 +54,9 @@ def build_cell(world):
         wall = world.bullet.createMultiBody(0, shape, -1, BIN_TURN @ centre, meshes.quaternion(BIN_TURN))
         world.bodies[wall] = physics.solid_of(meshes.block(-half, half))
     world.drop(
-        physics.solid_of(meshes.block(-PART / 2, PART / 2)), meshes.rotation([0, 0, 1.0]), np.array([0.04, -0.02])
+        physics.solid_of(meshes.block(-PART / 2, PART / 2)),
+        meshes.rotation([0, 0, rng.uniform(0, 7)]),
+        rng.uniform(-0.04, 0.04, 2),
     )
 
 
@@ -125,9 +128,12 @@ def pixel_of(point, camera):
     return kinect.FOCAL * seen[:2] / seen[2] + [319.5, 239.5]
 
 
-def test_from_an_empty_daemon_to_a_lift(tmp_path):
-    world, rng = physics.World(), np.random.default_rng(1)
-    build_cell(world)
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_from_an_empty_daemon_to_a_lift(tmp_path, seed, is_long):
+    if seed > 1 and not is_long:
+        pytest.skip("needs --long")
+    world, rng = physics.World(), np.random.default_rng(seed)
+    build_cell(world, rng)
     with Daemon(tmp_path, "--token", TOKEN) as daemon, chromium() as browser:
         daemon.http.headers["Authorization"] = f"Bearer {TOKEN}"
         browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
@@ -195,5 +201,12 @@ def test_from_an_empty_daemon_to_a_lift(tmp_path):
         grasp = answer["grasps"][0]
         shown = [float(number) for number in find(browser, "td:nth-child(2)").text.split(",")]
         assert shown == pytest.approx(1000 * np.array(grasp["position"]), abs=0.051)
+        mounting = ok(daemon.get("/v1/cameras/camera"))["mounting"]
+        print(
+            "mm and degrees off the mounting:",
+            miss(mounting, MOUNTING),
+            "mm off the bin:",
+            1000 * (stored["inner_size"] - BIN),
+        )
         assert answer["frame"] == "robot"
         assert (lifts(world, arm, grasp), arm.touched) == (True, False)

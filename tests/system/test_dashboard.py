@@ -30,7 +30,7 @@ from browsing import (
     visit,
     wait,
 )
-from daemon import KINECT, ROOT, SAMPLES, Daemon, ok, refused
+from daemon import KINECT, ROOT, SAMPLES, Daemon, form_parts, ok, refused
 from tiny_place import place
 
 pytestmark = pytest.mark.uninstrumented
@@ -173,7 +173,14 @@ def test_nothing_stored_is_replaced_unasked(browser, site):
 def test_editing_in_place_keeps_the_rest(browser, site):
     camera = json.loads((SAMPLES / "table-camera.json").read_text())
     lens = {"model": "plumb_bob", "coefficients": [0.1, -0.2, 1e-7, 0.002, 0.05]}
-    changes = {"distortion": lens, "radial": True, "intrinsics": [525.123456789, 525, 319.5, 239.5]}
+    second = {"width": 320, "height": 240, "intrinsics": [260, 260, 160, 120], "position": [0.015, 0, 0]}
+    second["orientation"] = {"x": 0, "y": 0.01, "z": 0, "w": 0.99995}
+    changes = {
+        "distortion": lens,
+        "radial": True,
+        "depth_camera": second,
+        "intrinsics": [525.123456789, 525, 319.5, 239.5],
+    }
     body = [
         {"cylinder": [0.04, 0.1], "position": [0.0123456, 0, -0.1], "orientation": camera["mounting"]["orientation"]}
     ]
@@ -206,6 +213,23 @@ def test_editing_in_place_keeps_the_rest(browser, site):
         site.request("DELETE", f"/v1/{kind}/worn")
 
 
+def test_a_robots_path_in_3d_and_its_frame_in_the_set_up(browser, site, sample):
+    frame = {"image": sample["image"], "depth": sample["depth"], "camera": "bench", "frame": "robot"}
+    path = [f"{x},80,{z},180,0,0" for x, z in ((-100, 150), (140, 150), (140, 30))]
+    options = {"path": path, "pose_format": "fanuc", "gripper": "wide"}
+    options |= {"object": "block", "object_in_tool": "-22,-22,-22,0,0,0", "opening": 0.045}
+    answer = ok(site.request("POST", "/v1/collisions", params=options, files=form_parts(frame)))
+    assert [pose["position"] for pose in answer["path"]] == [[-0.1, 0.08, 0.15], [0.14, 0.08, 0.15], [0.14, 0.08, 0.03]]
+    visit(browser, site, "live", READ_TOKEN)
+    wait(browser, lambda: not find(browser, f"a[href='#result/{answer['id']}']").click())
+    draws(browser, "cloud", "path", "contact")
+    finish(browser, "path")
+    ok(site.grasps(**frame))
+    visit(browser, site, "setup/frame")
+    click(browser, "Use the last one")
+    draws(browser, "cloud", "base")
+
+
 def test_a_map_from_above(browser, site):
     visit(browser, site, "map/site")
     shows(browser, "2 of 2 keyframes have a pose")
@@ -219,6 +243,7 @@ def test_a_map_from_above(browser, site):
 def test_an_empty_daemon_offers_the_samples_whose_result_runs_elsewhere(browser, site, tmp_path):
     browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
     with Daemon(tmp_path, "--token", TOKEN) as empty:
+        empty.http.headers["Authorization"] = f"Bearer {TOKEN}"
         visit(browser, empty, "live", size=TABLET)
         click(browser, "Try the samples")
         click(browser, "Run the trial")

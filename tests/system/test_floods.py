@@ -25,7 +25,7 @@ from tiny_place import Map, place
 
 pytestmark = pytest.mark.uninstrumented  # the sanitizers keep freed memory
 
-BUDGET_MIB, HISTORY_MIB = 256, 16
+BUDGET_MIB, HISTORY_MIB, FRAMES_MIB = 256, 16, 32
 CONNECTION_MIB = 1 / 8
 
 impatient = pytest.mark.parametrize("daemon", [("--client-timeout-s", 3)], indirect=True, ids=["3 s"])
@@ -68,7 +68,7 @@ def daemon(request, tmp_path, light_models, sample):
         wait_until(lambda: descriptors(running) <= open_files)
         wait_until(lambda: metrics(running)["perceptd_budget_used_bytes"] == 0)
         assert ok(running.grasps(**sample))["grasps"] == expected
-        bound = at_rest + BUDGET_MIB + HISTORY_MIB + 512 * CONNECTION_MIB
+        bound = at_rest + BUDGET_MIB + HISTORY_MIB + FRAMES_MIB + 512 * CONNECTION_MIB
         print(f"peak memory {memory_mib(running, 'VmHWM'):.0f} MiB, of a bound of {bound:.0f}")
         assert memory_mib(running, "VmHWM") < bound
 

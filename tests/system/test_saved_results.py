@@ -52,6 +52,11 @@ def packed(files):
     return archive.getvalue()
 
 
+def points_of(reply):
+    body = reply.content.partition(b"end_header\n")[2]
+    return np.frombuffer(body, [("xyz", "<f4", 3), ("pixel", "<u2", 2), ("rgb", "u1", 3)])
+
+
 def save(daemon, answer):
     reply = daemon.get(answer["links"]["file"])
     assert reply.status_code == 200, reply.text
@@ -145,8 +150,7 @@ def test_the_cloud_is_in_the_answers_frame(pair, frame):
     cell.put("/v1/cameras/bench", json=CAMERA)
     path = ok(cell.grasps(**frame, count=1))["links"]["self"]
     cell.request("DELETE", "/v1/cameras/bench")
-    body = cell.get(path + "/cloud").content.partition(b"end_header\n")[2]
-    points = np.frombuffer(body, [("xyz", "<f4", 3), ("pixel", "<u2", 2), ("rgb", "u1", 3)])
+    points = points_of(cell.get(path + "/cloud"))
     assert (abs(np.median(points["xyz"][:, 2])) < 0.003, list(points["pixel"].max(axis=0))) == (True, [638, 478])
     asked = ok(cell.get(path + "/request"))
     assert {option["name"]: option["value"] for option in asked["options"]} == {
@@ -158,6 +162,20 @@ def test_the_cloud_is_in_the_answers_frame(pair, frame):
     refused(cell.get(path + "/parts/2"), 404, "2 parts")
     refused(cell.get(ok(cell.grasps(image=SPECK))["links"]["self"] + "/cloud"), 404, "0 depth")
     assert cell.get(path + "/overlay?plain=true").content != cell.get(path + "/overlay").content
+
+
+def test_a_path_through_two_views_runs_again_and_has_two_clouds(pair, sample):
+    cell, desk = pair
+    cell.put("/v1/cameras/bench", json=CAMERA)
+    cell.put("/v1/cameras/wrist", json=CAMERA | {"mounting": CAMERA["mounting"] | {"parent": "flange"}})
+    cell.put("/v1/objects/nozzle?unit=mm", data=BLOCK)
+    cell.put("/v1/grippers/odd", json={"max_opening": 0.05, "body": [{"object": "nozzle", "position": [0, 0, -0.08]}]})
+    options = {"camera": ["bench", "wrist"], "robot_pose": "0.3,0,0,0,0,0", "frame": "robot", "gripper": "odd"}
+    options["path"] = ["0,0,0.1,1,0,0,0", "0.1,0,0.1,1,0,0,0"]
+    answer = ok(cell.request("POST", "/v1/collisions", params=options, files=[("depth", sample["depth"])] * 2))
+    assert ok(replay(desk, save(cell, answer)))["same"]
+    first, second = (points_of(cell.get(f"{answer['links']['self']}/cloud?view={view}")) for view in (0, 1))
+    assert np.allclose(second["xyz"] - first["xyz"], [0.3, 0, 0], atol=1e-5)
 
 
 @pytest.mark.parametrize(("mebibytes", "kept"), [(0, []), (1, [2]), (3, [1, 2])])

@@ -148,7 +148,8 @@ static void add_response(cJSON *responses, const char *status, const char *meani
     } else {
         /* Generators know a file by this type alone. */
         add(media, "schema", BINARY);
-        add(content, "application/octet-stream", "{'schema': " BINARY "}");
+        if (strcmp(type, "application/octet-stream") != 0)
+            add(content, "application/octet-stream", "{'schema': " BINARY "}");
     }
 }
 

@@ -173,7 +173,7 @@ static percept_status get_request(request *req)
 static percept_status get_part(request *req)
 {
     kept_result result;
-    TRY(history_fetch(req->history, req->names[0], FETCH_REQUEST, req->job, &result));
+    TRY(history_fetch(req->history, req->names[0], FETCH_REQUEST_AND_PARTS, req->job, &result));
     for (int i = 0; i < result.request.part_count; i++) {
         char index[16];
         snprintf(index, sizeof index, "%d", i);
@@ -189,7 +189,7 @@ static percept_status get_cloud(request *req)
     kept_result result;
     percept_frame frame;
     percept_file ply;
-    TRY(history_fetch(req->history, req->names[0], FETCH_REQUEST, req->job, &result));
+    TRY(history_fetch(req->history, req->names[0], FETCH_REQUEST_AND_PARTS, req->job, &result));
     TRY(kept_request_frame(req, &result.request, *(const int *)request_options(req, &cloud_table), &frame));
     TRY(cloud_preview_write(req->job, &frame, &ply));
     return reply_bytes(req, PLY_MEDIA_TYPE, ply.bytes, ply.size);

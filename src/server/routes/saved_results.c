@@ -60,7 +60,7 @@ static percept_status send_file(request *req)
     kept_result result;
     tar_writer *writer;
     cJSON *asked;
-    TRY(history_fetch(req->history, req->names[0], FETCH_REQUEST, req->job, &result));
+    TRY(history_fetch(req->history, req->names[0], FETCH_REQUEST_AND_PARTS, req->job, &result));
     TRY(json_parse_object(result.request.json, strlen(result.request.json), &asked, error));
     folder_scratch_path(state_folder_of(req->state), path);
     folder_scratch_path(state_folder_of(req->state), scratch);

@@ -43,7 +43,7 @@ static void to_json(const task_call *call, cJSON *json)
     const collision_found *both = call->found;
     const percept_collision *found = &both->picture;
     if (call->frame.depth.metres) {
-        path_to_json(&both->path, json);
+        path_to_json(call->req, &both->path, json);
         return;
     }
     cJSON_AddStringToObject(json, "verdict", percept_verdict_name(found->verdict));

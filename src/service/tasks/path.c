@@ -123,7 +123,15 @@ static void add_optional_point(cJSON *json, const char *key, bool exists, percep
         cJSON_AddNullToObject(json, key);
 }
 
-void path_to_json(const percept_path_check *found, cJSON *json)
+/* The option has been read once already, so this cannot fail. */
+static void echo_pose(const request *req, const option_numbers *numbers, cJSON *parent, const char *key)
+{
+    percept_pose pose;
+    if (numbers->count && request_read_pose(req, "path", numbers, PERCEPT_PATH_MAX_METRES, &pose) == PERCEPT_OK)
+        json_add_pose(json_add(parent, key, cJSON_CreateObject()), &pose, METRIC_DECIMALS);
+}
+
+void path_to_json(const request *req, const percept_path_check *found, cJSON *json)
 {
     cJSON_AddStringToObject(json, "verdict", percept_verdict_name(found->verdict));
     cJSON_AddStringToObject(json, "reason", percept_path_reason_name(found->reason));
@@ -135,4 +143,9 @@ void path_to_json(const percept_path_check *found, cJSON *json)
     json_add_rounded(json, "min_distance", found->margin, METRIC_DECIMALS);
     json_add_rounded(json, "calibration_error", found->calibration_error, METRIC_DECIMALS);
     cJSON_AddBoolToObject(json, "sees_carried", found->sees_carried);
+    const path_request *asked = request_options(req, &path_table);
+    cJSON *poses = cJSON_AddArrayToObject(json, "path");
+    for (int i = 0; i < asked->path.count; i++)
+        echo_pose(req, &asked->path.items[i].numbers, poses, NULL);
+    echo_pose(req, &asked->object_in_tool, json, "object_in_tool");
 }

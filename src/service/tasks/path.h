@@ -10,7 +10,7 @@ extern const option_table path_table;
 
 /* Reads the request's views, of which the first becomes the call's frame. */
 percept_status path_run(task_call *call, percept_path_check *found);
-void path_to_json(const percept_path_check *found, cJSON *json);
+void path_to_json(const request *req, const percept_path_check *found, cJSON *json);
 
 /* For a request with no depth, on which they would have no effect. */
 percept_status path_refuse_options(request *req);
