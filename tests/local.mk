@@ -46,6 +46,9 @@ with-%/Makefile:
 pytest = cd $(srcdir) && ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
 	PERCEPT_BUILD=$(abs_builddir)/$(<D) .venv/bin/python -m pytest
 
+check-long: Makefile check
+	$(pytest) --numprocesses auto --long --ignore-glob "*/test_faults.py" --ignore-glob "*/test_floods.py" \
+		--ignore-glob "*/test_schema.py"
 check-asan: with-asan/Makefile
 	$(MAKE) -C $(<D) check VERBOSE=1
 	$(pytest) --numprocesses auto -m "not uninstrumented"
@@ -71,4 +74,4 @@ check-arm: $(BUILT_SOURCES)
 		$(srcdir)/src/nn/kernels/*.c $(srcdir)/src/nn/ops/winograd.c $(srcdir)/tests/unit/test_kernels.c \
 		-lcmocka -lm -o test_kernels-aarch64
 	qemu-aarch64 ./test_kernels-aarch64 && rm test_kernels-aarch64
-.PHONY: bench check-arm check-asan check-tsan faults floods fuzz schema
+.PHONY: bench check-arm check-asan check-long check-tsan faults floods fuzz schema

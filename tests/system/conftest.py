@@ -8,10 +8,11 @@ import tiny_place
 from daemon import KINECT, ROOT, SAMPLES, Daemon
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before any test imports ONNX Runtime
+os.environ["MKL_NUM_THREADS"] = "1"  # for PyTorch, since each core already has a worker
 
 
 def pytest_addoption(parser):
-    parser.addoption("--long", action="store_true", help="the full length of faults, floods and the schema")
+    parser.addoption("--long", action="store_true", help="run whole what is otherwise a seeded sample")
 
 
 @pytest.fixture(scope="session")

@@ -69,8 +69,7 @@ def test_the_published_cameras_frames_and_spoilt_ones(server, rendered):
     assert check(cv2.GaussianBlur(image, (0, 0), 5))["reason"] == check(cv2.blur(image, (1, 21)))["reason"] == "blurred"
 
 
-def test_no_real_photograph_is_clear(server, real_data):
-    """One in twenty; docs/figures.md has the figure for all."""
-    for path in sorted(real_data.rglob("*.jpg"))[::20]:
+def test_no_real_photograph_is_clear(server, real_data, is_long):
+    for path in sorted(real_data.rglob("*.jpg"))[:: 1 if is_long else 60]:
         answer = ok(server.post_frame("/v1/collisions", image=path.read_bytes(), range=0.15, model="cell"))
         assert answer["verdict"] != "clear", path

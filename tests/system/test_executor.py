@@ -73,7 +73,7 @@ def test_a_value_with_two_readers_is_not_fused_away(tmp_path):
     assert_agree(path, [normal(rng, 1, 4, 9, 7)], tmp_path)
 
 
-@pytest.mark.parametrize("exporter", ["dynamo", "torchscript"])
+@pytest.mark.parametrize("exporter", [pytest.param("dynamo", marks=pytest.mark.uninstrumented), "torchscript"])
 @pytest.mark.parametrize("name", torch_models.BUILDERS)
 def test_network_exported_by_pytorch(name, exporter, tmp_path):
     path, picture = torch_models.exported(name, exporter)

@@ -120,8 +120,9 @@ def test_each_objects_parts_share_a_number_and_the_overlay_names_them(server):
 
 
 @pytest.mark.uninstrumented
-def test_real_wide_views(real_data):
-    printed = run_program("percept", "eval", "tools", real_data / "segmentation/hots").stdout
+def test_real_wide_views(real_data, is_long):
+    split = [] if is_long else ["--split", "val"]
+    printed = run_program("percept", "eval", "tools", real_data / "segmentation/hots", *split).stdout
     picked, tools = map(int, re.search(r"(\d+) of the (\d+) are picked", printed).groups())
     assert float(re.search(r"([\d.]+)% of the pixels", printed)[1]) < 1
-    assert (tools, picked >= 26) == (52, True)
+    assert (tools, picked >= tools / 2) == (52 if is_long else 7, True)

@@ -36,7 +36,7 @@ SCRIPTS = tomllib.loads((ROOT / "models/training/pyproject.toml").read_text())["
 BRIEFLY = "--steps 2 --batch 2 --no-pretrained"
 CUTS = {
     "percept-train-grasp": BRIEFLY,
-    "percept-train-segment": BRIEFLY,
+    "percept-train-segment": f"{BRIEFLY} --pixels 16384 --crop 64",
     "percept-train-affordance": BRIEFLY,
     "percept-render-grasps": "--count 3",
     "percept-render-tools": "--count 3",
@@ -119,7 +119,7 @@ def for_collisions(folder):
     (folder / "parts.json").write_text(
         json.dumps({key: manifest[key] for key in ("format", "input", "classes")} | {"task": "segment"})
     )
-    train = f'{sys.executable} -m percept_training.segment.train "$@" {BRIEFLY}'
+    train = f'{sys.executable} -m percept_training.segment.train "$@" {CUTS["percept-train-segment"]}'
     write_script(
         folder / "bin/percept-train-segment",
         f'{train} && cp models/cell/model.onnx "$2" && cp parts.json "$2/model.json"',

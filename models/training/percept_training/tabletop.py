@@ -69,10 +69,21 @@ class Solid:
 
     def hit(self, origins: Array, directions: Array) -> tuple[Array, Array]:
         """How far along each ray it lies (infinity for a miss), and its normal there."""
+        offsets, directions = np.broadcast_arrays(origins - [*self.centre, self.size[2] / 2], directions)
+        ahead, length, apart = (
+            np.einsum("ij,ij->i", a, b)
+            for a, b in ((offsets, directions), (directions, directions), (offsets, offsets))
+        )
+        in_sphere = np.flatnonzero(apart - ahead**2 / length <= np.dot(self.size, self.size) / 4)
+        distances, normals = np.full(len(offsets), np.inf), np.zeros(offsets.shape)
+        distances[in_sphere], normals[in_sphere] = self._hit_from_centre(offsets[in_sphere], directions[in_sphere])
+        return distances, normals
+
+    def _hit_from_centre(self, offsets: Array, directions: Array) -> tuple[Array, Array]:
         cos, sin = np.cos(self.yaw), np.sin(self.yaw)
         axes = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         half = np.array(self.size) / 2
-        start, step = np.broadcast_arrays((origins - [*self.centre, half[2]]) @ axes, directions @ axes + 1e-12)
+        start, step = offsets @ axes, directions @ axes + 1e-12
         near, far = (-np.sign(step) * half - start) / step, (np.sign(step) * half - start) / step
         normals = -np.sign(step) * (near == near.max(axis=1, keepdims=True))
         enter, leave = near.max(axis=1), far.min(axis=1)
