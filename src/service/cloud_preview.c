@@ -43,12 +43,13 @@ percept_status cloud_preview_write(percept_job *job, const percept_frame *frame,
             count += make_point(frame, &camera, u, v, &points[count]);
     }
     int length = snprintf(file, HEADER_ROOM,
-                          "ply\nformat binary_little_endian 1.0\ncomment size %d %d\n"
+                          "ply\nformat binary_little_endian 1.0\ncomment size %d %d\ncomment focal %.7g %.7g\n"
                           "comment camera %.7g %.7g %.7g %.7g %.7g %.7g %.7g\nelement vertex %zu\n"
                           "property float x\nproperty float y\nproperty float z\nproperty ushort s\nproperty ushort t\n"
                           "property uchar red\nproperty uchar green\nproperty uchar blue\nend_header\n",
-                          width, height, camera.position.x, camera.position.y, camera.position.z, camera.orientation.x,
-                          camera.orientation.y, camera.orientation.z, camera.orientation.w, count);
+                          width, height, frame->camera.fx, frame->camera.fy, camera.position.x, camera.position.y,
+                          camera.position.z, camera.orientation.x, camera.orientation.y, camera.orientation.z,
+                          camera.orientation.w, count);
     memmove(file + length, points, count * sizeof *points);
     *ply = (percept_file){file, .size = length + count * sizeof *points};
     return PERCEPT_OK;

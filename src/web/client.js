@@ -40,14 +40,14 @@ function askForToken() {
 // Throws the problem's detail for any refusal.
 export async function call(path, options = {}) {
   for (;;) {
-    const headers = token() ? { Authorization: `Bearer ${token()}` } : {};
+    const sent = token(), headers = sent ? { Authorization: `Bearer ${sent}` } : {};
     const response = await fetch(address(path), { ...options, headers });
     if (response.ok) return response;
     if (response.status !== 401) {
       const problem = await response.json().catch(() => ({ detail: response.statusText }));
       throw Object.assign(new Error(`${response.status}: ${problem.detail}`), { status: response.status });
     }
-    await (signingIn ??= askForToken());
+    if (token() === sent) await (signingIn ??= askForToken()); // or else one was typed meanwhile
   }
 }
 

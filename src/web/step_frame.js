@@ -11,17 +11,13 @@ const FRAME_OPTION = /^((image|depth)_.*|camera|intrinsics|cropped|frame|robot_p
 const CHECK = "Check it in 3-D: the table should be level and at its true height, and the base where the robot stands.";
 
 async function uploadForm(cameras, load) {
-  const camera = form.choiceField(
-    "Camera",
-    "camera",
-    cameras.map(({ name }) => name),
-    chosenOf("cameras", cameras).name,
-  );
+  const choices = [...cameras.map(({ name }) => name), ["", "none, for a point cloud"]];
+  const camera = form.choiceField("Camera", "camera", choices, chosenOf("cameras", cameras)?.name);
   const image = form.fileField("Colour picture", "image", "Optional.");
   const depth = form.fileField("Depth", "depth", "16-bit PNG, TIFF, NPY or a point cloud.");
   const pose = await armPoseField(), poseFile = form.fileField("Or a text file with that pose", "pose_file");
   const wrist = html("div", { class: "stack" }, pose, poseFile);
-  const mounting = () => cameras.find(({ name }) => name === camera.get()).mounting;
+  const mounting = () => cameras.find(({ name }) => name === camera.get())?.mounting;
   const reveal = () => (wrist.hidden = (mounting()?.parent ?? "base") === "base");
   depth.control.required = true;
   camera.addEventListener("change", reveal);
@@ -61,9 +57,7 @@ export async function frameStep() {
     return cell.frame.answer.frame === "robot" ? CHECK : "Loaded, in the camera's frame, since it has no mounting.";
   }
   if (cell.frame) show();
-  const upload = cameras.length
-    ? await uploadForm(cameras, load)
-    : html("p", {}, html("a", { href: "#setup/camera" }, "Store a camera"), " first.");
+  const upload = await uploadForm(cameras, load);
   const words = html("p", {}, "If your program posts frames already, there is nothing to upload.");
   const borrow = form.actionForm("Use the last one", async () => load(await robotsFrame()), words);
   const sources = html("div", { class: "stack" }, card("Upload a frame", upload), card("A robot's frame", borrow));
