@@ -5,5 +5,6 @@ libinternal_la_SOURCES += \
 	%D%/render.h %D%/rigid.c %D%/rigid.h %D%/vector.h %D%/convex.h %D%/solid.c %D%/solid.h
 
 include %D%/mesh/local.mk
+include %D%/multiview/local.mk
 include %D%/sensor/local.mk
 include %D%/symmetry/local.mk

@@ -37,29 +37,45 @@ const option_table picture_table = {
     sizeof(picture_options),
 };
 
+// clang-format off
+#define SENSOR_ROWS \
+    {"depth_format", OPTION_CHOICE, GEOMETRY(depth_format), "The encoding of raw depth, little-endian.", \
+     .choices = depth_formats}, \
+    {"depth_size", OPTION_INTEGERS, GEOMETRY(depth_size), "The size of raw depth.", SIZE_ROW}, \
+    {"depth_step", OPTION_INTEGER, GEOMETRY(depth_step), STEP_ROW}, \
+    {"depth_scale", OPTION_NUMBER, GEOMETRY(depth_scale), \
+     "Metres per count. Required for integer depth; floats default to 1.", .min = MIN_DEPTH_SCALE, \
+     .max = MAX_DEPTH_SCALE}, \
+    {"intrinsics", OPTION_NUMBERS, GEOMETRY(intrinsics), \
+     "In the image's pixels. Required with a depth picture, unless a camera is named.", .form = "fx,fy,cx,cy", \
+     .min = -1e7, .max = 1e7, .min_count = 4, .max_count = 4}, \
+    {"cropped", OPTION_SWITCH, GEOMETRY(cropped), \
+     .meaning = "Vouches for intrinsics whose principal point is far off centre, or whose fx is unlike fy."}, \
+    POSE_FORMAT_ROW(GEOMETRY(pose_format)), \
+    {"robot_pose", OPTION_NUMBERS, GEOMETRY(robot_pose), \
+     "For a wrist camera, the pose in the robot's base of the link that its mounting names.", \
+     .form = "x,y,z,qx,qy,qz,qw or x,y,z,rx,ry,rz", .min = -1e6, .max = 1e6, .min_count = 6, .max_count = 7}
+// clang-format on
+
 const option_table geometry_table = {
     (const option_row[]){
-        {"depth_format", OPTION_CHOICE, GEOMETRY(depth_format), "The encoding of raw depth, little-endian.",
-         .choices = depth_formats},
-        {"depth_size", OPTION_INTEGERS, GEOMETRY(depth_size), "The size of raw depth.", SIZE_ROW},
-        {"depth_step", OPTION_INTEGER, GEOMETRY(depth_step), STEP_ROW},
-        {"depth_scale", OPTION_NUMBER, GEOMETRY(depth_scale),
-         "Metres per count. Required for integer depth; floats default to 1.", .min = MIN_DEPTH_SCALE,
-         .max = MAX_DEPTH_SCALE},
-        {"intrinsics", OPTION_NUMBERS, GEOMETRY(intrinsics),
-         "In the image's pixels. Required with a depth picture, unless a camera is named.", .form = "fx,fy,cx,cy",
-         .min = -1e7, .max = 1e7, .min_count = 4, .max_count = 4},
-        {"cropped", OPTION_SWITCH, GEOMETRY(cropped),
-         .meaning = "Vouches for intrinsics whose principal point is far off centre, or whose fx is unlike fy."},
-        POSE_FORMAT_ROW(GEOMETRY(pose_format)),
+        SENSOR_ROWS,
         {"frame", OPTION_CHOICE, GEOMETRY(frame), "The frame of metric answers. robot needs a camera with a mounting.",
          "camera", .choices = reply_frame_names},
-        {"robot_pose", OPTION_NUMBERS, GEOMETRY(robot_pose),
-         "For a wrist camera, the pose in the robot's base of the link that its mounting names.",
-         .form = "x,y,z,qx,qy,qz,qw or x,y,z,rx,ry,rz", .min = -1e6, .max = 1e6, .min_count = 6, .max_count = 7},
         {"up", OPTION_NUMBERS, GEOMETRY(up),
          "Against gravity, in the answer's frame. Default: the robot's +z, or else the support's normal.",
          .form = "x,y,z", .min = -1e6, .max = 1e6, .min_count = 3, .max_count = 3},
+        {0},
+    },
+    sizeof(geometry_options),
+};
+
+const option_table view_table = {
+    (const option_row[]){
+        SENSOR_ROWS,
+        {"pose_of", OPTION_CHOICE, GEOMETRY(frame),
+         "What a pose in the map describes: the camera's optical frame, or the robot's base by the camera's mounting.",
+         "camera", .choices = (const char *const[]){"camera", "base", NULL}},
         {0},
     },
     sizeof(geometry_options),
@@ -88,6 +104,12 @@ static bool given(const request *req, const char *name)
     return options_given(&req->options, name) || request_find_file(req, name);
 }
 
+static const geometry_options *geometry_of(const request *req)
+{
+    const geometry_options *options = request_options(req, &geometry_table);
+    return options ? options : request_options(req, &view_table);
+}
+
 static percept_status check_companions(request *req)
 {
     static const char *const needs[][2] = {
@@ -98,7 +120,6 @@ static percept_status check_companions(request *req)
         {"depth_format", "depth_size"},
         {"depth_size", "depth_format"},
         {"depth_scale", "depth"},
-        {"intrinsics", "depth"},
         {"max_age_ms", "captured_at"},
         {"image_step", "image_format"},
         {"depth_step", "depth_format"},
@@ -110,13 +131,16 @@ static percept_status check_companions(request *req)
             return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "%s: it has no effect without %s; give both or neither",
                             needs[i][0], needs[i][1]);
     }
+    /* A query of a map gets a pose from colour alone. */
+    if (given(req, "intrinsics") && !given(req, "depth") && !(request_options(req, &view_table) && req->route->task))
+        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "intrinsics: it has no effect without depth; give both or neither");
     if (given(req, "intrinsics") && given(req, "camera"))
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION,
                         "intrinsics: the stored camera has its own; give one or the other");
-    const geometry_options *geometry = request_options(req, &geometry_table);
+    const geometry_options *geometry = geometry_of(req);
     if (geometry && geometry->cropped && !given(req, "intrinsics") && !given(req, "camera"))
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "cropped: it has no effect without intrinsics");
-    if (geometry && given(req, "pose_format") && !given(req, "depth"))
+    if (request_options(req, &geometry_table) && given(req, "pose_format") && !given(req, "depth"))
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "pose_format: it has no effect without depth");
     return PERCEPT_OK;
 }
@@ -154,16 +178,17 @@ static percept_status load_camera(request *req, stored_camera *camera)
 static percept_status place_camera(request *req, const stored_camera *camera, percept_frame *frame)
 {
     percept_job *job = req->job;
-    const geometry_options *options = request_options(req, &geometry_table);
+    const geometry_options *options = geometry_of(req);
     const option_numbers *arm = &options->robot_pose;
+    bool is_view = request_options(req, &view_table);
     if (options->frame == FRAME_CAMERA)
-        return arm->count ? JOB_FAIL(job, PERCEPT_BAD_OPTION, "robot_pose: it has no effect without frame=robot")
+        return arm->count ? JOB_FAIL(job, PERCEPT_BAD_OPTION, "robot_pose: it has no effect without %s", is_view ? "pose_of=base" : "frame=robot")
                           : PERCEPT_OK;
-    if (!given(req, "depth"))
+    if (!is_view && !given(req, "depth"))
         return JOB_FAIL(job, PERCEPT_BAD_OPTION,
                         "frame: robot has no effect without depth, since the answer is then in pixels");
     if (camera->parent == MOUNT_NONE)
-        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "frame: robot needs a stored camera that has a mounting");
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "%s needs a stored camera that has a mounting", is_view ? "pose_of: base" : "frame: robot");
     if (camera->parent == MOUNT_BASE && arm->count)
         return JOB_FAIL(job, PERCEPT_BAD_OPTION,
                         "robot_pose: it has no effect, since this camera is fixed to the base");
@@ -230,7 +255,7 @@ static percept_status decode_file(percept_job *job, void *context, int index)
 {
     frame_decoding *work = context;
     const request_file *part = &work->req->files[index];
-    const geometry_options *geometry = request_options(work->req, &geometry_table);
+    const geometry_options *geometry = geometry_of(work->req);
     if (strcmp(part->name, "image") == 0)
         return decode_image(job, work->req, part, &work->frame->image);
     if (strcmp(part->name, "mask") == 0) {
@@ -290,10 +315,17 @@ static percept_status load_bin(request *req, percept_frame *frame)
     return PERCEPT_OK;
 }
 
+static percept_camera optics_of(const geometry_options *options, const stored_camera *camera)
+{
+    if (!options || options->intrinsics.count == 0)
+        return camera->optics;
+    const double *k = options->intrinsics.values;
+    return (percept_camera){k[0], k[1], k[2], k[3], .cropped = options->cropped};
+}
+
 percept_status posted_frame_read(request *req, percept_frame *frame)
 {
-    const geometry_options *options = request_options(req, &geometry_table);
-    const double *k = options->intrinsics.values;
+    const geometry_options *options = geometry_of(req);
     *frame = (percept_frame){0};
     TRY(name_bare_body(req));
     if (!given(req, "image") && !given(req, "depth"))
@@ -309,8 +341,7 @@ percept_status posted_frame_read(request *req, percept_frame *frame)
     frame->up = vec3_from(options->up.values);
     if (options->up.count && !(vec3_length(frame->up) > 0))
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "up: it has no direction; give x,y,z");
-    frame->camera = options->intrinsics.count ? (percept_camera){k[0], k[1], k[2], k[3], .cropped = options->cropped}
-                                              : camera.optics;
+    frame->camera = optics_of(options, &camera);
     frame_decoding decoding = {req, options->depth_scale > 0 ? options->depth_scale : camera.depth_scale,
                                .frame = frame};
     TRY(job_run_branches(req->job, req->file_count, decode_file, &decoding));
@@ -318,13 +349,25 @@ percept_status posted_frame_read(request *req, percept_frame *frame)
     return job_end_stage(req->job, "decode");
 }
 
+int posted_images_count(const request *req)
+{
+    return req->file_count - (request_find_file(req, "depth") != NULL);
+}
+
 percept_status posted_images_check(request *req, int max_count)
 {
-    if (req->file_count == 0)
+    if (posted_images_count(req) == 0)
         return JOB_FAIL(req->job, PERCEPT_BAD_REQUEST,
                         "image: nothing was posted; send it as a form part or as the body");
-    if (req->file_count > max_count)
+    if (posted_images_count(req) > max_count)
         return JOB_FAIL(req->job, PERCEPT_BAD_REQUEST, "image: give at most %d", max_count);
+    for (request_file *part = req->files; part + 1 < req->files + req->file_count; part++) {
+        if (strcmp(part->name, "depth") == 0) { /* it goes last, and the images keep their order */
+            request_file depth = *part;
+            part[0] = part[1];
+            part[1] = depth;
+        }
+    }
     req->files[0].name = "image";
     TRY(check_companions(req));
     return check_age(req);
@@ -334,9 +377,17 @@ percept_status posted_image_read(request *req, int index, percept_frame *frame)
 {
     stored_camera camera;
     TRY(load_camera(req, &camera));
-    *frame = (percept_frame){.camera = camera.optics};
+    const geometry_options *options = geometry_of(req);
+    *frame = (percept_frame){.camera = optics_of(options, &camera)};
+    if (options)
+        TRY(place_camera(req, &camera, frame));
     TRY(read_roi(req, &frame->roi));
     TRY(decode_image(req->job, req, &req->files[index], &frame->image));
+    if (options && index == posted_images_count(req) - 1 && index + 1 < req->file_count) {
+        frame_decoding decoding = {req, options->depth_scale > 0 ? options->depth_scale : camera.depth_scale, .frame = frame};
+        TRY(decode_file(req->job, &decoding, index + 1));
+        TRY(align_depth(&decoding, &camera));
+    }
     TRY(camera_document_check_size(&camera, frame, &req->job->error));
     TRY(percept_frame_check(req->job, frame, &(percept_box){0}));
     return job_end_stage(req->job, "decode");

@@ -45,6 +45,7 @@ typedef struct {
     const task_row *task; /* its answers are kept as results, which lets a client go without waiting */
     const char *kind;     /* of the stored documents that it serves */
     bool spools_body;     /* the body is a file of any size, which goes to disk */
+    bool takes_large_json;
     bool takes_idempotency_key;
     bool creates;        /* may answer 201 */
     bool may_be_pending; /* may answer 202, though it has no task */

@@ -116,6 +116,16 @@ static percept_status migrate(sqlite3 *database, const database_format *format, 
     return PERCEPT_OK;
 }
 
+percept_status database_migrate(sqlite3 *database, const database_format *format, percept_error *error)
+{
+    int64_t version;
+    TRY(database_integer(database, "PRAGMA user_version", NULL, &version, error));
+    percept_status status = migrate(database, format, version, error);
+    if (!sqlite3_get_autocommit(database))
+        sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
+    return status;
+}
+
 static percept_status open_for_writing(const char *path, const database_format *format, sqlite3 **database,
                                        int64_t *version, percept_error *error)
 {

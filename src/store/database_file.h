@@ -28,6 +28,9 @@ percept_status database_open_in_memory(const char *path, const database_format *
 percept_status database_open_unmigrated(const char *path, const database_format *format, sqlite3 **database,
                                         percept_error *error);
 
+/* Brings a file that was opened unmigrated up to date. After a failure it is as it was. */
+percept_status database_migrate(sqlite3 *database, const database_format *format, percept_error *error);
+
 /* Reads every page. */
 percept_status database_verify(sqlite3 *database, percept_error *error);
 /* Passes on the outcome of checking a client's file, as that file's fault unless it is the machine's. */

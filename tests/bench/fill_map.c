@@ -16,7 +16,7 @@ typedef struct {
     percept_place_model *model;
     place_map *map;
     float **descriptors, *noise;
-    percept_file *thumbnails;
+    percept_keyframe *keyframes;
     size_t source_count, floats;
     uint64_t seed;
 } filler;
@@ -25,9 +25,9 @@ static percept_status read_sources(percept_job *job, filler *f, char **paths)
 {
     f->floats = (size_t)f->model->columns * f->model->rows * f->model->channels;
     f->descriptors = job_alloc(job, f->source_count, sizeof(float *));
-    f->thumbnails = job_alloc(job, f->source_count, sizeof *f->thumbnails);
+    f->keyframes = job_alloc(job, f->source_count, sizeof *f->keyframes);
     f->noise = job_alloc(job, NOISE_FLOATS + f->floats, sizeof(float));
-    if (!f->descriptors || !f->thumbnails || !f->noise)
+    if (!f->descriptors || !f->keyframes || !f->noise)
         return job_failure(job);
     for (size_t i = 0; i < NOISE_FLOATS + f->floats; i++)
         f->noise[i] = NOISE * 1.732F * ((float)(random_next(&f->seed) >> 40) * 0x1p-23F - 1);
@@ -39,7 +39,7 @@ static percept_status read_sources(percept_job *job, filler *f, char **paths)
         file.bytes = bytes;
         TRY(percept_image_decode(job, &file, &image));
         TRY(place_descriptors(job, f->model, &image, &f->descriptors[i]));
-        TRY(map_make_thumbnail(job, &image, &f->thumbnails[i]));
+        TRY(percept_place_remember(job, f->model, &(percept_frame){.image = image}, &f->keyframes[i]));
     }
     return PERCEPT_OK;
 }
@@ -55,7 +55,7 @@ static percept_status add_batch(percept_job *job, filler *f, size_t first, int c
         size_t source = (first + i) % f->source_count;
         kernels->binary(NN_ADD, f->descriptors[source], 1, f->noise + random_next(&f->seed) % NOISE_FLOATS, 1, copy,
                         (int64_t)f->floats);
-        added[i] = (new_keyframe){.thumbnail = f->thumbnails[source], .outcome = &job->error};
+        added[i] = (new_keyframe){.content = f->keyframes[source], .outcome = &job->error};
         batch[i] = &added[i];
         TRY(place_view(job, f->map->vocabulary, copy, &added[i].view));
     }

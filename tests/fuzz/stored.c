@@ -133,6 +133,12 @@ static percept_status search(percept_job *job, const percept_vocabulary *vocabul
     TRY(place_view(job, vocabulary, descriptors, &view));
     if ((options.words_only = !map))
         TRY(percept_place_index_add(index, 1, NULL, NULL, view.words, &job->error));
+    percept_frame frame = {{32, 24, .rgb = view.descriptors}, .camera = {30, 30, 16, 12}};
+    if (map && percept_vocabulary_descriptor_bytes(vocabulary) >= 3 * 32 * 24) {
+        options.frame = &frame;
+        options.keyframes = map_content;
+        TRY(map_mask(map, job, &options.mask));
+    }
     return percept_find_place(job, &model, index, map_descriptors, map, &view, 1, &options, &(percept_places){0});
 }
 
@@ -154,7 +160,7 @@ static percept_status read_map(percept_job *job, place_map *map)
     int count = MAX_KEYFRAMES;
     TRY(map_list(map, job, 0, keyframes, &count));
     for (int i = 0; i < count; i++)
-        TRY(map_thumbnail(map, job, keyframes[i].id, &(percept_file){0}));
+        TRY(map_content(map, job, keyframes[i].id, &(percept_keyframe){0}));
     return search(job, map->vocabulary, map->index, map);
 }
 

@@ -66,7 +66,7 @@ def test_even_noise_gives_a_small_thumbnail(mapper):
         ({"pose": "1,2,3,0,0,0,5"}, "unit quaternion"),
         ({"label": "x" * 300}, "label"),
         ({"image": b"not a picture"}, "image"),
-        ({"depth_scale": 1}, "unknown"),
+        ({"depth_scale": 1}, "without depth"),
     ],
 )
 def test_a_bad_keyframe_stores_nothing(mapper, fields, word):

@@ -30,8 +30,8 @@ static percept_status copy_batch(percept_job *job, const reindexing *work, int64
         batch[i] = &added[i];
         added[i] = (new_keyframe){facts[i], .outcome = &job->error};
         *last = facts[i].id;
-        TRY(map_thumbnail(work->from, job, *last, &added[i].thumbnail));
-        TRY(percept_image_decode(job, &added[i].thumbnail, &image));
+        TRY(map_content(work->from, job, *last, &added[i].content));
+        TRY(percept_image_decode(job, &added[i].content.thumbnail, &image));
         TRY(percept_place_describe(job, work->model, work->to->vocabulary, &image, &added[i].view));
     }
     map_insert(work->to, batch, *count);
@@ -56,6 +56,9 @@ static percept_status copy_all(const cli_call *call, reindexing *work, const cha
         TRY(cli_begin_item(call, &job));
         TRY(cli_end_item(call, job, call->words[0], copy_batch(job, work, &last, &count)));
     }
+    percept_file mask;
+    TRY(map_mask_file(work->from, call->job, &mask));
+    TRY(map_set_mask(work->to, mask, error));
     TRY(map_continue_ids(work->to, work->from, error));
     TRY(map_checkpoint(work->to, error));
     printf("indexed %zu keyframes with %s\n", done, name);
@@ -84,7 +87,7 @@ static percept_status reindex(const cli_call *call)
 const cli_command reindex_command = {
     "reindex",
     "OLD.db NEW.db",
-    "Index an exported map again under another model, keeping its ids, labels, poses and pictures.",
+    "Index an exported map again under another model, keeping its ids, labels, poses, pictures, depth and mask.",
     2,
     2,
     (const option_row[]){

@@ -147,7 +147,7 @@ static bool add_headers(const exchange *self, struct MHD_Response *response)
         {"Connection", self->http->stop_by_ms > 0 ? "close" : NULL},
         {"Access-Control-Allow-Origin", listed ? origin : NULL},
         {"Access-Control-Expose-Headers", listed ? "Location, Preference-Applied, Retry-After" : NULL},
-        {"Access-Control-Allow-Methods", self->is_preflight ? "GET, POST, PUT, DELETE" : NULL},
+        {"Access-Control-Allow-Methods", self->is_preflight ? "GET, POST, PUT, PATCH, DELETE" : NULL},
         {"Access-Control-Allow-Headers",
          self->is_preflight ? "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, Prefer" : NULL},
     };

@@ -15,7 +15,7 @@ typedef struct {
 static const option_table insert_table = {
     (const option_row[]){
         {"label", OPTION_TEXT, offsetof(insert_options, label), "Your name for the place.", .max = 256},
-        {"pose", OPTION_NUMBERS, offsetof(insert_options, pose), "Where the picture was taken, in the map's frame.",
+        {"pose", OPTION_NUMBERS, offsetof(insert_options, pose), "Where the picture was taken, in the map's frame. With depth, it is of what pose_of names.",
          .form = "x,y,z,qx,qy,qz,qw or x,y,z,rx,ry,rz", .min = -MAX_MAP_COORDINATE, .max = MAX_MAP_COORDINATE,
          .min_count = 6, .max_count = 7},
         {"metadata", OPTION_TEXT, offsetof(insert_options, metadata), "Any JSON, which is given back as it came.",
@@ -39,6 +39,7 @@ void maps_add_keyframe(cJSON *json, const keyframe *facts)
     cJSON *pose = json_add(json, "keyframe_pose", facts->has_pose ? cJSON_CreateObject() : cJSON_CreateNull());
     if (facts->has_pose)
         json_add_pose(pose, &facts->pose, METRIC_DECIMALS);
+    cJSON_AddBoolToObject(json, "has_depth", facts->has_depth);
     /* Raw, because cJSON would round a 64-bit number such as a time stamp. */
     cJSON_AddRawToObject(json, "metadata", facts->metadata ? facts->metadata : "null");
 }
@@ -66,6 +67,12 @@ static percept_status digest_request(request *req, const keyframe *facts, char d
     if (!all)
         return job_failure(req->job);
     digest_bytes(all, strlen(all), digest);
+    if (req->file_count == 1)
+        return PERCEPT_OK;
+    char parts[2][DIGEST_SIZE];
+    memcpy(parts[0], digest, DIGEST_SIZE);
+    digest_bytes(req->files[1].bytes, req->files[1].size, parts[1]);
+    digest_bytes(parts, sizeof parts, digest);
     return PERCEPT_OK;
 }
 
@@ -80,7 +87,7 @@ static percept_status read_facts(request *req, keyframe *facts)
                         .idempotency_key = req->idempotency_key};
     if (facts->has_pose)
         TRY(request_read_pose(req, "pose", &options->pose, 2 * MAX_MAP_COORDINATE, &facts->pose));
-    else if (request_pose_format(req) != POSE_FORMAT_OWN)
+    else if (request_pose_format(req) != POSE_FORMAT_OWN && !options_given(&req->options, "robot_pose"))
         return FAIL(error, PERCEPT_BAD_OPTION, "pose_format: it has no effect without pose");
     if (options->metadata) {
         facts->metadata = text_trim((char *)options->metadata);
@@ -111,11 +118,11 @@ static percept_status prepare_insert(request *req)
         added->facts.request_digest = pending->digest;
     }
     TRY(percept_place_describe(job, model->model, req->map->map->vocabulary, &frame.image, &added->view));
-    TRY(map_make_thumbnail(job, &frame.image, &added->thumbnail));
+    TRY(percept_place_remember(job, model->model, &frame, &added->content));
     added->outcome = &job->error;
     pending->map_serial = req->map->serial;
     pending->model = model->name;
-    return job_end_stage(job, "pictures");
+    return PERCEPT_OK;
 }
 
 static percept_status acknowledge(request *req)
@@ -234,9 +241,12 @@ static percept_status delete_keyframe(request *req)
 static const route routes[] = {
     {"POST", "/v1/maps/{map}/keyframes", "addKeyframe",
      "Remember a place. A retry with the same Idempotency-Key adds nothing.", TASK_QUEUE(place), prepare_insert,
-     .commit = commit_inserts, .options = {&insert_table, &pose_format_table, &picture_table, &scheduling_table},
-     .files = (const input_row[]){{"image", .meaning = IMAGE_MEANING}, {0}}, .reply_schema = "AddedKeyframe",
+     .commit = commit_inserts, .options = {&insert_table, &view_table, &picture_table, &scheduling_table},
+     .files = (const input_row[]){{"image", .meaning = IMAGE_MEANING}, {"depth", .meaning = DEPTH_MEANING}, {0}}, .reply_schema = "AddedKeyframe",
      .creates = true, .takes_idempotency_key = true},
+    {"PATCH", "/v1/maps/{map}/keyframes", "correctKeyframes", "Change keyframes' poses, all in one transaction.",
+     QUEUE_FILES, maps_prepare_correction, .commit = maps_commit_corrections, .body_schema = "KeyframePoses",
+     .reply_schema = "CorrectedKeyframes", .takes_large_json = true},
     {"GET", "/v1/maps/{map}/keyframes", "listKeyframes", "List a map's keyframes, oldest first.", QUEUE_READ,
      list_keyframes, .options = {&paging_table, &pose_format_table}, .reply_schema = "KeyframePage"},
     {"GET", "/v1/maps/{map}/keyframes/{id}", "getKeyframe", "One keyframe, with its thumbnail.", QUEUE_READ,

@@ -49,7 +49,7 @@ percept_status maps_find_model(request *req, const catalogue_entry **model)
                     entry->name, entry->map->model, map_model_hash(entry->map));
 }
 
-static cJSON *describe(const shelved_map *entry)
+static cJSON *describe(percept_job *job, const shelved_map *entry)
 {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "name", entry->name);
@@ -61,13 +61,18 @@ static cJSON *describe(const shelved_map *entry)
     cJSON_AddStringToObject(json, "model_hash", map_model_hash(entry->map));
     cJSON_AddStringToObject(json, "vocabulary_hash", entry->map->vocabulary_hash);
     cJSON_AddNumberToObject(json, "keyframes", (double)percept_place_index_count(entry->map->index));
+    percept_file mask;
+    if (map_mask_file(entry->map, job, &mask) == PERCEPT_OK) {
+        cJSON_AddBoolToObject(json, "has_mask", mask.size > 0);
+        job_release(job, mask.bytes);
+    }
     return json;
 }
 
 static percept_status get_map(request *req)
 {
     TRY(request_borrow_map(req));
-    return reply_json(req, 200, describe(req->map));
+    return reply_json(req, 200, describe(req->job, req->map));
 }
 
 static percept_status list_maps(request *req)
@@ -79,7 +84,7 @@ static percept_status list_maps(request *req)
     int seen = 0;
     for (shelved_map *entry; seen <= page->limit && (entry = registry_borrow_next(req->maps, last)); seen++) {
         if (seen < page->limit) {
-            json_add(list, NULL, describe(entry));
+            json_add(list, NULL, describe(req->job, entry));
             memcpy(last, entry->name, sizeof last);
         }
         registry_give_back(req->maps, entry);
@@ -112,7 +117,7 @@ static percept_status confirm_existing(request *req)
     if (asked && strcmp(asked, entry->map->model) != 0)
         return JOB_FAIL(req->job, PERCEPT_CONFLICT,
                         "model: the map exists with %s; `percept reindex` changes a map's model", entry->map->model);
-    return reply_json(req, 200, describe(entry));
+    return reply_json(req, 200, describe(req->job, entry));
 }
 
 static percept_status install(request *req, const char *path, unsigned success)
@@ -207,6 +212,11 @@ static const route routes[] = {
      .reply_type = SQLITE_TYPE},
     {"PUT", "/v1/maps/{map}/file", "importMap", "Install an exported map.", QUEUE_FILES, check_import,
      .commit = commit_imports, .options = {&import_table}, .spools_body = true, .reply_schema = "Map", .creates = true},
+    {"PUT", "/v1/maps/{map}/mask", "putMask", "Say where the robot sees itself, which queries then pass over.", QUEUE_FILES,
+     maps_prepare_mask, .commit = maps_commit_masks,
+     .files = (const input_row[]){{"mask", .meaning = "A picture of any size that is black where the robot sees itself."}, {0}}},
+    {"GET", "/v1/maps/{map}/mask", "getMask", "A map's mask, at most 384 pixels a side.", QUEUE_READ, maps_get_mask, .reply_type = "image/png"},
+    {"DELETE", "/v1/maps/{map}/mask", "deleteMask", "Delete a map's mask.", QUEUE_WRITE, .handle = maps_delete_mask},
     {0},
 };
 

@@ -15,4 +15,15 @@ void maps_add_keyframe(cJSON *json, const keyframe *facts);
 /* Adds the keyframe's `links`. */
 cJSON *maps_add_links(cJSON *json, const char *map, int64_t id);
 
+/* keyframe_poses.c */
+enum { MAX_CORRECTED_POSES = 1000000 };
+percept_status maps_prepare_correction(request *req);
+void maps_commit_corrections(request *const *batch, int count);
+
+/* map_mask.c */
+percept_status maps_prepare_mask(request *req);
+void maps_commit_masks(request *const *batch, int count);
+percept_status maps_get_mask(request *req);
+percept_status maps_delete_mask(request *req);
+
 #endif

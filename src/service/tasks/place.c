@@ -4,6 +4,8 @@
 #include "service/task.h"
 #include "tasks/place/draw.h"
 
+#include <stdio.h>
+
 typedef struct {
     task_options common;
     int count, exclude_recent, method;
@@ -50,7 +52,7 @@ static percept_status read_options(request *req, percept_vector *near, percept_p
                         asked->near.count);
     *near = vec3_scale(vec3_from(asked->near.values), pose_format_metres(request_pose_format(req)));
     *options = (percept_place_options){asked->count, asked->exclude_recent, asked->near.count ? near : NULL,
-                                       asked->radius, asked->method == METHOD_WORDS};
+                                       asked->radius, .words_only = asked->method == METHOD_WORDS, .keyframes = map_content};
     return PERCEPT_OK;
 }
 
@@ -71,15 +73,35 @@ static percept_status read_candidates(percept_job *job, place_map *map, percept_
             continue;
         }
         facts[i].id = 0;
-        if (i == 0)
+        if (i == 0) {
             found->verdict = PERCEPT_PLACE_NO_CANDIDATE;
+            found->pose_verdict = PERCEPT_PLACE_POSE_NO_MATCH;
+        }
     }
     return PERCEPT_OK;
 }
 
+#define VERDICT_NAME(constant, name) name,
+
+static void add_pose(const percept_places *found, cJSON *json)
+{
+    static const char *const reasons[] = {PERCEPT_PLACE_POSE_VERDICTS(VERDICT_NAME)};
+    const char *reason = reasons[found->pose_verdict];
+    cJSON *pose = json_add(json, "pose", reason ? cJSON_CreateNull() : cJSON_CreateObject());
+    json_add(json, "pose_reason", reason ? cJSON_CreateString(reason) : cJSON_CreateNull());
+    if (reason)
+        return;
+    char id[24];
+    snprintf(id, sizeof id, "%lld", (long long)found->candidates[0].id);
+    json_add_pose(pose, &found->pose.in_map, METRIC_DECIMALS);
+    json_add_numbers(pose, "covariance", found->pose.covariance, COUNT_OF(found->pose.covariance), STORED_DECIMALS);
+    cJSON_AddNumberToObject(pose, "inliers", found->pose.inliers);
+    cJSON_AddStringToObject(pose, "keyframe", id);
+    json_add_pose(cJSON_AddObjectToObject(pose, "relative"), &found->pose.relative, METRIC_DECIMALS);
+}
+
 static void to_json(const task_call *call, cJSON *json)
 {
-#define VERDICT_NAME(constant, name) name,
     static const char *const reasons[] = {PERCEPT_PLACE_VERDICTS(VERDICT_NAME)};
     const place_result *result = call->found;
     const percept_places *found = &result->places;
@@ -96,12 +118,15 @@ static void to_json(const task_call *call, cJSON *json)
         json_add_rounded(candidate, "word_score", found->candidates[i].word_score, SCORE_DECIMALS);
         if (((const query_options *)call->options)->method == METHOD_VERIFIED)
             json_add_rounded(candidate, "spread", found->candidates[i].spread, SCORE_DECIMALS);
+        if (found->candidates[i].inliers >= 0)
+            cJSON_AddNumberToObject(candidate, "inliers", found->candidates[i].inliers);
         maps_add_links(candidate, map, facts[i].id);
     }
     json_add(json, "match",
              found->verdict == PERCEPT_PLACE_MATCHED ? cJSON_Duplicate(cJSON_GetArrayItem(list, 0), true)
                                                      : cJSON_CreateNull());
     cJSON_AddStringToObject(json, "reason", reasons[found->verdict]);
+    add_pose(found, json);
 }
 
 static percept_status run(task_call *call)
@@ -118,15 +143,18 @@ static percept_status run(task_call *call)
     TRY(posted_images_check(req, PERCEPT_PLACE_MAX_VIEWS));
     place_map *map = req->map->map;
     percept_view views[PERCEPT_PLACE_MAX_VIEWS];
-    for (int i = 0; i < req->file_count; i++) {
+    int count = posted_images_count(req);
+    for (int i = 0; i < count; i++) {
         job_release(job, call->frame.image.rgb);
         TRY(posted_image_read(req, i, &call->frame));
         TRY(percept_place_describe(job, model->model, map->vocabulary, &call->frame.image, &views[i]));
     }
     call->model_name = model->name;
     call->frame_name = "map";
-    TRY(percept_find_place(job, model->model, map->index, map_descriptors, map, views, req->file_count, &options,
-                           &found->places));
+    options.frame = &call->frame;
+    TRY(map_mask(map, job, &options.mask));
+    TRY(percept_find_place(job, model->model, map->index, map_descriptors, map, views, count, &options, &found->places));
+    call->frame.depth = (percept_depth){0}; /* or the answer would have an `up`, which a map does not know */
     return read_candidates(job, map, &found->places, found->facts, &found->best);
 }
 
@@ -147,8 +175,9 @@ const task_row place_task = {
     .inputs =
         (const input_row[]){
             {"image", IMAGE_MEANING " Up to 8, in the order of travel; the answer is for the last.", .repeats = true},
+            {"depth", .meaning = "Of the last image. " DEPTH_MEANING},
             {0}},
-    .options = {&query_table, &pose_format_table, &picture_table},
+    .options = {&query_table, &view_table, &picture_table},
     .loader = &loader,
     .found_size = sizeof(place_result),
     .run = run,

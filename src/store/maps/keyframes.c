@@ -4,14 +4,6 @@
 
 #include <string.h>
 
-static percept_status write_map(place_map *map, write_kind kind, database_work *change, void *context,
-                                percept_error *error)
-{
-    if (!map->writer || sqlite3_db_readonly(map->writer, "main"))
-        return FAIL(error, PERCEPT_CONFLICT, "the map's file is read-only");
-    return transaction_run(map->folder, map->writer, kind, change, context, error);
-}
-
 /* Gives the id that the key got before, negated if that was for another request, or 0. */
 static percept_status find_retry(place_map *map, const keyframe *facts, int64_t *id, percept_error *error)
 {
@@ -47,7 +39,14 @@ static percept_status insert_rows(place_map *map, new_keyframe *added, percept_e
                         SQLITE_STATIC);
     sqlite3_bind_blob64(insert, 3, added->view.descriptors, percept_vocabulary_descriptor_bytes(map->vocabulary),
                         SQLITE_STATIC);
-    sqlite3_bind_blob64(insert, 4, added->thumbnail.bytes, added->thumbnail.size, SQLITE_STATIC);
+    sqlite3_bind_blob64(insert, 4, added->content.thumbnail.bytes, added->content.thumbnail.size, SQLITE_STATIC);
+    TRY(database_finish(insert, error));
+    if (added->content.landmarks.size == 0)
+        return PERCEPT_OK;
+
+    TRY(database_prepare(map->writer, "INSERT INTO landmarks VALUES (?, ?)", NULL, &insert, error));
+    sqlite3_bind_int64(insert, 1, facts->id);
+    sqlite3_bind_blob64(insert, 2, added->content.landmarks.bytes, added->content.landmarks.size, SQLITE_STATIC);
     return database_finish(insert, error);
 }
 
@@ -92,7 +91,7 @@ void map_insert(place_map *map, new_keyframe *const *batch, int count)
 {
     percept_error error;
     insertion work = {map, batch, .count = count};
-    if (write_map(map, WRITE_ADDS, insert_batch, &work, &error) != PERCEPT_OK) {
+    if (map_write(map, WRITE_ADDS, insert_batch, &work, &error) != PERCEPT_OK) {
         for (int i = 0; i < count; i++)
             *batch[i]->outcome = error;
         return;
@@ -105,6 +104,8 @@ void map_insert(place_map *map, new_keyframe *const *batch, int count)
         indexed = facts->id;
         percept_place_index_add(map->index, facts->id, facts->has_pose ? &facts->pose.position : NULL, facts->label,
                                 batch[i]->view.words, batch[i]->outcome);
+        if (facts->has_pose)
+            percept_place_index_set_poses(map->index, &(percept_keyframe_pose){facts->id, facts->pose}, 1);
     }
 }
 
@@ -125,8 +126,38 @@ static percept_status delete_row(sqlite3 *database, void *context, percept_error
 
 percept_status map_delete_keyframe(place_map *map, int64_t id, percept_error *error)
 {
-    TRY(write_map(map, WRITE_DELETES, delete_row, &id, error));
+    TRY(map_write(map, WRITE_DELETES, delete_row, &id, error));
     percept_place_index_remove(map->index, id);
+    return PERCEPT_OK;
+}
+
+typedef struct {
+    const percept_keyframe_pose *poses;
+    size_t count;
+} pose_list;
+
+static percept_status update_poses(sqlite3 *database, void *context, percept_error *error)
+{
+    const pose_list *list = context;
+    sqlite3_stmt *update;
+    TRY(database_prepare(database, "UPDATE keyframes SET pose = ? WHERE id = ?", NULL, &update, error));
+    percept_status status = PERCEPT_OK;
+    for (const percept_keyframe_pose *given = list->poses; given < list->poses + list->count && status == PERCEPT_OK; given++) {
+        sqlite3_bind_blob(update, 1, &given->pose, sizeof given->pose, SQLITE_STATIC);
+        sqlite3_bind_int64(update, 2, given->id);
+        status = sqlite3_step(update) != SQLITE_DONE ? database_failure(database, error)
+                 : sqlite3_changes(database) == 0    ? missing(given->id, error)
+                                                     : PERCEPT_OK;
+        sqlite3_reset(update);
+    }
+    sqlite3_finalize(update);
+    return status;
+}
+
+percept_status map_correct_poses(place_map *map, const percept_keyframe_pose *poses, size_t count, percept_error *error)
+{
+    TRY(map_write(map, WRITE_ADDS, update_poses, &(pose_list){poses, count}, error));
+    percept_place_index_set_poses(map->index, poses, count);
     return PERCEPT_OK;
 }
 
@@ -139,7 +170,7 @@ percept_status map_continue_ids(place_map *to, place_map *from, percept_error *e
 
 static percept_status read_keyframe(percept_job *job, sqlite3_stmt *row, keyframe *found)
 {
-    *found = (keyframe){.id = sqlite3_column_int64(row, 0)};
+    *found = (keyframe){.id = sqlite3_column_int64(row, 0), .has_depth = sqlite3_column_int(row, 8)};
     found->has_pose = database_column_copy(row, 1, &found->pose, sizeof found->pose);
     const char **texts[] = {&found->created_at, &found->captured_at,     &found->label,
                             &found->metadata,   &found->idempotency_key, &found->request_digest};
@@ -148,16 +179,17 @@ static percept_status read_keyframe(percept_job *job, sqlite3_stmt *row, keyfram
     return PERCEPT_OK;
 }
 
+#define LISTING(has_depth) \
+    "SELECT id, pose, created_at, captured_at, label, metadata, idempotency_key, request_digest, " has_depth \
+    " FROM keyframes WHERE id >= ? ORDER BY id"
+
 percept_status map_list(place_map *map, percept_job *job, int64_t first, keyframe *keyframes, int *count)
 {
     sqlite3_stmt *rows = NULL;
     int found = 0;
     pthread_mutex_lock(&map->reading);
-    percept_status status =
-        database_prepare(map->reader,
-                         "SELECT id, pose, created_at, captured_at, label, metadata, idempotency_key, "
-                         "request_digest FROM keyframes WHERE id >= ? ORDER BY id",
-                         NULL, &rows, &job->error);
+    percept_status status = database_prepare(
+        map->reader, map->is_migrated ? LISTING("id IN (SELECT id FROM landmarks)") : LISTING("0"), NULL, &rows, &job->error);
     sqlite3_bind_int64(rows, 1, first);
     for (int step; status == PERCEPT_OK && found < *count && (step = sqlite3_step(rows)) != SQLITE_DONE; found++)
         status = step == SQLITE_ROW ? read_keyframe(job, rows, &keyframes[found])
@@ -186,19 +218,17 @@ static percept_status step_to(sqlite3_stmt *query, int64_t id, percept_error *er
 
 percept_status map_thumbnail(place_map *map, percept_job *job, int64_t id, percept_file *jpeg)
 {
-    sqlite3_stmt *row = NULL;
-    pthread_mutex_lock(&map->reading);
-    percept_status status =
-        database_prepare(map->reader, "SELECT thumbnail FROM appearances WHERE id = ?", NULL, &row, &job->error);
-    if (status == PERCEPT_OK && (status = step_to(row, id, &job->error)) == PERCEPT_OK) {
-        const void *bytes = sqlite3_column_blob(row, 0);
-        *jpeg = (percept_file){.size = bytes ? sqlite3_column_bytes(row, 0) : 0};
-        if (!(jpeg->bytes = arena_copy(&job->arena, bytes, jpeg->size, &job->error)))
-            status = job_failure(job);
-    }
-    sqlite3_finalize(row);
-    pthread_mutex_unlock(&map->reading);
-    return status;
+    TRY(map_read_blob(map, job, "SELECT thumbnail FROM appearances WHERE id = ?", id, jpeg));
+    return jpeg->bytes ? PERCEPT_OK : missing(id, &job->error);
+}
+
+percept_status map_content(void *context, percept_job *job, int64_t id, percept_keyframe *content)
+{
+    place_map *map = context;
+    *content = (percept_keyframe){0};
+    if (map->is_migrated)
+        TRY(map_read_blob(map, job, "SELECT content FROM landmarks WHERE id = ?", id, &content->landmarks));
+    return map_thumbnail(map, job, id, &content->thumbnail);
 }
 
 percept_status map_descriptors(void *context, int64_t id, uint8_t *descriptors, percept_error *error)

@@ -1,5 +1,6 @@
 #include "store/maps/map.h"
 
+#include "tasks/place/landmarks.h"
 #include "tasks/place/vocabulary.h"
 
 #include <stdio.h>
@@ -17,6 +18,8 @@ const database_format map_format = {
         "CREATE TABLE appearances (id INTEGER PRIMARY KEY REFERENCES keyframes ON DELETE CASCADE, words BLOB NOT NULL, "
         "descriptors BLOB NOT NULL, thumbnail BLOB NOT NULL) STRICT;"
         "CREATE TABLE segments (number INTEGER PRIMARY KEY, postings BLOB NOT NULL) STRICT",
+        "CREATE TABLE landmarks (id INTEGER PRIMARY KEY REFERENCES keyframes ON DELETE CASCADE, content BLOB NOT NULL) STRICT;"
+        "CREATE TABLE mask (png BLOB NOT NULL) STRICT",
         NULL,
     },
 };
@@ -81,21 +84,91 @@ static percept_status verify_keyframes(place_map *map, percept_error *error)
     return status;
 }
 
+static percept_status verify_landmarks(void *unused, sqlite3_stmt *row, percept_error *error)
+{
+    const void *bytes = sqlite3_column_blob(row, 1);
+    return bytes && landmarks_are_sound(&(percept_file){bytes, .size = sqlite3_column_bytes(row, 1)})
+               ? PERCEPT_OK
+               : FAIL(error, PERCEPT_BAD_FILE, "its keyframe %lld is damaged", sqlite3_column_int64(row, 0));
+}
+
+static percept_status verify_content(place_map *map, percept_error *error)
+{
+    TRY(verify_keyframes(map, error));
+    if (!map->is_migrated)
+        return PERCEPT_OK;
+    TRY(database_each_row(map->reader, "SELECT id, content FROM landmarks", verify_landmarks, NULL, error));
+    int64_t is_sound;
+    TRY(database_integer(map->reader, "SELECT count(*) <= 1 AND coalesce(max(length(png)), 0) < 1 << 20 FROM mask", NULL, &is_sound, error));
+    return is_sound ? PERCEPT_OK : FAIL(error, PERCEPT_BAD_FILE, "its mask is damaged");
+}
+
+static percept_status migrate(place_map *map, percept_error *error)
+{
+    if (!map->is_migrated)
+        TRY(database_migrate(map->writer, &map_format, error));
+    map->is_migrated = true;
+    return PERCEPT_OK;
+}
+
+static percept_status open_writer(const char *path, place_map *map, percept_error *error)
+{
+    TRY(database_open_unmigrated(path, &map_format, &map->writer, error));
+    if (sqlite3_db_readonly(map->writer, "main"))
+        return PERCEPT_OK;
+    /* On a full disk the map must still answer, and let keyframes be deleted. The next addition tries again. */
+    percept_status status = migrate(map, error);
+    transaction_reclaim(map->writer);
+    return status == PERCEPT_DISK_FULL ? PERCEPT_OK : status;
+}
+
+percept_status map_write(place_map *map, write_kind kind, database_work *change, void *context, percept_error *error)
+{
+    if (!map->writer || sqlite3_db_readonly(map->writer, "main"))
+        return FAIL(error, PERCEPT_CONFLICT, "the map's file is read-only");
+    if (kind == WRITE_ADDS)
+        TRY(migrate(map, error));
+    return transaction_run(map->folder, map->writer, kind, change, context, error);
+}
+
+percept_status map_read_blob(place_map *map, percept_job *job, const char *sql, int64_t id, percept_file *blob)
+{
+    sqlite3_stmt *row = NULL;
+    *blob = (percept_file){0};
+    pthread_mutex_lock(&map->reading);
+    percept_status status = database_prepare(map->reader, sql, NULL, &row, &job->error);
+    if (status == PERCEPT_OK && sqlite3_bind_parameter_count(row) > 0)
+        sqlite3_bind_int64(row, 1, id);
+    int step = status == PERCEPT_OK ? sqlite3_step(row) : SQLITE_DONE;
+    if (step == SQLITE_ROW) {
+        const void *bytes = sqlite3_column_blob(row, 0);
+        blob->size = bytes ? sqlite3_column_bytes(row, 0) : 0;
+        if (!(blob->bytes = arena_copy(&job->arena, bytes, blob->size, &job->error)))
+            status = job_failure(job);
+    } else if (step != SQLITE_DONE) {
+        status = database_failure(map->reader, &job->error);
+    }
+    sqlite3_finalize(row);
+    pthread_mutex_unlock(&map->reading);
+    return status;
+}
+
 /* Everything is read before the writer opens, so a file that is refused has not been touched. */
 static percept_status open_parts(const char *path, map_access access, place_map *map, percept_error *error)
 {
     TRY(database_open_reader(path, &map_format, &map->reader, error));
     if (access == MAP_VERIFIED)
         TRY(database_verify(map->reader, error));
+    int64_t version;
+    TRY(database_integer(map->reader, "PRAGMA user_version", NULL, &version, error));
+    map->is_migrated = version > 1;
     TRY(read_identity(map, error));
     digest_bytes(map->vocabulary->header, map->vocabulary->size, map->vocabulary_hash);
     if (access == MAP_VERIFIED)
-        TRY(verify_keyframes(map, error));
+        TRY(verify_content(map, error));
     TRY(map_load_index(map, error));
-    if (access == MAP_WRITABLE) {
-        TRY(database_open_writer(path, &map_format, &map->writer, error));
-        transaction_reclaim(map->writer);
-    }
+    if (access == MAP_WRITABLE)
+        TRY(open_writer(path, map, error));
     return database_prepare(map->reader, "SELECT descriptors FROM appearances WHERE id = ?", NULL,
                             &map->descriptor_query, error);
 }

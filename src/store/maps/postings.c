@@ -83,8 +83,11 @@ static percept_status load_keyframe(void *context, sqlite3_stmt *row, percept_er
     const char *label = (const char *)sqlite3_column_text(row, 1);
     if (has_label && !label)
         return database_failure(map->reader, error);
-    return percept_place_index_add(map->index, sqlite3_column_int64(row, 0), has_pose ? &pose.position : NULL, label,
-                                   (percept_words){0}, error);
+    int64_t id = sqlite3_column_int64(row, 0);
+    TRY(percept_place_index_add(map->index, id, NULL, label, (percept_words){0}, error));
+    if (has_pose)
+        percept_place_index_set_poses(map->index, &(percept_keyframe_pose){id, pose}, 1);
+    return PERCEPT_OK;
 }
 
 static percept_status load_segment(void *context, sqlite3_stmt *row, percept_error *error)

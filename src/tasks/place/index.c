@@ -148,7 +148,7 @@ static percept_status add_locked(percept_place_index *index, index_entry entry, 
 percept_status percept_place_index_add(percept_place_index *index, int64_t id, const percept_vector *position,
                                        const char *label, percept_words words, percept_error *error)
 {
-    index_entry entry = {id, position ? *position : (vec3){NAN, NAN, NAN}, .label_hash = hash_of(label)};
+    index_entry entry = {id, {position ? *position : (vec3){NAN, NAN, NAN}, {NAN, NAN, NAN, NAN}}, .label_hash = hash_of(label)};
     pthread_rwlock_wrlock(&index->lock);
     percept_status status = add_locked(index, entry, words, error);
     pthread_rwlock_unlock(&index->lock);
@@ -200,6 +200,30 @@ void percept_place_index_remove(percept_place_index *index, int64_t id)
     pthread_rwlock_unlock(&index->lock);
 }
 
+void percept_place_index_set_poses(percept_place_index *index, const percept_keyframe_pose *poses, size_t count)
+{
+    pthread_rwlock_wrlock(&index->lock);
+    for (const percept_keyframe_pose *given = poses; given < poses + count; given++) {
+        uint32_t slot = slot_from(index, given->id);
+        if (slot < index->slot_count && index->entries[slot].id == given->id)
+            index->entries[slot].pose = given->pose;
+    }
+    pthread_rwlock_unlock(&index->lock);
+}
+
+int index_sample(percept_place_index *index, int count, int64_t *ids)
+{
+    int found = 0;
+    uint64_t live = 0;
+    pthread_rwlock_rdlock(&index->lock);
+    for (uint32_t slot = 0; slot < index->slot_count && found < count; slot++) {
+        if (!index->entries[slot].removed && ++live * count > (uint64_t)found * index->live_count)
+            ids[found++] = index->entries[slot].id;
+    }
+    pthread_rwlock_unlock(&index->lock);
+    return found;
+}
+
 size_t percept_place_index_count(percept_place_index *index)
 {
     pthread_rwlock_rdlock(&index->lock);
@@ -245,7 +269,7 @@ static int select_best(const percept_place_index *index, const uint32_t *sums, c
             continue;
         const index_entry *entry = &index->entries[slot];
         if (entry->removed ||
-            (options->near && !(vec3_length(vec3_subtract(entry->position, *options->near)) <= options->radius)))
+            (options->near && !(vec3_length(vec3_subtract(entry->pose.position, *options->near)) <= options->radius)))
             continue;
         int place = count < capacity ? count++ : capacity - 1;
         for (; place > 0 && hits[place - 1].score < score; place--)

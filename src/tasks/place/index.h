@@ -7,7 +7,7 @@
 /* What the index knows of a keyframe. */
 typedef struct {
     int64_t id;
-    percept_vector position; /* x is NaN if there is none */
+    percept_pose pose; /* NaN where it is not known */
     uint64_t label_hash;     /* 0 if there is no label */
     bool removed;
 } index_entry;
@@ -25,6 +25,9 @@ percept_status index_search(percept_job *job, percept_place_index *index, percep
 
 /* The ids of up to `count` keyframes before this one, or after it for a direction of 1, nearest first. */
 int index_neighbours(percept_place_index *index, int64_t id, int direction, int count, int64_t *ids);
+
+/* The ids of up to `count` keyframes, spread evenly from the oldest to the newest. */
+int index_sample(percept_place_index *index, int count, int64_t *ids);
 
 /* Makes room for `count` keyframes that each have these words at most, so that adding them cannot fail. */
 percept_status index_reserve(percept_place_index *index, percept_words words, uint32_t count, percept_error *error);

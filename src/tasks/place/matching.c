@@ -27,13 +27,31 @@ static void unpack(const view_matcher *matcher, const uint8_t *restrict packed, 
                              matcher->dimensions);
 }
 
+static void take_cells(view_matcher *matcher, const percept_view *view, const uint8_t *is_free)
+{
+    int cells = matcher->columns * matcher->rows, textured = 0;
+    for (int cell = 0; cell < cells; cell++) {
+        bool takes_part = !is_free || is_free[cell];
+        textured += matcher->is_evidence[cell] = takes_part && (!view->textured || view->textured[cell]);
+        if (cell % matcher->cell_step != 0)
+            continue;
+        float *values = matcher->other + cell / matcher->cell_step * matcher->dimensions;
+        matcher->free_cells += takes_part;
+        if (takes_part)
+            unpack(matcher, view->descriptors + cell * matcher->cell_bytes, values);
+        else
+            memset(values, 0, matcher->dimensions * sizeof *values);
+    }
+    matcher->is_textured = (float)textured >= MIN_TEXTURED_SHARE * (float)cells;
+}
+
 percept_status matcher_create(percept_job *job, const nn_kernels *kernels, const percept_vocabulary *vocabulary,
-                              const percept_view *view, match_level level, view_matcher *made)
+                              const percept_view *view, const uint8_t *is_free, match_level level, view_matcher *made)
 {
     const vocabulary_header *header = vocabulary->header;
     int64_t cells = vocabulary->cell_count, sides[] = {header->columns, header->rows},
             stored = header->stored_dimensions;
-    view_matcher matcher = {kernels, (int)sides[0], (int)sides[1], (int)stored / 2, .textured = view->textured};
+    view_matcher matcher = {kernels, (int)sides[0], (int)sides[1], .cell_bytes = (int)stored / 2};
     matcher.dimensions = (int)(level == MATCH_COARSE ? MIN(stored, COARSE_DIMENSIONS) : stored);
     matcher.cell_step = level == MATCH_COARSE ? 2 : 1;
     matcher.used_cells = (int)divide_up(cells, matcher.cell_step);
@@ -54,9 +72,9 @@ percept_status matcher_create(percept_job *job, const nn_kernels *kernels, const
     if (!(matcher.correspondences =
               job_alloc(job, cells * MAX_CORRESPONDENCES_A_CELL, sizeof *matcher.correspondences)))
         return job_failure(job);
-    for (int i = 0; i < matcher.used_cells; i++)
-        unpack(&matcher, view->descriptors + i * matcher.cell_step * matcher.cell_bytes,
-               matcher.other + i * matcher.dimensions);
+    if (!(matcher.is_evidence = job_alloc(job, cells, sizeof(bool))))
+        return job_failure(job);
+    take_cells(&matcher, view, is_free);
     pack_panels(kernels, matcher.other, 1, matcher.dimensions, matcher.dimensions, matcher.used_cells, matcher.packed);
     for (int axis = 0; axis < 2; axis++) {
         for (int64_t i = 0, bins = 2 * sides[axis]; i < bins * bins; i++) {
@@ -133,19 +151,18 @@ static int vote_translation(view_matcher *matcher, int count)
 match_result matcher_match(view_matcher *matcher, const uint8_t *keyframe)
 {
     compute_affinities(matcher, keyframe);
-    match_result found = {.correspondences = matcher->correspondences,
-                          .correspondence_count = find_correspondences(matcher)};
-    int peak = vote_translation(matcher, found.correspondence_count),
+    match_result found = {0};
+    int count = find_correspondences(matcher), peak = vote_translation(matcher, count),
         bins[] = {2 * matcher->columns, 2 * matcher->rows};
     const int peak_bin[] = {peak % bins[0], peak / bins[0]};
-    float cells = (float)matcher->used_cells, regions[REGIONS] = {0};
+    float cells = (float)MAX(matcher->free_cells, 1), regions[REGIONS] = {0};
     for (cell_correspondence *match = matcher->correspondences;
-         match < matcher->correspondences + found.correspondence_count; match++) {
+         match < matcher->correspondences + count; match++) {
         int column = match->query[0], row = match->query[1];
         for (int axis = 0; axis < 2; axis++)
             match->weight *= matcher->smoothing[axis][peak_bin[axis] * bins[axis] + bin_of(matcher, match, axis)];
         found.score += match->weight;
-        if (!matcher->textured || matcher->textured[row * matcher->columns + column])
+        if (matcher->is_evidence[row * matcher->columns + column])
             regions[row * REGION_ROWS / matcher->rows * REGION_COLUMNS + column * REGION_COLUMNS / matcher->columns] +=
                 match->weight;
     }
@@ -157,4 +174,23 @@ match_result matcher_match(view_matcher *matcher, const uint8_t *keyframe)
     found.spread = (float)matching_regions / REGIONS;
     found.score = MIN(found.score / cells, 1);
     return found;
+}
+
+float matcher_cosine(const view_matcher *matcher, int cell, int keyframe_cell)
+{
+    return logf(matcher->affinities[keyframe_cell * matcher->used_cells + cell]) / INVERSE_TEMPERATURE;
+}
+
+float cell_cosine(const uint8_t *first, const uint8_t *second, int bytes)
+{
+    int product = 0, first_square = 0, second_square = 0;
+    for (int shift = 0; shift <= 4; shift += 4) {
+        for (int i = 0; i < bytes; i++) {
+            int16_t a = (int16_t)(2 * (first[i] >> shift & 15) - 15), b = (int16_t)(2 * (second[i] >> shift & 15) - 15);
+            product += a * b;
+            first_square += a * a;
+            second_square += b * b;
+        }
+    }
+    return (float)product / sqrtf((float)first_square * (float)second_square);
 }

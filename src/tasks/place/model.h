@@ -19,6 +19,9 @@ percept_status place_model_open(const char *folder, const char *layer, const cha
 percept_status place_check_vocabulary(const percept_place_model *model, const percept_vocabulary *vocabulary,
                                       percept_error *error);
 
+/* As percept_frame_check, and it must have an image. */
+percept_status place_check_frame(percept_job *job, const percept_frame *frame);
+
 /* Each cell of the network's map, standardised to zero mean and unit deviation. They belong to the job. */
 percept_status place_descriptors(percept_job *job, const percept_place_model *model, const percept_image *image,
                                  float **descriptors);

@@ -1,5 +1,6 @@
 #include "tasks/place/search.h"
 
+#include "core/statistics.h"
 #include "tasks/place/model.h"
 
 #include <stdlib.h>
@@ -28,16 +29,17 @@ static percept_status match_sequence(place_search *search, ranked_keyframe *cand
 static int better_first(const void *left, const void *right)
 {
     const ranked_keyframe *a = left, *b = right;
-    return a->score != b->score ? (a->score < b->score ? 1 : -1) : (a->hit.keyframe.id > b->hit.keyframe.id ? 1 : -1);
+    float first = a->score + a->support, second = b->score + b->support;
+    return first != second ? (first < second ? 1 : -1) : (a->hit.keyframe.id > b->hit.keyframe.id ? 1 : -1);
 }
 
-static percept_status choose_finalists(place_search *search, const nn_kernels *kernels, int count)
+static percept_status choose_finalists(place_search *search, const uint8_t *is_free, int count)
 {
     if (search->count <= count)
         return PERCEPT_OK;
     view_matcher coarse;
     const percept_view *last = &search->views[search->view_count - 1];
-    TRY(matcher_create(search->job, kernels, index_vocabulary(search->index), last, MATCH_COARSE, &coarse));
+    TRY(matcher_create(search->job, search->kernels, index_vocabulary(search->index), last, is_free, MATCH_COARSE, &coarse));
     for (ranked_keyframe *candidate = search->ranked; candidate < search->ranked + search->count; candidate++) {
         match_result found;
         TRY(search_match(search, &coarse, candidate->hit.keyframe.id, &found));
@@ -46,6 +48,18 @@ static percept_status choose_finalists(place_search *search, const nn_kernels *k
     qsort(search->ranked, search->count, sizeof *search->ranked, better_first);
     search->count = count;
     return PERCEPT_OK;
+}
+
+/* A place shows in the keyframes before and after its own too, and a chance likeness does not. */
+static void add_support(place_search *search)
+{
+    for (ranked_keyframe *candidate = search->ranked; candidate < search->ranked + search->count; candidate++) {
+        for (int direction = -1; direction <= 1; direction += 2) {
+            int64_t id;
+            if (index_neighbours(search->index, candidate->hit.keyframe.id, direction, 1, &id) > 0)
+                candidate->support += NEIGHBOUR_WEIGHT * (1 - candidate->score) * search_score_of(search, id);
+        }
+    }
 }
 
 static percept_status rerank(place_search *search)
@@ -66,45 +80,99 @@ static percept_status rerank(place_search *search)
         for (int view = 0; view <= last; view++)
             candidate->score += candidate->by_view[view] / (float)search->view_count;
     }
+    add_support(search);
     qsort(search->ranked, search->count, sizeof *search->ranked, better_first);
     return PERCEPT_OK;
 }
 
-static void cell_centre(const view_matcher *grid, const int16_t cell[2], float share[2])
-{
-    share[0] = ((float)cell[0] + 0.5F) / (float)grid->columns;
-    share[1] = ((float)cell[1] + 0.5F) / (float)grid->rows;
-}
+/* Keyframes from all over the map that differ from each other. */
+typedef struct {
+    uint8_t *descriptors[REFERENCES];
+    percept_image pictures[REFERENCES];
+    int count;
+} reference_set;
 
-static percept_status list_inliers(place_search *search, percept_places *found)
+static percept_status choose_references(place_search *search, reference_set *chosen)
 {
-    view_matcher *view = &search->matchers[search->view_count - 1];
-    match_result first;
-    TRY(search_match(search, view, search->ranked[0].hit.keyframe.id, &first));
-    if (!(found->agreeing = job_alloc(search->job, first.correspondence_count, sizeof *found->agreeing)))
-        return job_failure(search->job);
-    for (int i = 0; i < first.correspondence_count; i++) {
-        if (first.correspondences[i].weight >= MIN_INLIER_WEIGHT) {
-            percept_correspondence *shown = &found->agreeing[found->agreeing_count++];
-            cell_centre(view, first.correspondences[i].query, shown->query);
-            cell_centre(view, first.correspondences[i].keyframe, shown->keyframe);
-        }
+    percept_job *job = search->job;
+    const percept_vocabulary *vocabulary = index_vocabulary(search->index);
+    size_t bytes = percept_vocabulary_descriptor_bytes(vocabulary);
+    int64_t ids[2 * REFERENCES];
+    int count = index_sample(search->index, COUNT_OF(ids), ids), evens = (count + 1) / 2;
+    for (int i = 0; i < count && chosen->count < REFERENCES; i++) {
+        int64_t id = ids[i < evens ? 2 * i : 2 * (i - evens) + 1]; /* the odd ones are the reserve */
+        percept_status status = search->source(search->context, id, search->fetched, &job->error);
+        bool is_new = status == PERCEPT_OK;
+        TRY(status == PERCEPT_NOT_FOUND ? PERCEPT_OK : status);
+        for (int k = 0; k < chosen->count && is_new; k++)
+            is_new = !views_are_alike(vocabulary, search->fetched, chosen->descriptors[k]);
+        if (!is_new)
+            continue;
+        if (!(chosen->descriptors[chosen->count] = arena_copy(&job->arena, search->fetched, bytes, &job->error)))
+            return job_failure(job);
+        TRY(search_read_picture(search, id, &chosen->pictures[chosen->count]));
+        chosen->count += chosen->pictures[chosen->count].rgb != NULL;
     }
     return PERCEPT_OK;
 }
 
-static percept_status verify(place_search *search, const nn_kernels *kernels, int wanted, percept_places *found)
+/* Leaves the last view's cells in `is_free`. */
+static percept_status prepare_views(place_search *search, uint8_t *is_free)
 {
     const percept_vocabulary *vocabulary = index_vocabulary(search->index);
-    if (!(search->fetched = job_alloc(search->job, percept_vocabulary_descriptor_bytes(vocabulary), 1)))
+    const percept_place_options *options = search->options;
+    reference_set references = {0};
+    if (options->frame) {
+        TRY(choose_references(search, &references));
+        TRY(find_static_blocks(search->job, search->kernels, &options->frame->image, &options->mask, references.pictures,
+                               references.count, &search->blocks));
+    }
+    for (int i = 0; i < references.count; i++)
+        job_release(search->job, references.pictures[i].rgb);
+    for (int i = 0; i < search->view_count; i++) {
+        const percept_view *view = &search->views[i];
+        mask_reduce(&options->mask, (int)vocabulary->header->columns, (int)vocabulary->header->rows, is_free);
+        find_static_cells(vocabulary, view->descriptors, references.descriptors, references.count, is_free);
+        TRY(matcher_create(search->job, search->kernels, vocabulary, view, is_free, MATCH_FINE, &search->matchers[i]));
+    }
+    double scores[REFERENCES];
+    for (int i = 0; i < references.count; i++)
+        scores[i] = matcher_match(&search->matchers[search->view_count - 1], references.descriptors[i]).score;
+    search->chance_score = references.count >= MIN_CHANCE_REFERENCES ? (float)median(scores, references.count) : NAN;
+    return PERCEPT_OK;
+}
+
+static percept_status list_inliers(place_search *search, percept_places *found)
+{
+    ranked_keyframe *first = &search->ranked[0];
+    const percept_image *image = &search->options->frame->image;
+    TRY(search_load_picture(search, first));
+    const percept_image *picture = &first->content->picture;
+    found->agreeing_count = picture->rgb ? first->inliers.count : 0;
+    if (!(found->agreeing = job_alloc(search->job, found->agreeing_count, sizeof *found->agreeing)))
         return job_failure(search->job);
-    for (int i = 0; i < search->view_count; i++)
-        TRY(matcher_create(search->job, kernels, vocabulary, &search->views[i], MATCH_FINE, &search->matchers[i]));
-    TRY(choose_finalists(search, kernels, MAX(wanted, FINALISTS)));
+    for (int i = 0; i < found->agreeing_count; i++) {
+        const local_match *match = &first->inliers.items[i];
+        point_to_shares(extent_of(image->width, image->height), match->query, found->agreeing[i].query);
+        point_to_shares(extent_of(picture->width, picture->height), match->keyframe, found->agreeing[i].keyframe);
+    }
+    return PERCEPT_OK;
+}
+
+static percept_status verify(place_search *search, percept_places *found)
+{
+    uint8_t is_free[VOCABULARY_MAX_CELLS];
+    if (!(search->fetched = job_alloc(search->job, percept_vocabulary_descriptor_bytes(index_vocabulary(search->index)), 1)))
+        return job_failure(search->job);
+    TRY(prepare_views(search, is_free));
+    TRY(choose_finalists(search, is_free, MAX(search->options->count, FINALISTS)));
     TRY(rerank(search));
-    TRY(search_verdict(search, &found->verdict));
+    TRY(job_end_stage(search->job, "rerank"));
+    if (!search->options->frame)
+        return PERCEPT_OK;
+    TRY(search_verdict(search, found));
     TRY(list_inliers(search, found));
-    return job_end_stage(search->job, "rerank");
+    return job_end_stage(search->job, "verify");
 }
 
 percept_status percept_find_place(percept_job *job, const percept_place_model *model, percept_place_index *index,
@@ -117,22 +185,26 @@ percept_status percept_find_place(percept_job *job, const percept_place_model *m
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "count, or the number of views, is out of range");
     if (options->words_only && view_count > 1)
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "method: words takes one image, so the others would have no effect");
+    if (!options->frame != !options->keyframes)
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "frame and keyframes: give both or neither");
+    if (options->frame)
+        TRY(place_check_frame(job, options->frame));
     index_hit hits[SHORTLIST];
     ranked_keyframe ranked[SHORTLIST];
     place_search search = {
-        job, index, source, context, views, .view_count = view_count, .ranked = ranked, .count = SHORTLIST};
+        job, model->network.kernels, index, source, context, options, views, .view_count = view_count, .ranked = ranked, .count = SHORTLIST};
     const percept_view *last = &views[view_count - 1];
     TRY(index_search(job, index, options->words_only ? last->words : last->near_words, options, hits, &search.count));
     TRY(job_end_stage(job, "search"));
     for (int i = 0; i < search.count; i++)
         ranked[i] = (ranked_keyframe){hits[i], .score = hits[i].score};
-    if (search.count > 0 && options->words_only)
+    if (search.count > 0)
         found->verdict = PERCEPT_PLACE_UNCHECKED;
-    else if (search.count > 0)
-        TRY(verify(&search, model->network.kernels, options->count, found));
+    if (search.count > 0 && !options->words_only)
+        TRY(verify(&search, found));
     if (!(found->candidates = job_alloc(job, options->count, sizeof *found->candidates)))
         return job_failure(job);
     for (const ranked_keyframe *r = ranked; r < ranked + MIN(search.count, options->count); r++)
-        found->candidates[found->count++] = (percept_candidate){r->hit.keyframe.id, r->score, r->hit.score, r->spread};
+        found->candidates[found->count++] = (percept_candidate){r->hit.keyframe.id, r->score + r->support, r->hit.score, r->spread, r->inliers.items ? r->inliers.count : -1};
     return PERCEPT_OK;
 }

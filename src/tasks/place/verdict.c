@@ -1,40 +1,21 @@
-/* Whether the first candidate is safe to close a loop on. One false loop closure ruins a map, so every check must pass.
- */
-#include "geometry/vector.h"
-#include "tasks/place/search.h"
+/* Whether a candidate is safe to close a loop on. One false loop closure ruins a map, so it needs evidence of its own,
+ * and no other place may have such evidence too. */
+#include "tasks/place/pose_estimate.h"
 
-#include <stdlib.h>
-
-static bool is_textured(const place_search *search, int view)
-{
-    const view_matcher *grid = &search->matchers[view];
-    int cells = grid->columns * grid->rows, textured = 0;
-    for (int cell = 0; cell < cells; cell++)
-        textured += !grid->textured || grid->textured[cell];
-    return (float)textured >= MIN_TEXTURED_SHARE * (float)cells;
-}
+#include <string.h>
 
 /* The ratio test. Some frame of the query must clearly prefer the first, and none the second. */
 static bool passes_ratio_test(const place_search *search, const ranked_keyframe *a, const ranked_keyframe *b)
 {
     bool preferred = false;
     for (int view = 0; view < search->view_count; view++) {
-        if (!is_textured(search, view))
+        if (!search->matchers[view].is_textured)
             continue;
         if (b->by_view[view] >= MIN_SCORE && a->by_view[view] < AMBIGUITY_RATIO * b->by_view[view])
             return false;
-        preferred |= a->by_view[view] >= MIN_SCORE && b->by_view[view] < AMBIGUITY_RATIO * a->by_view[view];
+        preferred |= (view == search->view_count - 1 || a->by_view[view] >= MIN_SCORE) && b->by_view[view] < AMBIGUITY_RATIO * a->by_view[view];
     }
     return preferred;
-}
-
-static float score_of(const place_search *search, int64_t id)
-{
-    for (int i = 0; i < search->count; i++) {
-        if (search->ranked[i].hit.keyframe.id == id)
-            return search->ranked[i].score;
-    }
-    return 0;
 }
 
 /* Along one stretch of the route the score falls away smoothly. A dip on the way means a second peak. */
@@ -42,7 +23,7 @@ static bool is_on_same_peak(const place_search *search, const ranked_keyframe *b
 {
     int64_t between[MAX_NEIGHBOURS], from = best->hit.keyframe.id, to = other->hit.keyframe.id;
     int count = index_neighbours(search->index, from, to > from ? 1 : -1, MAX_NEIGHBOURS, between);
-    for (int i = 0; i < count && score_of(search, between[i]) >= VALLEY_SHARE * other->score; i++) {
+    for (int i = 0; i < count && search_score_of(search, between[i]) >= VALLEY_SHARE * other->score; i++) {
         if (between[i] == to)
             return true;
     }
@@ -55,8 +36,8 @@ static percept_status are_duplicates(place_search *search, int64_t first, int64_
     view_matcher view;
     match_result found;
     TRY(search_match(search, &search->matchers[0], first, &found)); /* leaves its descriptors in `fetched` */
-    TRY(matcher_create(search->job, search->matchers[0].kernels, index_vocabulary(search->index),
-                       &(percept_view){.descriptors = search->fetched}, MATCH_FINE, &view));
+    TRY(matcher_create(search->job, search->kernels, index_vocabulary(search->index),
+                       &(percept_view){.descriptors = search->fetched}, NULL, MATCH_FINE, &view));
     TRY(search_match(search, &view, second, &found));
     *duplicates = found.score >= DUPLICATE_SCORE;
     return PERCEPT_OK;
@@ -65,7 +46,7 @@ static percept_status are_duplicates(place_search *search, int64_t first, int64_
 static percept_status is_same_place(place_search *search, const ranked_keyframe *other, bool *same)
 {
     const index_entry *a = &search->ranked[0].hit.keyframe, *b = &other->hit.keyframe;
-    double apart = vec3_length(vec3_subtract(a->position, b->position)); /* NaN without poses */
+    double apart = vec3_length(vec3_subtract(a->pose.position, b->pose.position)); /* NaN without poses */
     *same = apart <= SAME_PLACE;
     if (*same || apart > OTHER_PLACE || !is_on_same_peak(search, &search->ranked[0], other))
         return PERCEPT_OK;
@@ -76,28 +57,77 @@ static percept_status is_same_place(place_search *search, const ranked_keyframe 
     return PERCEPT_OK;
 }
 
-static percept_place_verdict verify_best(const place_search *search)
+/* Patches first, since they outlast more. Keypoints are for a camera that has rolled or come closer. */
+static percept_status verify_pictures(place_search *search, ranked_keyframe *candidate, bool by_patches,
+                                      bool by_keypoints, percept_place_verdict *verdict)
 {
-    const ranked_keyframe *best = &search->ranked[0];
-    int last = search->view_count - 1;
-    if (!is_textured(search, last))
-        return PERCEPT_PLACE_FEATURELESS;
-    for (int view = 0; view <= last; view++) {
-        if (is_textured(search, view) && best->by_view[view] < (view == last ? MIN_SCORE : MIN_EARLIER_SCORE))
-            return PERCEPT_PLACE_WEAK;
-    }
-    return best->spread < MIN_SPREAD ? PERCEPT_PLACE_LOCAL : PERCEPT_PLACE_MATCHED;
+    float score = candidate->by_view[search->view_count - 1];
+    percept_place_verdict second = *verdict = PERCEPT_PLACE_WEAK;
+    if (by_patches && score >= MIN_PATCH_SCORE)
+        TRY(search_verify(search, candidate, BY_PATCHES, verdict));
+    if (by_keypoints && score >= MIN_KEYPOINT_SCORE && *verdict == PERCEPT_PLACE_WEAK)
+        TRY(search_verify(search, candidate, BY_KEYPOINTS, &second));
+    *verdict = second != PERCEPT_PLACE_WEAK ? second : *verdict;
+    return PERCEPT_OK;
 }
 
-percept_status search_verdict(place_search *search, percept_place_verdict *verdict)
+static percept_status find_by_pictures(place_search *search, int *best, percept_places *found)
 {
-    *verdict = verify_best(search);
-    for (int i = 1; i < search->count && *verdict == PERCEPT_PLACE_MATCHED; i++) {
+    for (*best = 0; *best < MIN(search->count, VERIFIED_KEYFRAMES); ++*best) {
+        ranked_keyframe *candidate = &search->ranked[*best];
+        if (!search_fits_route(search, candidate) || candidate->score < VERIFIED_SHARE * search->ranked[0].score)
+            continue;
+        percept_place_verdict verdict;
+        TRY(verify_pictures(search, candidate, *best == 0, !candidate->is_pooled, &verdict));
+        found->verdict = verdict != PERCEPT_PLACE_WEAK ? verdict : found->verdict;
+        if (verdict == PERCEPT_PLACE_MATCHED)
+            return estimate_from_inliers(search, candidate, found);
+    }
+    return PERCEPT_OK;
+}
+
+/* An alternative counts unless its own verification refutes it. */
+static percept_status check_alternatives(place_search *search, bool by_landmarks, percept_place_verdict *verdict)
+{
+    for (int i = 1, refuted = 0; i < search->count && *verdict == PERCEPT_PLACE_MATCHED; i++) {
+        ranked_keyframe *other = &search->ranked[i];
         bool same = true;
-        if (!passes_ratio_test(search, &search->ranked[0], &search->ranked[i]))
-            TRY(is_same_place(search, &search->ranked[i], &same));
-        if (!same)
+        bool is_settled = by_landmarks && (other->sees_place || other->is_pooled);
+        if (!is_settled && !passes_ratio_test(search, &search->ranked[0], other))
+            TRY(is_same_place(search, other, &same));
+        if (same)
+            continue;
+        percept_place_verdict own = other->score >= MIN_SCORE ? PERCEPT_PLACE_MATCHED : PERCEPT_PLACE_WEAK;
+        if (refuted++ < MAX_REFUTED)
+            TRY(verify_pictures(search, other, true, true, &own));
+        if (own == PERCEPT_PLACE_MATCHED || (float)other->inliers.count >= AMBIGUITY_RATIO * (float)search->ranked[0].inliers.count)
             *verdict = PERCEPT_PLACE_AMBIGUOUS;
     }
+    return PERCEPT_OK;
+}
+
+percept_status search_verdict(place_search *search, percept_places *found)
+{
+    int best = 0;
+    found->verdict = search->matchers[search->view_count - 1].is_textured ? PERCEPT_PLACE_WEAK : PERCEPT_PLACE_FEATURELESS;
+    if (found->verdict == PERCEPT_PLACE_FEATURELESS)
+        return PERCEPT_OK;
+    if (search->options->frame->camera.fx != 0)
+        TRY(search_relocalise(search, &best, found));
+    bool by_landmarks = found->verdict != PERCEPT_PLACE_WEAK;
+    if (!by_landmarks)
+        TRY(find_by_pictures(search, &best, found));
+    if (found->verdict == PERCEPT_PLACE_MATCHED) {
+        ranked_keyframe match = search->ranked[best];
+        memmove(search->ranked + 1, search->ranked, best * sizeof match);
+        search->ranked[0] = match;
+        TRY(check_alternatives(search, by_landmarks, &found->verdict));
+        if (found->verdict != PERCEPT_PLACE_MATCHED) {
+            memmove(search->ranked, search->ranked + 1, best * sizeof match);
+            search->ranked[best] = match;
+        }
+    }
+    if (found->verdict != PERCEPT_PLACE_MATCHED)
+        found->pose_verdict = PERCEPT_PLACE_POSE_NO_MATCH;
     return PERCEPT_OK;
 }

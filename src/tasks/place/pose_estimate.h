@@ -1,0 +1,33 @@
+/* From matches with keyframes' points to the query's pose and its covariance. */
+#ifndef TASKS_PLACE_POSE_ESTIMATE_H
+#define TASKS_PLACE_POSE_ESTIMATE_H
+
+#include "geometry/multiview/pnp.h"
+#include "tasks/place/search.h"
+
+/* Where the query sees a feature of this size, which is a share of its longer side. x is NaN if the lens cannot say. */
+pnp_observation observe_feature(const percept_frame *frame, picture_point at, float scale);
+
+/* Completes an observation with a point that a camera measured in its own frame. */
+pnp_observation observe_point(pnp_observation seen, const rigid *camera, vec3 point);
+
+/* Observations in one part of the picture share the errors of calibration, depth and keyframes' poses, so together they
+ * weigh only as much as a few. A lone mug in the foreground then counts against a shelf full of books. */
+void weigh_observations(pnp_observation *observations, int count);
+
+/* Refines the pose of the map in the camera, and gives the answer's pose, or `uncertain`. */
+void estimate_finish(const percept_frame *frame, const pnp_observation *observations, int count, rigid pose,
+                     const ranked_keyframe *keyframe, percept_places *found);
+
+/* For a match that rests on the two pictures alone: gives it a pose if it can have one, or else the reason. */
+percept_status estimate_from_inliers(place_search *search, ranked_keyframe *keyframe, percept_places *found);
+
+static inline bool has_pose(const ranked_keyframe *keyframe)
+{
+    return !isnan(keyframe->hit.keyframe.pose.orientation.w);
+}
+
+/* In the map. The keyframe has a pose and landmarks. */
+rigid keyframe_camera(const ranked_keyframe *keyframe);
+
+#endif
