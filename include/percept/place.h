@@ -1,4 +1,5 @@
-/* Whether a place has been seen before, and where in it the camera is. docs/reference/places.md gives the options and limits.
+/* Whether a place has been seen before, and where in it the camera is. docs/reference/places.md gives the options and
+ * limits.
  *
  * A model turns a picture into a view. An index holds the words of many views and shortlists them; the
  * caller keeps their descriptors and keyframes, wherever it likes, and hands them back for the shortlist. */
@@ -84,8 +85,8 @@ typedef struct {
     percept_pose pose; /* of the keyframe's frame in the map */
 } percept_keyframe_pose;
 
-/* Gives keyframes their whole poses, which a query needs to get one, or corrects them. A query sees all of the change or
- * none of it. Ids that the index does not hold are passed over. */
+/* Gives keyframes their whole poses, which a query needs to get one, or corrects them. A query sees all of the change
+ * or none of it. Ids that the index does not hold are passed over. */
 void percept_place_index_set_poses(percept_place_index *index, const percept_keyframe_pose *poses, size_t count);
 
 /* Fills in a keyframe's descriptors. PERCEPT_NOT_FOUND, for one deleted meanwhile, passes it over. */
@@ -104,8 +105,8 @@ typedef struct {
     const percept_vector *near; /* unless NULL, consider only keyframes within `radius` metres of it */
     double radius;
     bool words_only; /* the published method: rank by L1 score, check nothing, and never give a match */
-    /* Without these two, candidates are ranked but never verified. The frame is the last view's. With a camera it gets a
-     * pose: its own or, given its camera_pose, that of the frame which this is in. */
+    /* Without these two, candidates are ranked but never verified. The frame is the last view's. With a camera it gets
+     * a pose: its own or, given its camera_pose, that of the frame which this is in. */
     const percept_frame *frame;
     percept_keyframe_source *keyframes; /* gets the same context as the descriptors' source */
     percept_mask mask;                  /* of any size: it leaves out where the robot sees itself */
@@ -118,7 +119,7 @@ typedef struct {
     double score;      /* 0 to 1, which the ranking follows */
     double word_score; /* 0 to 1: the L1 score of the words */
     double spread;     /* 0 to 1: the share of the picture's regions that agree with the keyframe */
-    int inliers; /* local features that agree on one motion of the camera; -1 if it was not verified */
+    int inliers;       /* local features that agree on one motion of the camera; -1 if it was not verified */
 } percept_candidate;
 
 #define PERCEPT_PLACE_VERDICTS(X)                                                                                      \
@@ -131,12 +132,12 @@ typedef struct {
     X(PERCEPT_PLACE_AMBIGUOUS, "ambiguous")
 
 /* Why there is no pose. */
-#define PERCEPT_PLACE_POSE_VERDICTS(X) \
-    X(PERCEPT_PLACE_POSE_NO_MATCH, "no_match") \
-    X(PERCEPT_PLACE_POSE_NO_DEPTH, "no_depth") \
-    X(PERCEPT_PLACE_POSE_NO_CAMERA, "no_camera") \
-    X(PERCEPT_PLACE_POSE_NO_KEYFRAME_POSE, "no_keyframe_pose") \
-    X(PERCEPT_PLACE_POSE_UNCERTAIN, "uncertain") \
+#define PERCEPT_PLACE_POSE_VERDICTS(X)                                                                                 \
+    X(PERCEPT_PLACE_POSE_NO_MATCH, "no_match")                                                                         \
+    X(PERCEPT_PLACE_POSE_NO_DEPTH, "no_depth")                                                                         \
+    X(PERCEPT_PLACE_POSE_NO_CAMERA, "no_camera")                                                                       \
+    X(PERCEPT_PLACE_POSE_NO_KEYFRAME_POSE, "no_keyframe_pose")                                                         \
+    X(PERCEPT_PLACE_POSE_UNCERTAIN, "uncertain")                                                                       \
     X(PERCEPT_PLACE_POSE_GIVEN, NULL)
 
 #define PERCEPT_PLACE_VERDICT_CONSTANT(constant, name) constant,

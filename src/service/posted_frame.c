@@ -133,7 +133,8 @@ static percept_status check_companions(request *req)
     }
     /* A query of a map gets a pose from colour alone. */
     if (given(req, "intrinsics") && !given(req, "depth") && !(request_options(req, &view_table) && req->route->task))
-        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "intrinsics: it has no effect without depth; give both or neither");
+        return JOB_FAIL(req->job, PERCEPT_BAD_OPTION,
+                        "intrinsics: it has no effect without depth; give both or neither");
     if (given(req, "intrinsics") && given(req, "camera"))
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION,
                         "intrinsics: the stored camera has its own; give one or the other");
@@ -182,13 +183,15 @@ static percept_status place_camera(request *req, const stored_camera *camera, pe
     const option_numbers *arm = &options->robot_pose;
     bool is_view = request_options(req, &view_table);
     if (options->frame == FRAME_CAMERA)
-        return arm->count ? JOB_FAIL(job, PERCEPT_BAD_OPTION, "robot_pose: it has no effect without %s", is_view ? "pose_of=base" : "frame=robot")
+        return arm->count ? JOB_FAIL(job, PERCEPT_BAD_OPTION, "robot_pose: it has no effect without %s",
+                                     is_view ? "pose_of=base" : "frame=robot")
                           : PERCEPT_OK;
     if (!is_view && !given(req, "depth"))
         return JOB_FAIL(job, PERCEPT_BAD_OPTION,
                         "frame: robot has no effect without depth, since the answer is then in pixels");
     if (camera->parent == MOUNT_NONE)
-        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "%s needs a stored camera that has a mounting", is_view ? "pose_of: base" : "frame: robot");
+        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "%s needs a stored camera that has a mounting",
+                        is_view ? "pose_of: base" : "frame: robot");
     if (camera->parent == MOUNT_BASE && arm->count)
         return JOB_FAIL(job, PERCEPT_BAD_OPTION,
                         "robot_pose: it has no effect, since this camera is fixed to the base");
@@ -384,7 +387,8 @@ percept_status posted_image_read(request *req, int index, percept_frame *frame)
     TRY(read_roi(req, &frame->roi));
     TRY(decode_image(req->job, req, &req->files[index], &frame->image));
     if (options && index == posted_images_count(req) - 1 && index + 1 < req->file_count) {
-        frame_decoding decoding = {req, options->depth_scale > 0 ? options->depth_scale : camera.depth_scale, .frame = frame};
+        frame_decoding decoding = {req, options->depth_scale > 0 ? options->depth_scale : camera.depth_scale,
+                                   .frame = frame};
         TRY(decode_file(req->job, &decoding, index + 1));
         TRY(align_depth(&decoding, &camera));
     }

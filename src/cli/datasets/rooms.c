@@ -57,6 +57,6 @@ percept_status room_read(percept_job *job, const room_frame *listed, const store
     percept_depth depth;
     TRY(cli_read_file(job, path, &file));
     TRY(percept_depth_decode(job, &file, camera->depth_scale, &depth));
-    return percept_frame_set_depth(job, frame, &depth,
-                                   &(percept_sensor){camera->width, camera->height, camera->radial, camera->depth_camera});
+    return percept_frame_set_depth(
+        job, frame, &depth, &(percept_sensor){camera->width, camera->height, camera->radial, camera->depth_camera});
 }

@@ -1,12 +1,13 @@
-/* A folder of pictures, each perhaps with NAME_depth.png, and poses.txt: a line for each with its name, x y z qx qy qz qw. */
+/* A folder of pictures, each perhaps with NAME_depth.png, and poses.txt: a line for each with its name, x y z qx qy qz
+ * qw. */
 #ifndef CLI_DATASETS_ROOMS_H
 #define CLI_DATASETS_ROOMS_H
 
-#include "store/resources/camera_document.h"
 #include "core/job.h"
+#include "store/resources/camera_document.h"
 
 typedef struct {
-    const char *stem; /* its path without a suffix */
+    const char *stem;  /* its path without a suffix */
     percept_pose pose; /* of the camera */
 } room_frame;
 

@@ -36,7 +36,8 @@ static percept_status ask_picture(percept_job *job, route_test *test, const plac
 {
     for (place_trial *trial = test->trials; trial < test->trials + 2; trial++) {
         percept_places found;
-        TRY(memory_map_ask(job, &test->map, query, (percept_place_options){PLACE_TOP, .words_only = trial->words_only}, &found));
+        TRY(memory_map_ask(job, &test->map, query, (percept_place_options){PLACE_TOP, .words_only = trial->words_only},
+                           &found));
         place_outcome outcome = {INT_MAX, INT_MAX, .matched = found.verdict == PERCEPT_PLACE_MATCHED};
         for (int i = found.count - 1; i >= 0; i--) {
             outcome.first_error = (int)labs(found.candidates[i].id - frame);
@@ -55,7 +56,8 @@ static percept_status ask_stranger(percept_job *job, route_test *test, const pla
     return absent_ask(job, &test->map, query, ABSENT_ELSEWHERE, frame, &test->absent);
 }
 
-static percept_status take_picture(percept_job *job, route_test *test, const char *path, int64_t frame, picture_step *step)
+static percept_status take_picture(percept_job *job, route_test *test, const char *path, int64_t frame,
+                                   picture_step *step)
 {
     place_query query = {.name = path};
     TRY(cli_read_image(job, path, &query.frame.image));
@@ -128,7 +130,8 @@ static percept_status score_model(evaluator *eval)
 {
     const cli_call *call = eval->call;
     bool has_poses = room_has_poses(call->job, call->words[0]);
-    static const char *const flags[2][7] = {{"camera", "min-distance"}, {"tolerance", "first-part", "plots", "absent", "gap", "elsewhere"}};
+    static const char *const flags[2][7] = {{"camera", "min-distance"},
+                                            {"tolerance", "first-part", "plots", "absent", "gap", "elsewhere"}};
     for (const char *const *flag = flags[has_poses]; *flag; flag++) {
         if (options_given(call->given, *flag))
             return JOB_FAIL(call->job, PERCEPT_BAD_OPTION, "%s: it has no effect, since %s has %s poses.txt", *flag,
@@ -157,11 +160,15 @@ const cli_command eval_place_command = {
          "0.3", .max = 1},
         {"plots", OPTION_TEXT, AT(plots), "Write PREFIX-precision.svg and PREFIX-tolerance.svg.", .form = "PREFIX",
          .max = 4000},
-        {"absent", OPTION_SWITCH, AT(absent), "Also ask with the true place left out, in five ways.", .fallback = "true"},
+        {"absent", OPTION_SWITCH, AT(absent), "Also ask with the true place left out, in five ways.",
+         .fallback = "true"},
         {"gap", OPTION_INTEGER, AT(gap), "The frames to leave out on either side of the true one.", "15", .max = 1e6},
-        {"elsewhere", OPTION_TEXT, AT(elsewhere), "Also ask with these pictures of other places.", .form = "DIR", .max = 4000},
-        {"camera", OPTION_TEXT, AT(camera), "With poses: the camera. Default: camera.json beside REFERENCE_DIR.", .form = "FILE", .max = 4000},
-        {"min-distance", OPTION_NUMBER, AT(min_distance), "With poses: leave out the keyframes within this many metres of each query.", "0", .max = 1e6},
+        {"elsewhere", OPTION_TEXT, AT(elsewhere), "Also ask with these pictures of other places.", .form = "DIR",
+         .max = 4000},
+        {"camera", OPTION_TEXT, AT(camera), "With poses: the camera. Default: camera.json beside REFERENCE_DIR.",
+         .form = "FILE", .max = 4000},
+        {"min-distance", OPTION_NUMBER, AT(min_distance),
+         "With poses: leave out the keyframes within this many metres of each query.", "0", .max = 1e6},
         {0},
     },
     sizeof(place_eval_options),

@@ -19,8 +19,8 @@ static void keep_sample(memory_map *map, size_t wanted, uint64_t seed)
     }
 }
 
-percept_status absent_ask(percept_job *job, memory_map *map, const place_query *query, absent_trial trial, int64_t truth,
-                          absent_tally *tally)
+percept_status absent_ask(percept_job *job, memory_map *map, const place_query *query, absent_trial trial,
+                          int64_t truth, absent_tally *tally)
 {
     static const size_t sizes[ABSENT_TRIAL_COUNT] = {[ABSENT_ONE] = 1, [ABSENT_FOUR] = 4, [ABSENT_TWENTY] = 20};
     int gap = ((const place_eval_options *)map->call->options)->gap;

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-percept_status memory_map_create(const cli_call *call, const percept_place_model *model, size_t capacity, memory_map *map)
+percept_status memory_map_create(const cli_call *call, const percept_place_model *model, size_t capacity,
+                                 memory_map *map)
 {
     *map = (memory_map){call, model, job_alloc(call->job, capacity, sizeof(memory_keyframe)),
                         job_alloc(call->job, capacity, sizeof(bool)), 0};
@@ -11,7 +12,8 @@ percept_status memory_map_create(const cli_call *call, const percept_place_model
 
 percept_status memory_map_describe(percept_job *job, const memory_map *map, place_query *query)
 {
-    return percept_place_describe(job, map->model, percept_place_model_vocabulary(map->model), &query->frame.image, &query->view);
+    return percept_place_describe(job, map->model, percept_place_model_vocabulary(map->model), &query->frame.image,
+                                  &query->view);
 }
 
 static size_t descriptor_bytes(const memory_map *map)
@@ -28,7 +30,8 @@ percept_status memory_map_add(percept_job *job, memory_map *map, const place_que
     percept_words *words = &kept->view.words;
     percept_file *thumbnail = &kept->content.thumbnail, *landmarks = &kept->content.landmarks;
     if (!(words->words = arena_copy(arena, words->words, words->count * sizeof(percept_word), &job->error)) ||
-        !(kept->view.descriptors = arena_copy(arena, described->view.descriptors, descriptor_bytes(map), &job->error)) ||
+        !(kept->view.descriptors =
+              arena_copy(arena, described->view.descriptors, descriptor_bytes(map), &job->error)) ||
         !(thumbnail->bytes = arena_copy(arena, thumbnail->bytes, thumbnail->size, &job->error)) ||
         !(landmarks->bytes = arena_copy(arena, landmarks->bytes, landmarks->size, &job->error)))
         return job_failure(job);
@@ -61,8 +64,8 @@ static percept_status fill_index(const memory_map *map, percept_place_index *ind
     return PERCEPT_OK;
 }
 
-percept_status memory_map_ask(percept_job *job, memory_map *map, const place_query *query, percept_place_options options,
-                              percept_places *found)
+percept_status memory_map_ask(percept_job *job, memory_map *map, const place_query *query,
+                              percept_place_options options, percept_places *found)
 {
     percept_place_index *index = percept_place_index_create(percept_place_model_vocabulary(map->model));
     if (!index)

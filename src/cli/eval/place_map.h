@@ -35,21 +35,23 @@ typedef struct {
     percept_view view;
 } place_query;
 
-percept_status memory_map_create(const cli_call *call, const percept_place_model *model, size_t capacity, memory_map *map);
+percept_status memory_map_create(const cli_call *call, const percept_place_model *model, size_t capacity,
+                                 memory_map *map);
 percept_status memory_map_describe(percept_job *job, const memory_map *map, place_query *query);
-percept_status memory_map_add(percept_job *job, memory_map *map, const place_query *described, const percept_pose *pose);
+percept_status memory_map_add(percept_job *job, memory_map *map, const place_query *described,
+                              const percept_pose *pose);
 
 /* Asks those that are mapped, as the daemon would. */
-percept_status memory_map_ask(percept_job *job, memory_map *map, const place_query *query, percept_place_options options,
-                              percept_places *found);
+percept_status memory_map_ask(percept_job *job, memory_map *map, const place_query *query,
+                              percept_place_options options, percept_places *found);
 
 /* place_absent.c: queries whose place is not in the map, so that every match is suspect. Each of those is printed. */
-#define ABSENT_TRIALS(X) \
-    X(ABSENT_WHILE_MAPPING, "while mapping, with exclude_recent") \
-    X(ABSENT_LEFT_OUT, "the route without the true place") \
-    X(ABSENT_ONE, "a map of 1 keyframe") \
-    X(ABSENT_FOUR, "a map of 4 keyframes") \
-    X(ABSENT_TWENTY, "a map of 20 keyframes") \
+#define ABSENT_TRIALS(X)                                                                                               \
+    X(ABSENT_WHILE_MAPPING, "while mapping, with exclude_recent")                                                      \
+    X(ABSENT_LEFT_OUT, "the route without the true place")                                                             \
+    X(ABSENT_ONE, "a map of 1 keyframe")                                                                               \
+    X(ABSENT_FOUR, "a map of 4 keyframes")                                                                             \
+    X(ABSENT_TWENTY, "a map of 20 keyframes")                                                                          \
     X(ABSENT_ELSEWHERE, "pictures from elsewhere")
 #define ABSENT_TRIAL_CONSTANT(constant, name) constant,
 typedef enum { ABSENT_TRIALS(ABSENT_TRIAL_CONSTANT) ABSENT_TRIAL_COUNT } absent_trial;
@@ -60,8 +62,8 @@ typedef struct {
 } absent_tally;
 
 /* `truth` is the keyframe that shows the query's place, if there is one. */
-percept_status absent_ask(percept_job *job, memory_map *map, const place_query *query, absent_trial trial, int64_t truth,
-                          absent_tally *tally);
+percept_status absent_ask(percept_job *job, memory_map *map, const place_query *query, absent_trial trial,
+                          int64_t truth, absent_tally *tally);
 void absent_print(const absent_tally *tally);
 
 /* place_poses.c: for folders with true poses. */

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const double CHI_SQUARED_95 = 12.592, DEGREE = M_PI / 180; /* for six degrees of freedom */
+static const double CHI_SQUARED_95 = 12.592, DEGREE = M_PI / 180;    /* for six degrees of freedom */
 static const double BOUNDS[][2] = {{0.05, 5}, {0.1, 10}, {0.5, 20}}; /* metres and degrees */
 
 typedef struct {
@@ -25,7 +25,8 @@ typedef struct {
 /* In the order of the covariance. */
 static void pose_error(const percept_pose *given, const percept_pose *truth, double error[6])
 {
-    percept_quaternion back = {-truth->orientation.x, -truth->orientation.y, -truth->orientation.z, truth->orientation.w};
+    percept_quaternion back = {-truth->orientation.x, -truth->orientation.y, -truth->orientation.z,
+                               truth->orientation.w};
     percept_quaternion q = percept_pose_compose(given, &(percept_pose){.orientation = back}).orientation;
     vec3 axis = {q.x, q.y, q.z}, offset = vec3_subtract(given->position, truth->position);
     double sine = vec3_length(axis);
@@ -108,7 +109,8 @@ static percept_status score_folder(const cli_call *call, room *mapped, const cha
     double *errors = job_alloc(call->job, list.count, 4 * sizeof(double));
     if (!errors)
         return job_failure(call->job);
-    pose_tally tallies[2] = {{.metres = errors, errors + list.count}, {.metres = errors + 2 * list.count, errors + 3 * list.count}};
+    pose_tally tallies[2] = {{.metres = errors, errors + list.count},
+                             {.metres = errors + 2 * list.count, errors + 3 * list.count}};
     for (size_t i = 0; i < list.count; i++) {
         percept_job *job;
         TRY(cli_begin_item(call, &job));
@@ -131,7 +133,8 @@ percept_status place_score_poses(const cli_call *call, const percept_place_model
     percept_file file;
     camera = camera ? camera : cli_path(whole, call->words[0], "../camera.json");
     TRY(cli_read_file(whole, camera, &file));
-    TRY(error_within(camera, camera_document_parse(file.bytes, file.size, &mapped.camera, &whole->error), &whole->error));
+    TRY(error_within(camera, camera_document_parse(file.bytes, file.size, &mapped.camera, &whole->error),
+                     &whole->error));
     TRY(room_list(whole, call->words[0], &list));
     TRY(memory_map_create(call, model, list.count, &mapped.map));
     for (size_t i = 0; i < list.count; i++) {

@@ -50,8 +50,9 @@ static int mark(point_pair *pairs, int count, const fundamental_matrix *f, doubl
         vec3 line = {vec3_dot(f->rows[0], a), vec3_dot(f->rows[1], a), vec3_dot(f->rows[2], a)},
              back = vec3_step(vec3_step(f->rows[2], b.x, f->rows[0]), b.y, f->rows[1]);
         double error = vec3_dot(line, b);
-        inliers += pair->is_inlier = error * error <= tolerance * tolerance * (line.x * line.x + line.y * line.y +
-                                                                               back.x * back.x + back.y * back.y);
+        inliers += pair->is_inlier =
+            error * error <=
+            tolerance * tolerance * (line.x * line.x + line.y * line.y + back.x * back.x + back.y * back.y);
     }
     return inliers;
 }
@@ -73,7 +74,8 @@ void epipolar_mark_inliers(point_pair *pairs, int count, double tolerance)
     for (int sample = 0, most = SAMPLE_SIZE; sample < SAMPLES && most < count; sample++) {
         double moments[UNKNOWNS][UNKNOWNS] = {0};
         for (int i = 0; i < SAMPLE_SIZE; i++) /* one from each eighth, so that they differ and lie apart */
-            add_constraint(&pairs[i * count / SAMPLE_SIZE + random_next(&random) % (uint64_t)(count / SAMPLE_SIZE)], moments);
+            add_constraint(&pairs[i * count / SAMPLE_SIZE + random_next(&random) % (uint64_t)(count / SAMPLE_SIZE)],
+                           moments);
         fundamental_matrix f = solve(moments);
         for (int inliers; (inliers = mark(pairs, count, &f, tolerance)) > most; f = refit(pairs, count)) {
             most = inliers;

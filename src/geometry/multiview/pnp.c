@@ -13,7 +13,8 @@ typedef struct {
     vec3 point, values, gradients[3];
 } residual;
 
-/* The point's own uncertainty adds g g' to the residual's unit covariance, and I - k g g' is the inverse root of that. */
+/* The point's own uncertainty adds g g' to the residual's unit covariance, and I - k g g' is the inverse root of that.
+ */
 INLINE bool whiten(const pnp_observation *seen, const rigid *pose, residual *r)
 {
     vec3 p = r->point = rigid_apply(pose, seen->point), along = rigid_rotate(pose, seen->point_deviation);
@@ -21,7 +22,8 @@ INLINE bool whiten(const pnp_observation *seen, const rigid *pose, residual *r)
         return false;
     double near = 1 / p.z, sharp = 1 / seen->deviation, deep = seen->depth > 0 ? 1 / seen->depth_deviation : 0;
     double x = p.x * near, y = p.y * near;
-    vec3 rows[] = {vec3_scale((vec3){1, 0, -x}, near * sharp), vec3_scale((vec3){0, 1, -y}, near * sharp), {0, 0, deep}};
+    vec3 rows[] = {
+        vec3_scale((vec3){1, 0, -x}, near * sharp), vec3_scale((vec3){0, 1, -y}, near * sharp), {0, 0, deep}};
     vec3 raw = {(x - seen->x) * sharp, (y - seen->y) * sharp, (p.z - seen->depth) * deep};
     vec3 g = {vec3_dot(rows[0], along), vec3_dot(rows[1], along), vec3_dot(rows[2], along)};
     double root = sqrt(1 + vec3_dot(g, g)), k = 1 / (root * (root + 1));
@@ -48,7 +50,8 @@ static normal_equations linearise(const pnp_observation *observations, int count
     normal_equations sums = {0};
     for (int n = 0; n < count; n++) {
         residual r;
-        double root = whiten(&observations[n], pose, &r) ? 1 - vec3_dot(r.values, r.values) / (max_error * max_error) : 0;
+        double root =
+            whiten(&observations[n], pose, &r) ? 1 - vec3_dot(r.values, r.values) / (max_error * max_error) : 0;
         double weight = observations[n].weight * root * root;
         for (int part = 0; root > 0 && part < (observations[n].depth > 0 ? 3 : 2); part++) {
             /* Moving the camera moves the point the other way. */
@@ -73,7 +76,8 @@ bool pnp_refine(const pnp_observation *observations, int count, double max_error
         solved = sums = linearise(observations, count, max_error, pose);
         if (!cholesky_solve(6, solved.hessian, solved.gradient))
             return false;
-        rigid camera = rigid_inverse(pose), rotation = rigid_rotation(vec3_scale(vec3_from(solved.gradient + 3), -1), camera.origin);
+        rigid camera = rigid_inverse(pose),
+              rotation = rigid_rotation(vec3_scale(vec3_from(solved.gradient + 3), -1), camera.origin);
         camera = rigid_compose(&rotation, &camera);
         camera.origin = vec3_subtract(camera.origin, vec3_from(solved.gradient));
         *pose = rigid_inverse(&camera);

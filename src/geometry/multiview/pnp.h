@@ -10,7 +10,7 @@ typedef struct {
     vec3 point, point_deviation;   /* along the one direction in which it is uncertain: the ray that measured it */
     double x, y, deviation;        /* on the plane z = 1 */
     double depth, depth_deviation; /* along z; 0 if the camera measured none */
-    double weight; /* below 1 for observations that share their errors */
+    double weight;                 /* below 1 for observations that share their errors */
 } pnp_observation;
 
 /* The squared Mahalanobis distance between where the point should be seen and where it is. */

@@ -81,7 +81,8 @@ static percept_status too_large(const upload *body)
 percept_status upload_start(upload *body, upload_list *rivals, const request *req, const char *content_length)
 {
     *body = (upload){rivals, req->server->resources.budget, &req->job->error,
-                     req->route->files || req->route->takes_large_json ? req->server->config.max_request_mib * MEBIBYTE : MAX_JSON_BYTES,
+                     req->route->files || req->route->takes_large_json ? req->server->config.max_request_mib * MEBIBYTE
+                                                                       : MAX_JSON_BYTES,
                      .announced = content_length ? strtoull(content_length, NULL, 10) : 0};
     if (body->announced > body->limit)
         return too_large(body);

@@ -113,7 +113,8 @@ static percept_status parse_corrections(request *req, size_t most, correction *p
     qsort(parsed->poses, parsed->count, sizeof *parsed->poses, by_id);
     for (size_t i = 1; i < parsed->count; i++) {
         if (parsed->poses[i].id == parsed->poses[i - 1].id)
-            return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "poses: %lld: given twice; give it once", (long long)parsed->poses[i].id);
+            return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "poses: %lld: given twice; give it once",
+                            (long long)parsed->poses[i].id);
     }
     return PERCEPT_OK;
 }

@@ -15,7 +15,8 @@ typedef struct {
 static const option_table insert_table = {
     (const option_row[]){
         {"label", OPTION_TEXT, offsetof(insert_options, label), "Your name for the place.", .max = 256},
-        {"pose", OPTION_NUMBERS, offsetof(insert_options, pose), "Where the picture was taken, in the map's frame. With depth, it is of what pose_of names.",
+        {"pose", OPTION_NUMBERS, offsetof(insert_options, pose),
+         "Where the picture was taken, in the map's frame. With depth, it is of what pose_of names.",
          .form = "x,y,z,qx,qy,qz,qw or x,y,z,rx,ry,rz", .min = -MAX_MAP_COORDINATE, .max = MAX_MAP_COORDINATE,
          .min_count = 6, .max_count = 7},
         {"metadata", OPTION_TEXT, offsetof(insert_options, metadata), "Any JSON, which is given back as it came.",
@@ -242,8 +243,8 @@ static const route routes[] = {
     {"POST", "/v1/maps/{map}/keyframes", "addKeyframe",
      "Remember a place. A retry with the same Idempotency-Key adds nothing.", TASK_QUEUE(place), prepare_insert,
      .commit = commit_inserts, .options = {&insert_table, &view_table, &picture_table, &scheduling_table},
-     .files = (const input_row[]){{"image", .meaning = IMAGE_MEANING}, {"depth", .meaning = DEPTH_MEANING}, {0}}, .reply_schema = "AddedKeyframe",
-     .creates = true, .takes_idempotency_key = true},
+     .files = (const input_row[]){{"image", .meaning = IMAGE_MEANING}, {"depth", .meaning = DEPTH_MEANING}, {0}},
+     .reply_schema = "AddedKeyframe", .creates = true, .takes_idempotency_key = true},
     {"PATCH", "/v1/maps/{map}/keyframes", "correctKeyframes", "Change keyframes' poses, all in one transaction.",
      QUEUE_FILES, maps_prepare_correction, .commit = maps_commit_corrections, .body_schema = "KeyframePoses",
      .reply_schema = "CorrectedKeyframes", .takes_large_json = true},

@@ -11,7 +11,8 @@ percept_status maps_prepare_mask(request *req)
     percept_file *png = req->prepared = job_alloc(job, 1, sizeof *png);
     if (!png)
         return job_failure(job);
-    TRY(error_within("mask", percept_mask_decode(job, &(percept_file){req->files[0].bytes, .size = req->files[0].size}, &mask),
+    TRY(error_within("mask",
+                     percept_mask_decode(job, &(percept_file){req->files[0].bytes, .size = req->files[0].size}, &mask),
                      &job->error));
     return error_within("mask", map_encode_mask(job, &mask, png), &job->error);
 }
@@ -33,7 +34,8 @@ static percept_status find(request *req, percept_file *png)
 {
     TRY(request_borrow_map(req));
     TRY(map_mask_file(req->map->map, req->job, png));
-    return png->size > 0 ? PERCEPT_OK : JOB_FAIL(req->job, PERCEPT_NOT_FOUND, "the map \"%s\" has no mask", req->names[0]);
+    return png->size > 0 ? PERCEPT_OK
+                         : JOB_FAIL(req->job, PERCEPT_NOT_FOUND, "the map \"%s\" has no mask", req->names[0]);
 }
 
 percept_status maps_get_mask(request *req)

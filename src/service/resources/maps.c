@@ -212,10 +212,13 @@ static const route routes[] = {
      .reply_type = SQLITE_TYPE},
     {"PUT", "/v1/maps/{map}/file", "importMap", "Install an exported map.", QUEUE_FILES, check_import,
      .commit = commit_imports, .options = {&import_table}, .spools_body = true, .reply_schema = "Map", .creates = true},
-    {"PUT", "/v1/maps/{map}/mask", "putMask", "Say where the robot sees itself, which queries then pass over.", QUEUE_FILES,
-     maps_prepare_mask, .commit = maps_commit_masks,
-     .files = (const input_row[]){{"mask", .meaning = "A picture of any size that is black where the robot sees itself."}, {0}}},
-    {"GET", "/v1/maps/{map}/mask", "getMask", "A map's mask, at most 384 pixels a side.", QUEUE_READ, maps_get_mask, .reply_type = "image/png"},
+    {"PUT", "/v1/maps/{map}/mask", "putMask", "Say where the robot sees itself, which queries then pass over.",
+     QUEUE_FILES, maps_prepare_mask, .commit = maps_commit_masks,
+     .files =
+         (const input_row[]){{"mask", .meaning = "A picture of any size that is black where the robot sees itself."},
+                             {0}}},
+    {"GET", "/v1/maps/{map}/mask", "getMask", "A map's mask, at most 384 pixels a side.", QUEUE_READ, maps_get_mask,
+     .reply_type = "image/png"},
     {"DELETE", "/v1/maps/{map}/mask", "deleteMask", "Delete a map's mask.", QUEUE_WRITE, .handle = maps_delete_mask},
     {0},
 };

@@ -51,8 +51,12 @@ static percept_status read_options(request *req, percept_vector *near, percept_p
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION, "near: expected x,y,z or a pose, not %d numbers",
                         asked->near.count);
     *near = vec3_scale(vec3_from(asked->near.values), pose_format_metres(request_pose_format(req)));
-    *options = (percept_place_options){asked->count, asked->exclude_recent, asked->near.count ? near : NULL,
-                                       asked->radius, .words_only = asked->method == METHOD_WORDS, .keyframes = map_content};
+    *options = (percept_place_options){asked->count,
+                                       asked->exclude_recent,
+                                       asked->near.count ? near : NULL,
+                                       asked->radius,
+                                       .words_only = asked->method == METHOD_WORDS,
+                                       .keyframes = map_content};
     return PERCEPT_OK;
 }
 
@@ -153,7 +157,8 @@ static percept_status run(task_call *call)
     call->frame_name = "map";
     options.frame = &call->frame;
     TRY(map_mask(map, job, &options.mask));
-    TRY(percept_find_place(job, model->model, map->index, map_descriptors, map, views, count, &options, &found->places));
+    TRY(percept_find_place(job, model->model, map->index, map_descriptors, map, views, count, &options,
+                           &found->places));
     call->frame.depth = (percept_depth){0}; /* or the answer would have an `up`, which a map does not know */
     return read_candidates(job, map, &found->places, found->facts, &found->best);
 }

@@ -142,7 +142,8 @@ static percept_status update_poses(sqlite3 *database, void *context, percept_err
     sqlite3_stmt *update;
     TRY(database_prepare(database, "UPDATE keyframes SET pose = ? WHERE id = ?", NULL, &update, error));
     percept_status status = PERCEPT_OK;
-    for (const percept_keyframe_pose *given = list->poses; given < list->poses + list->count && status == PERCEPT_OK; given++) {
+    for (const percept_keyframe_pose *given = list->poses; given < list->poses + list->count && status == PERCEPT_OK;
+         given++) {
         sqlite3_bind_blob(update, 1, &given->pose, sizeof given->pose, SQLITE_STATIC);
         sqlite3_bind_int64(update, 2, given->id);
         status = sqlite3_step(update) != SQLITE_DONE ? database_failure(database, error)
@@ -179,8 +180,8 @@ static percept_status read_keyframe(percept_job *job, sqlite3_stmt *row, keyfram
     return PERCEPT_OK;
 }
 
-#define LISTING(has_depth) \
-    "SELECT id, pose, created_at, captured_at, label, metadata, idempotency_key, request_digest, " has_depth \
+#define LISTING(has_depth)                                                                                             \
+    "SELECT id, pose, created_at, captured_at, label, metadata, idempotency_key, request_digest, " has_depth           \
     " FROM keyframes WHERE id >= ? ORDER BY id"
 
 percept_status map_list(place_map *map, percept_job *job, int64_t first, keyframe *keyframes, int *count)
@@ -188,8 +189,9 @@ percept_status map_list(place_map *map, percept_job *job, int64_t first, keyfram
     sqlite3_stmt *rows = NULL;
     int found = 0;
     pthread_mutex_lock(&map->reading);
-    percept_status status = database_prepare(
-        map->reader, map->is_migrated ? LISTING("id IN (SELECT id FROM landmarks)") : LISTING("0"), NULL, &rows, &job->error);
+    percept_status status =
+        database_prepare(map->reader, map->is_migrated ? LISTING("id IN (SELECT id FROM landmarks)") : LISTING("0"),
+                         NULL, &rows, &job->error);
     sqlite3_bind_int64(rows, 1, first);
     for (int step; status == PERCEPT_OK && found < *count && (step = sqlite3_step(rows)) != SQLITE_DONE; found++)
         status = step == SQLITE_ROW ? read_keyframe(job, rows, &keyframes[found])

@@ -18,7 +18,8 @@ const database_format map_format = {
         "CREATE TABLE appearances (id INTEGER PRIMARY KEY REFERENCES keyframes ON DELETE CASCADE, words BLOB NOT NULL, "
         "descriptors BLOB NOT NULL, thumbnail BLOB NOT NULL) STRICT;"
         "CREATE TABLE segments (number INTEGER PRIMARY KEY, postings BLOB NOT NULL) STRICT",
-        "CREATE TABLE landmarks (id INTEGER PRIMARY KEY REFERENCES keyframes ON DELETE CASCADE, content BLOB NOT NULL) STRICT;"
+        "CREATE TABLE landmarks (id INTEGER PRIMARY KEY REFERENCES keyframes ON DELETE CASCADE, content BLOB NOT NULL) "
+        "STRICT;"
         "CREATE TABLE mask (png BLOB NOT NULL) STRICT",
         NULL,
     },
@@ -99,7 +100,8 @@ static percept_status verify_content(place_map *map, percept_error *error)
         return PERCEPT_OK;
     TRY(database_each_row(map->reader, "SELECT id, content FROM landmarks", verify_landmarks, NULL, error));
     int64_t is_sound;
-    TRY(database_integer(map->reader, "SELECT count(*) <= 1 AND coalesce(max(length(png)), 0) < 1 << 20 FROM mask", NULL, &is_sound, error));
+    TRY(database_integer(map->reader, "SELECT count(*) <= 1 AND coalesce(max(length(png)), 0) < 1 << 20 FROM mask",
+                         NULL, &is_sound, error));
     return is_sound ? PERCEPT_OK : FAIL(error, PERCEPT_BAD_FILE, "its mask is damaged");
 }
 

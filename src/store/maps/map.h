@@ -74,7 +74,8 @@ percept_status map_export(const place_map *map, const char *path, percept_error 
 void map_insert(place_map *map, new_keyframe *const *batch, int count);
 percept_status map_delete_keyframe(place_map *map, int64_t id, percept_error *error);
 /* All of them, or none if an id is unknown. */
-percept_status map_correct_poses(place_map *map, const percept_keyframe_pose *poses, size_t count, percept_error *error);
+percept_status map_correct_poses(place_map *map, const percept_keyframe_pose *poses, size_t count,
+                                 percept_error *error);
 
 /* Up to `*count` keyframes with ids from `first` on; `*count` becomes the number found. They belong to the job. */
 percept_status map_list(place_map *map, percept_job *job, int64_t first, keyframe *keyframes, int *count);

@@ -15,7 +15,8 @@ percept_status map_encode_mask(percept_job *job, const percept_mask *mask, perce
     for (int i = 0; i < picture.width * picture.height; i++)
         any |= values[i] *= UINT8_MAX;
     if (!any)
-        return JOB_FAIL(job, PERCEPT_BAD_FILE, "it hides the whole picture; make it black only where the robot sees itself");
+        return JOB_FAIL(job, PERCEPT_BAD_FILE,
+                        "it hides the whole picture; make it black only where the robot sees itself");
     return label_png_encode(job, &picture, png);
 }
 
@@ -48,5 +49,6 @@ percept_status map_mask(place_map *map, percept_job *job, percept_mask *mask)
     *mask = (percept_mask){0};
     TRY(map_mask_file(map, job, &png));
     percept_status status = png.size > 0 ? percept_mask_decode(job, &png, mask) : PERCEPT_OK;
-    return status == PERCEPT_BAD_FILE ? JOB_FAIL(job, PERCEPT_STORAGE, "the map's mask is damaged; store it again") : status;
+    return status == PERCEPT_BAD_FILE ? JOB_FAIL(job, PERCEPT_STORAGE, "the map's mask is damaged; store it again")
+                                      : status;
 }

@@ -29,7 +29,8 @@ static float best_cosine(const overlap *shared, int cell)
     int expected = cell_at(grid, shared->keyframe, affine_apply(&shared->map, centre));
     if (expected < 0)
         return NAN;
-    int across = (int)lroundf(MAX_PARALLAX[0] * (float)grid->columns), down = (int)lroundf(MAX_PARALLAX[1] * (float)grid->rows);
+    int across = (int)lroundf(MAX_PARALLAX[0] * (float)grid->columns),
+        down = (int)lroundf(MAX_PARALLAX[1] * (float)grid->rows);
     column = expected % grid->columns;
     row = expected / grid->columns;
     float best = -1;

@@ -136,7 +136,9 @@ static percept_status find_texture(percept_job *job, const percept_image *image,
 percept_status place_check_frame(percept_job *job, const percept_frame *frame)
 {
     TRY(percept_frame_check(job, frame, &(percept_box){0}));
-    return frame->image.rgb ? PERCEPT_OK : JOB_FAIL(job, PERCEPT_BAD_FRAME, "image: places are recognised by it, so depth alone will not do");
+    return frame->image.rgb
+               ? PERCEPT_OK
+               : JOB_FAIL(job, PERCEPT_BAD_FRAME, "image: places are recognised by it, so depth alone will not do");
 }
 
 percept_status percept_place_describe(percept_job *job, const percept_place_model *model,

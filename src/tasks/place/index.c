@@ -148,7 +148,8 @@ static percept_status add_locked(percept_place_index *index, index_entry entry, 
 percept_status percept_place_index_add(percept_place_index *index, int64_t id, const percept_vector *position,
                                        const char *label, percept_words words, percept_error *error)
 {
-    index_entry entry = {id, {position ? *position : (vec3){NAN, NAN, NAN}, {NAN, NAN, NAN, NAN}}, .label_hash = hash_of(label)};
+    index_entry entry = {
+        id, {position ? *position : (vec3){NAN, NAN, NAN}, {NAN, NAN, NAN, NAN}}, .label_hash = hash_of(label)};
     pthread_rwlock_wrlock(&index->lock);
     percept_status status = add_locked(index, entry, words, error);
     pthread_rwlock_unlock(&index->lock);

@@ -7,8 +7,8 @@
 /* What the index knows of a keyframe. */
 typedef struct {
     int64_t id;
-    percept_pose pose; /* NaN where it is not known */
-    uint64_t label_hash;     /* 0 if there is no label */
+    percept_pose pose;   /* NaN where it is not known */
+    uint64_t label_hash; /* 0 if there is no label */
     bool removed;
 } index_entry;
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { DEPTH_COLUMNS = 48, DEPTH_ROWS = 36, FULL = UINT16_MAX };
-static const float SCALE_UNITS = 4 * FULL, ANGLE_UNITS = 65536 / (2 * M_PI), MAX_DEPTH = 1e6F;
+static const float SCALE_UNITS = 4 * FULL, ANGLE_UNITS = 65536 / (2 * (float)M_PI), MAX_DEPTH = 1e6F;
 
 typedef struct {
     double intrinsics[4], distortion[8];
@@ -41,7 +41,8 @@ float steady_depth(const percept_depth *depth, float u, float v)
     float nearest = INFINITY, farthest = 0, sum = 0;
     for (int k = 0; k < 25; k++) {
         int x = column + (k % 5 - 2) * step, y = row + (k / 5 - 2) * step;
-        float z = x >= 0 && y >= 0 && x < depth->width && y < depth->height ? depth->metres[(size_t)y * depth->width + x] : 0;
+        float z =
+            x >= 0 && y >= 0 && x < depth->width && y < depth->height ? depth->metres[(size_t)y * depth->width + x] : 0;
         if (z > 0 && z < MAX_DEPTH) {
             nearest = MIN(nearest, z);
             farthest = MAX(farthest, z);
@@ -57,18 +58,22 @@ static bool has_depth(const void *depth, float u, float v)
     return steady_depth(depth, u, v) > 0;
 }
 
-percept_status landmarks_make(percept_job *job, const nn_kernels *kernels, const percept_frame *frame, percept_file *bytes)
+percept_status landmarks_make(percept_job *job, const nn_kernels *kernels, const percept_frame *frame,
+                              percept_file *bytes)
 {
     keypoint_set found;
-    TRY(sift_extract(job, kernels, &frame->image, &(sift_request){KEYPOINT_SIDE, MAX_LANDMARKS, {has_depth, &frame->depth}},
-                     &found));
+    TRY(sift_extract(job, kernels, &frame->image,
+                     &(sift_request){KEYPOINT_SIDE, MAX_LANDMARKS, {has_depth, &frame->depth}}, &found));
     stored_header *header = job_alloc(job, stored_size(found.count), 1);
     if (!header)
         return job_failure(job);
     percept_camera camera = camera_in_shares(frame);
     *header = (stored_header){{camera.fx, camera.fy, camera.cx, camera.cy},
                               .mounting = frame->camera_pose ? *frame->camera_pose : (percept_pose){.orientation.w = 1},
-                              camera.lens, frame->image.width, frame->image.height, found.count};
+                              camera.lens,
+                              frame->image.width,
+                              frame->image.height,
+                              found.count};
     memcpy(header->distortion, camera.distortion, sizeof camera.distortion);
     for (int row = 0; row < DEPTH_ROWS; row++) {
         for (int column = 0; column < DEPTH_COLUMNS; column++)
@@ -77,9 +82,9 @@ percept_status landmarks_make(percept_job *job, const nn_kernels *kernels, const
     }
     stored_landmark *landmark = (stored_landmark *)(header + 1);
     for (const keypoint *at = found.points; at < found.points + found.count; at++)
-        *landmark++ = (stored_landmark){(uint16_t)lrintf(at->u * FULL), (uint16_t)lrintf(at->v * FULL),
-                                        (uint16_t)lrintf(at->scale * SCALE_UNITS), (uint16_t)lrintf(at->angle * ANGLE_UNITS),
-                                        steady_depth(&frame->depth, at->u, at->v)};
+        *landmark++ = (stored_landmark){
+            (uint16_t)lrintf(at->u * FULL), (uint16_t)lrintf(at->v * FULL), (uint16_t)lrintf(at->scale * SCALE_UNITS),
+            (uint16_t)lrintf(at->angle * ANGLE_UNITS), steady_depth(&frame->depth, at->u, at->v)};
     memcpy(landmark, found.descriptors, (size_t)found.count * SIFT_BYTES);
     *bytes = (percept_file){header, .size = stored_size(found.count)};
     return PERCEPT_OK;
@@ -123,8 +128,9 @@ percept_status landmarks_read(percept_job *job, const percept_file *bytes, landm
     memcpy(set->camera.distortion, header->distortion, sizeof header->distortion);
     for (int i = 0; i < count; i++) {
         const stored_landmark *stored = &landmarks[i];
-        keypoint at = set->keypoints.points[i] = (keypoint){(float)stored->u / FULL, (float)stored->v / FULL,
-                                                            (float)stored->scale / SCALE_UNITS, (float)stored->angle / ANGLE_UNITS};
+        keypoint at = set->keypoints.points[i] =
+            (keypoint){(float)stored->u / FULL, (float)stored->v / FULL, (float)stored->scale / SCALE_UNITS,
+                       (float)stored->angle / ANGLE_UNITS};
         set->points[i] = back_project(&set->camera, at.u, at.v, stored->depth);
     }
     return PERCEPT_OK;

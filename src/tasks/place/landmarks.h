@@ -17,7 +17,8 @@ typedef struct {
     const float *coarse_depth;
 } landmark_set;
 
-percept_status landmarks_make(percept_job *job, const nn_kernels *kernels, const percept_frame *frame, percept_file *bytes);
+percept_status landmarks_make(percept_job *job, const nn_kernels *kernels, const percept_frame *frame,
+                              percept_file *bytes);
 
 /* Whether bytes from anywhere are safe to read, which landmarks_read takes for granted. */
 bool landmarks_are_sound(const percept_file *bytes);

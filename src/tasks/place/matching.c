@@ -156,8 +156,7 @@ match_result matcher_match(view_matcher *matcher, const uint8_t *keyframe)
         bins[] = {2 * matcher->columns, 2 * matcher->rows};
     const int peak_bin[] = {peak % bins[0], peak / bins[0]};
     float cells = (float)MAX(matcher->free_cells, 1), regions[REGIONS] = {0};
-    for (cell_correspondence *match = matcher->correspondences;
-         match < matcher->correspondences + count; match++) {
+    for (cell_correspondence *match = matcher->correspondences; match < matcher->correspondences + count; match++) {
         int column = match->query[0], row = match->query[1];
         for (int axis = 0; axis < 2; axis++)
             match->weight *= matcher->smoothing[axis][peak_bin[axis] * bins[axis] + bin_of(matcher, match, axis)];

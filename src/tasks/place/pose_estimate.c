@@ -15,11 +15,15 @@ pnp_observation observe_feature(const percept_frame *frame, picture_point at, fl
     point_to_shares(extent, at, shares);
     point_to_shares(extent, at + deviation * cexpf(cargf(-at) * I), beside); /* lenses stretch along the radius */
     vec3 ray, other;
-    if (!percept_camera_ray(&camera, shares[0], shares[1], &ray) || !percept_camera_ray(&camera, beside[0], beside[1], &other))
+    if (!percept_camera_ray(&camera, shares[0], shares[1], &ray) ||
+        !percept_camera_ray(&camera, beside[0], beside[1], &other))
         return (pnp_observation){.x = NAN};
     double depth = frame->depth.metres ? steady_depth(&frame->depth, shares[0], shares[1]) : 0;
-    return (pnp_observation){.x = ray.x, .y = ray.y, .deviation = vec3_length(vec3_subtract(ray, other)),
-                             .depth = depth, .depth_deviation = depth_deviation(depth)};
+    return (pnp_observation){.x = ray.x,
+                             .y = ray.y,
+                             .deviation = vec3_length(vec3_subtract(ray, other)),
+                             .depth = depth,
+                             .depth_deviation = depth_deviation(depth)};
 }
 
 pnp_observation observe_point(pnp_observation seen, const rigid *camera, vec3 point)
@@ -40,7 +44,9 @@ enum { SECTORS = 24 }; /* across and down a half sphere of view */
 static int sector_of(const pnp_observation *seen)
 {
     vec3 bearing = vec3_unit((vec3){seen->x, seen->y, 1});
-    return isfinite(bearing.x + bearing.y) ? (int)((bearing.y + 1) * 0.499 * SECTORS) * SECTORS + (int)((bearing.x + 1) * 0.499 * SECTORS) : 0;
+    return isfinite(bearing.x + bearing.y)
+               ? (int)((bearing.y + 1) * 0.499 * SECTORS) * SECTORS + (int)((bearing.x + 1) * 0.499 * SECTORS)
+               : 0;
 }
 
 void weigh_observations(pnp_observation *observations, int count)
@@ -65,8 +71,12 @@ static void allow_for_shared_errors(pose_covariance *covariance)
 /* For a frame that lies `arm` from the camera, and so swings when the camera turns. */
 static void move_covariance(const pose_covariance *camera, vec3 arm, double moved[36])
 {
-    double jacobian[6][6] = {{1, 0, 0, 0, arm.z, -arm.y}, {0, 1, 0, -arm.z, 0, arm.x}, {0, 0, 1, arm.y, -arm.x, 0},
-                             {[3] = 1}, {[4] = 1}, {[5] = 1}};
+    double jacobian[6][6] = {{1, 0, 0, 0, arm.z, -arm.y},
+                             {0, 1, 0, -arm.z, 0, arm.x},
+                             {0, 0, 1, arm.y, -arm.x, 0},
+                             {[3] = 1},
+                             {[4] = 1},
+                             {[5] = 1}};
     for (int i = 0; i < 6; i++) {
         for (int j = 0; j <= i; j++) {
             double sum = 0;

@@ -100,8 +100,6 @@ static percept_status pool_matches(relocaliser *work)
         TRY(is_usable(search, rank, &usable));
         if (!usable || (rank >= LEAST_POOLED_KEYFRAMES && work->pool.count >= AMPLE_MATCHES))
             continue;
-        if (!work->seen)
-            TRY(describe_query(work));
         match_list matches;
         TRY(keypoints_match(search->job, &work->matcher, &candidate->content->landmarks.keypoints, &matches));
         TRY(search_drop_static(search, candidate, &matches));
@@ -130,7 +128,7 @@ static percept_status list_inliers(relocaliser *work, const rigid *pose, int ran
 }
 
 typedef struct {
-    rigid pose;             /* of the map in the camera */
+    rigid pose;              /* of the map in the camera */
     int evidence, strongest; /* from all the keyframes, and from the one that gives most */
 } hypothesis;
 
@@ -157,7 +155,8 @@ static percept_status has_alternative(relocaliser *work, const hypothesis *best,
 {
     match_pool *pool = &work->pool;
     for (int i = 0; i < pool->count; i++)
-        pool->matches[i].is_kept = pnp_squared_error(&pool->observations[i], &best->pose) > 4 * INLIER_ERROR * INLIER_ERROR;
+        pool->matches[i].is_kept =
+            pnp_squared_error(&pool->observations[i], &best->pose) > 4 * INLIER_ERROR * INLIER_ERROR;
     compact_from(pool, 0);
     if ((float)pool->count < MAX(MIN_POSE_INLIERS, ALTERNATIVE_SHARE * (float)best->strongest))
         pool->count = 0;
@@ -165,7 +164,8 @@ static percept_status has_alternative(relocaliser *work, const hypothesis *best,
     TRY(find_hypothesis(work, &other));
     rigid camera = rigid_inverse(&best->pose), change = rigid_compose(&other.pose, &camera);
     *has = other.evidence >= MIN_POSE_INLIERS && (float)other.strongest >= ALTERNATIVE_SHARE * (float)best->strongest &&
-           (vec3_length(change.origin) > OTHER_POSE[0] || change.x.x + change.y.y + change.z.z < 1 + 2 * cos(OTHER_POSE[1]));
+           (vec3_length(change.origin) > OTHER_POSE[0] ||
+            change.x.x + change.y.y + change.z.z < 1 + 2 * cos(OTHER_POSE[1]));
     return PERCEPT_OK;
 }
 
@@ -183,7 +183,8 @@ static int search_window(const relocaliser *work, const keypoint_set *landmarks,
     }
     float row[1][SIFT_DIMENSIONS], nearest = MIN_GUIDED_COSINE;
     bool is_unpacked = false;
-    for (const query_ray *at = work->rays + low; at < work->rays + work->ray_count && at->seen.y < ray.y + radius; at++) {
+    for (const query_ray *at = work->rays + low; at < work->rays + work->ray_count && at->seen.y < ray.y + radius;
+         at++) {
         double growth = work->matcher.keypoints.points[at->feature].scale / scale;
         if (!(fabs(at->seen.x - ray.x) < radius && growth < MAX_SCALE_ERROR && growth * MAX_SCALE_ERROR > 1))
             continue;
@@ -220,7 +221,8 @@ static void match_by_projection(relocaliser *work, int rank, const rigid *pose)
 static bool may_be_other_place(const ranked_keyframe *first, const ranked_keyframe *other)
 {
     return other->score >= AMBIGUITY_RATIO * first->score &&
-           vec3_length(vec3_subtract(other->hit.keyframe.pose.position, first->hit.keyframe.pose.position)) > SAME_PLACE;
+           vec3_length(vec3_subtract(other->hit.keyframe.pose.position, first->hit.keyframe.pose.position)) >
+               SAME_PLACE;
 }
 
 /* Fills the pool anew. Once it is full, the verdict still has to know whether an alternative sees the same place. */
@@ -265,12 +267,20 @@ static percept_status choose_keyframe(relocaliser *work, const rigid *pose, int 
 percept_status search_relocalise(place_search *search, int *best, percept_places *found)
 {
     relocaliser work = {.search = search};
+    bool has_landmarks = false;
     hypothesis first;
     bool is_ambiguous;
     found->verdict = PERCEPT_PLACE_WEAK;
+    for (int rank = 0; rank < MIN(search->count, POOLED_KEYFRAMES) && !has_landmarks; rank++)
+        TRY(is_usable(search, rank, &has_landmarks));
+    if (!has_landmarks)
+        return PERCEPT_OK;
+    TRY(describe_query(&work));
     TRY(pool_matches(&work));
     TRY(find_hypothesis(&work, &first));
-    if (!is_enough_evidence(first.evidence, MIN_POSE_INLIERS, POSE_CHANCE_SHARE * search_chance_inliers(search, search->ranked), work.matcher.keypoints.count / 2))
+    if (!is_enough_evidence(first.evidence, MIN_POSE_INLIERS,
+                            POSE_CHANCE_SHARE * search_chance_inliers(search, search->ranked),
+                            work.matcher.keypoints.count / 2))
         return PERCEPT_OK;
     TRY(has_alternative(&work, &first, &is_ambiguous));
     for (int pass = first.evidence >= AMPLE_MATCHES / 2; pass < 2; pass++) {

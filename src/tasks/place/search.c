@@ -39,7 +39,8 @@ static percept_status choose_finalists(place_search *search, const uint8_t *is_f
         return PERCEPT_OK;
     view_matcher coarse;
     const percept_view *last = &search->views[search->view_count - 1];
-    TRY(matcher_create(search->job, search->kernels, index_vocabulary(search->index), last, is_free, MATCH_COARSE, &coarse));
+    TRY(matcher_create(search->job, search->kernels, index_vocabulary(search->index), last, is_free, MATCH_COARSE,
+                       &coarse));
     for (ranked_keyframe *candidate = search->ranked; candidate < search->ranked + search->count; candidate++) {
         match_result found;
         TRY(search_match(search, &coarse, candidate->hit.keyframe.id, &found));
@@ -124,8 +125,8 @@ static percept_status prepare_views(place_search *search, uint8_t *is_free)
     reference_set references = {0};
     if (options->frame) {
         TRY(choose_references(search, &references));
-        TRY(find_static_blocks(search->job, search->kernels, &options->frame->image, &options->mask, references.pictures,
-                               references.count, &search->blocks));
+        TRY(find_static_blocks(search->job, search->kernels, &options->frame->image, &options->mask,
+                               references.pictures, references.count, &search->blocks));
     }
     for (int i = 0; i < references.count; i++)
         job_release(search->job, references.pictures[i].rgb);
@@ -162,7 +163,8 @@ static percept_status list_inliers(place_search *search, percept_places *found)
 static percept_status verify(place_search *search, percept_places *found)
 {
     uint8_t is_free[VOCABULARY_MAX_CELLS];
-    if (!(search->fetched = job_alloc(search->job, percept_vocabulary_descriptor_bytes(index_vocabulary(search->index)), 1)))
+    if (!(search->fetched =
+              job_alloc(search->job, percept_vocabulary_descriptor_bytes(index_vocabulary(search->index)), 1)))
         return job_failure(search->job);
     TRY(prepare_views(search, is_free));
     TRY(choose_finalists(search, is_free, MAX(search->options->count, FINALISTS)));
@@ -191,8 +193,16 @@ percept_status percept_find_place(percept_job *job, const percept_place_model *m
         TRY(place_check_frame(job, options->frame));
     index_hit hits[SHORTLIST];
     ranked_keyframe ranked[SHORTLIST];
-    place_search search = {
-        job, model->network.kernels, index, source, context, options, views, .view_count = view_count, .ranked = ranked, .count = SHORTLIST};
+    place_search search = {job,
+                           model->network.kernels,
+                           index,
+                           source,
+                           context,
+                           options,
+                           views,
+                           .view_count = view_count,
+                           .ranked = ranked,
+                           .count = SHORTLIST};
     const percept_view *last = &views[view_count - 1];
     TRY(index_search(job, index, options->words_only ? last->words : last->near_words, options, hits, &search.count));
     TRY(job_end_stage(job, "search"));
@@ -205,6 +215,7 @@ percept_status percept_find_place(percept_job *job, const percept_place_model *m
     if (!(found->candidates = job_alloc(job, options->count, sizeof *found->candidates)))
         return job_failure(job);
     for (const ranked_keyframe *r = ranked; r < ranked + MIN(search.count, options->count); r++)
-        found->candidates[found->count++] = (percept_candidate){r->hit.keyframe.id, r->score + r->support, r->hit.score, r->spread, r->inliers.items ? r->inliers.count : -1};
+        found->candidates[found->count++] = (percept_candidate){r->hit.keyframe.id, r->score + r->support, r->hit.score,
+                                                                r->spread, r->inliers.items ? r->inliers.count : -1};
     return PERCEPT_OK;
 }

@@ -21,9 +21,9 @@ typedef struct {
     index_hit hit;
     float by_view[PERCEPT_PLACE_MAX_VIEWS]; /* along the best path of keyframes that ends at this one */
     float score, spread;                    /* the mean of those; and for the last view */
-    float support; /* from its neighbours along the route; the ranking follows its sum with the score */
-    keyframe_content *content;              /* NULL until it is needed */
-    match_list inliers;                     /* `items` is NULL until it has been verified */
+    float support;              /* from its neighbours along the route; the ranking follows its sum with the score */
+    keyframe_content *content;  /* NULL until it is needed */
+    match_list inliers;         /* `items` is NULL until it has been verified */
     bool is_pooled, sees_place; /* its landmarks were matched by descriptors; they agree with the query's pose */
 } ranked_keyframe;
 

@@ -99,7 +99,8 @@ static void vote(const nn_kernels *kernels, const high_pass *query, const high_p
         kernels->binary(NN_MAX, best, 1, sums, 1, best, BLOCKS);
     }
     for (int i = 0; i < BLOCKS; i++)
-        votes[i] += best[i] > STATIC_BLOCK_CORRELATION * sqrtf(query->energies[i] * reference->energies[i]) + BLOCK_SIDE;
+        votes[i] +=
+            best[i] > STATIC_BLOCK_CORRELATION * sqrtf(query->energies[i] * reference->energies[i]) + BLOCK_SIDE;
 }
 
 static percept_status block_means(percept_job *job, const percept_image *image, float means[BLOCKS])

@@ -21,7 +21,8 @@ static percept_status match_keypoints(place_search *search, const percept_image 
         TRY(sift_extract(job, search->kernels, &search->options->frame->image, &request, &found));
         TRY(keypoint_matcher_create(job, search->kernels, &found, &search->small_keypoints));
     }
-    TRY(sift_extract(job, search->kernels, keyframe, &(sift_request){THUMBNAIL_SIDE, .count = THUMBNAIL_KEYPOINTS}, &found));
+    TRY(sift_extract(job, search->kernels, keyframe, &(sift_request){THUMBNAIL_SIDE, .count = THUMBNAIL_KEYPOINTS},
+                     &found));
     return keypoints_match(job, &search->small_keypoints, &found, matches);
 }
 
@@ -54,7 +55,10 @@ percept_status search_verify(place_search *search, ranked_keyframe *candidate, l
     TRY(matches_keep_epipolar(search->job, &matches));
     int evidence = matches_count_evidence(&matches);
     float chance = search_chance_inliers(search, candidate);
-    bool is_enough = feature == BY_PATCHES ? is_enough_evidence(evidence, MIN_PATCH_INLIERS, chance, search->patches.count) : is_enough_evidence(evidence, MIN_KEYPOINT_INLIERS, chance, search->small_keypoints.keypoints.count / 2);
+    bool is_enough =
+        feature == BY_PATCHES
+            ? is_enough_evidence(evidence, MIN_PATCH_INLIERS, chance, search->patches.count)
+            : is_enough_evidence(evidence, MIN_KEYPOINT_INLIERS, chance, search->small_keypoints.keypoints.count / 2);
     if (is_enough || matches.count >= candidate->inliers.count)
         candidate->inliers = matches;
     return is_enough ? search_check_overlap(search, candidate, extent_of(picture->width, picture->height), verdict)

@@ -13,7 +13,8 @@ static bool passes_ratio_test(const place_search *search, const ranked_keyframe 
             continue;
         if (b->by_view[view] >= MIN_SCORE && a->by_view[view] < AMBIGUITY_RATIO * b->by_view[view])
             return false;
-        preferred |= (view == search->view_count - 1 || a->by_view[view] >= MIN_SCORE) && b->by_view[view] < AMBIGUITY_RATIO * a->by_view[view];
+        preferred |= (view == search->view_count - 1 || a->by_view[view] >= MIN_SCORE) &&
+                     b->by_view[view] < AMBIGUITY_RATIO * a->by_view[view];
     }
     return preferred;
 }
@@ -100,7 +101,8 @@ static percept_status check_alternatives(place_search *search, bool by_landmarks
         percept_place_verdict own = other->score >= MIN_SCORE ? PERCEPT_PLACE_MATCHED : PERCEPT_PLACE_WEAK;
         if (refuted++ < MAX_REFUTED)
             TRY(verify_pictures(search, other, true, true, &own));
-        if (own == PERCEPT_PLACE_MATCHED || (float)other->inliers.count >= AMBIGUITY_RATIO * (float)search->ranked[0].inliers.count)
+        if (own == PERCEPT_PLACE_MATCHED ||
+            (float)other->inliers.count >= AMBIGUITY_RATIO * (float)search->ranked[0].inliers.count)
             *verdict = PERCEPT_PLACE_AMBIGUOUS;
     }
     return PERCEPT_OK;
@@ -109,7 +111,8 @@ static percept_status check_alternatives(place_search *search, bool by_landmarks
 percept_status search_verdict(place_search *search, percept_places *found)
 {
     int best = 0;
-    found->verdict = search->matchers[search->view_count - 1].is_textured ? PERCEPT_PLACE_WEAK : PERCEPT_PLACE_FEATURELESS;
+    found->verdict =
+        search->matchers[search->view_count - 1].is_textured ? PERCEPT_PLACE_WEAK : PERCEPT_PLACE_FEATURELESS;
     if (found->verdict == PERCEPT_PLACE_FEATURELESS)
         return PERCEPT_OK;
     if (search->options->frame->camera.fx != 0)

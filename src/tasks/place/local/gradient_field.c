@@ -52,8 +52,8 @@ static percept_status find_corners(percept_job *job, const nn_kernels *kernels, 
     if (!tensor)
         return job_failure(job);
     for (int k = 0; k < 3; k++) {
-        kernels->binary(NN_MULTIPLY, work[k < 2 ? ALONG_U : ALONG_V].values, 1, work[k < 1 ? ALONG_U : ALONG_V].values, 1,
-                        work[PLANE].values, (int64_t)work->width * work->height);
+        kernels->binary(NN_MULTIPLY, work[k < 2 ? ALONG_U : ALONG_V].values, 1, work[k < 1 ? ALONG_U : ALONG_V].values,
+                        1, work[PLANE].values, (int64_t)work->width * work->height);
         pool_plane(kernels, work, CORNER_WINDOW, tensor + k * cells);
     }
     for (int i = 0; i < cells; i++) {
@@ -65,7 +65,7 @@ static percept_status find_corners(percept_job *job, const nn_kernels *kernels, 
 }
 
 percept_status gradient_field_create(percept_job *job, const nn_kernels *kernels, const percept_image *image, int side,
-                            bool with_corners, gradient_field *field)
+                                     bool with_corners, gradient_field *field)
 {
     grey_image grey, work[WORKING_PICTURES];
     TRY(grey_fit(job, image, side, &grey));

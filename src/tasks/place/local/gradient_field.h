@@ -16,7 +16,7 @@ typedef struct {
 } gradient_field;
 
 percept_status gradient_field_create(percept_job *job, const nn_kernels *kernels, const percept_image *image, int side,
-                            bool with_corners, gradient_field *field);
+                                     bool with_corners, gradient_field *field);
 
 /* `offset` is in cells. */
 picture_point gradient_field_point(const gradient_field *field, int cell, float complex offset);

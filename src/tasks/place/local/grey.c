@@ -36,7 +36,8 @@ percept_status grey_resample(percept_job *job, const percept_image *image, int w
 percept_status grey_fit(percept_job *job, const percept_image *image, int side, grey_image *grey)
 {
     double scale = (double)side / MAX(image->width, image->height);
-    return grey_resample(job, image, (int)MAX(lround(image->width * scale), 1), (int)MAX(lround(image->height * scale), 1), grey);
+    return grey_resample(job, image, (int)MAX(lround(image->width * scale), 1),
+                         (int)MAX(lround(image->height * scale), 1), grey);
 }
 
 void grey_blur(const nn_kernels *kernels, const grey_image *grey, float sigma, grey_image *blurred)

@@ -47,7 +47,8 @@ static void match_batch(workspace *work, int first, int count, match_list *match
         kernels->binary(NN_MAX, work->best_of_query, 1, row, 1, work->best_of_query, columns);
         work->best_of_keyframe[first + i] = best;
         if (kernels->find_above(row, columns, 1 - (1 - best) / (KEYPOINT_RATIO * KEYPOINT_RATIO) - 1e-4F, nearest) == 1)
-            matches->items[matches->count++] = keypoints_pair(&matcher->keypoints, nearest[0], work->keyframe, first + i);
+            matches->items[matches->count++] =
+                keypoints_pair(&matcher->keypoints, nearest[0], work->keyframe, first + i);
     }
 }
 

@@ -58,7 +58,8 @@ static inline bool is_nearer(float cosine, float other_cosine, float ratio)
 
 void matches_compact(match_list *matches);
 
-/* Marks as kept those whose neighbours move as their own similarity foretells. Chance matches seldom have such neighbours. */
+/* Marks as kept those whose neighbours move as their own similarity foretells. Chance matches seldom have such
+ * neighbours. */
 void matches_mark_coherent(const match_list *matches);
 
 /* Keeps those that agree on one motion of the camera. */

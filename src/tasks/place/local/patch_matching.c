@@ -6,7 +6,13 @@
 #include <math.h>
 
 /* A patch is SAMPLES x SAMPLES cells of the field, STEP cells apart, in each direction. */
-enum { SAMPLES = 7, STEP = 2, RADIUS = STEP * (SAMPLES / 2), AREA = SAMPLES * SAMPLES, DIMENSIONS = FIELD_DIRECTIONS * AREA };
+enum {
+    SAMPLES = 7,
+    STEP = 2,
+    RADIUS = STEP * (SAMPLES / 2),
+    AREA = SAMPLES * SAMPLES,
+    DIMENSIONS = FIELD_DIRECTIONS * AREA
+};
 enum { CORNER_BLOCK = 5, PEAK_RADIUS = 2, BATCH = 24 }; /* cells; cells; patches */
 
 /* Where a sample lies in the field's values, from its patch's first cell. */
@@ -153,7 +159,8 @@ static bool find_peak(const dense_patches *dense, float *scores, float *best, pi
     int at = dense->places[0];
     if (at < width || at + width >= dense->count || at % width == 0 || at % width >= width - 2 * RADIUS - 1)
         return false;
-    *centre = gradient_field_point(&dense->field, at + RADIUS * width + RADIUS, vertex(scores + at, 1) + vertex(scores + at, width) * I);
+    *centre = gradient_field_point(&dense->field, at + RADIUS * width + RADIUS,
+                                   vertex(scores + at, 1) + vertex(scores + at, width) * I);
     for (int row = at - PEAK_RADIUS * width; row <= at + PEAK_RADIUS * width; row += width) {
         for (int i = MAX(row - PEAK_RADIUS, 0); i <= MIN(row + PEAK_RADIUS, dense->count - 1); i++)
             scores[i] = 0;
@@ -184,8 +191,9 @@ percept_status patches_match(percept_job *job, const patch_matcher *matcher, con
     dense_patches dense = {.kernels = matcher->kernels};
     float *best = job_alloc(job, matcher->count, sizeof *best);
     *matches = (match_list){job_alloc(job, matcher->count, sizeof(local_match)), 0};
-    TRY(best && matches->items ? gradient_field_create(job, matcher->kernels, keyframe, matcher->side, false, &dense.field)
-                               : job_failure(job));
+    TRY(best && matches->items
+            ? gradient_field_create(job, matcher->kernels, keyframe, matcher->side, false, &dense.field)
+            : job_failure(job));
     if (MIN(dense.field.width, dense.field.height) <= 2 * RADIUS)
         return PERCEPT_OK;
     TRY(prepare_dense(job, &dense));

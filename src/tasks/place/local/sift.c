@@ -57,8 +57,12 @@ static void refine_extremum(scale_space *space, int octave, int step, int u, int
         return;
     float across = (uv * dv - vv * du) / determinant, along = (uv * du - uu * dv) / determinant,
           between = (finer - coarser) / (2 * (finer - 2 * centre + coarser));
-    extremum found = {level, octave, (float)u + across, (float)v + along,
-                      SIFT_FIRST_SCALE * exp2f(((float)step + between) / STEPS), fabsf(centre)};
+    extremum found = {level,
+                      octave,
+                      (float)u + across,
+                      (float)v + along,
+                      SIFT_FIRST_SCALE * exp2f(((float)step + between) / STEPS),
+                      fabsf(centre)};
     keypoint point = as_keypoint(space, &found, 0);
     const feature_filter *filter = &space->request->filter;
     if (fabsf(across) < 1 && fabsf(along) < 1 && space->count < MAX_EXTREMA &&
@@ -81,7 +85,8 @@ static void find_extrema(scale_space *space, int octave, int step)
         if (v <= BORDER)
             continue;
         below += BORDER;
-        const float *around[] = {above - 1, above, above + 1, middle - 1, middle + 1, below - 1, below, below + 1, least};
+        const float *around[] = {above - 1, above, above + 1, middle - 1, middle + 1,
+                                 below - 1, below, below + 1, least};
         kernels->blend(around, NULL, COUNT_OF(around), excess, inner);
         kernels->binary(NN_SUBTRACT, middle, 1, excess, 1, excess, inner);
         for (int i = 0, count = kernels->find_above(excess, inner, 0, columns); i < count; i++)
@@ -103,7 +108,8 @@ static percept_status build_octave(percept_job *job, scale_space *space, int oct
     }
     float growth = sqrtf(exp2f(2.0F / STEPS) - 1);
     for (int i = 1; i < LEVELS; i++)
-        grey_blur(space->kernels, &levels[i - 1], growth * SIFT_FIRST_SCALE * exp2f((float)(i - 1) / STEPS), &levels[i]);
+        grey_blur(space->kernels, &levels[i - 1], growth * SIFT_FIRST_SCALE * exp2f((float)(i - 1) / STEPS),
+                  &levels[i]);
     return job_check(job);
 }
 
@@ -120,7 +126,8 @@ static void prioritise(scale_space *space)
     qsort(space->extrema, space->count, sizeof *space->extrema, higher_first);
     for (extremum *at = space->extrema; at < space->extrema + space->count; at++) {
         keypoint point = as_keypoint(space, at, 0);
-        at->priority /= (float)(3 + taken[at->octave > 0][(int)(point.v * BUCKET_ROWS)][(int)(point.u * BUCKET_COLUMNS)]++);
+        at->priority /=
+            (float)(3 + taken[at->octave > 0][(int)(point.v * BUCKET_ROWS)][(int)(point.u * BUCKET_COLUMNS)]++);
     }
     qsort(space->extrema, space->count, sizeof *space->extrema, higher_first);
 }
@@ -142,7 +149,8 @@ percept_status sift_extract(percept_job *job, const nn_kernels *kernels, const p
                             const sift_request *request, keypoint_set *found)
 {
     scale_space space = {kernels, request, .extrema = job_alloc(job, MAX_EXTREMA, sizeof(extremum))};
-    *found = (keypoint_set){job_alloc(job, request->count, sizeof(keypoint)), job_alloc(job, request->count, SIFT_BYTES), 0, extent_of(image->width, image->height)};
+    *found = (keypoint_set){job_alloc(job, request->count, sizeof(keypoint)),
+                            job_alloc(job, request->count, SIFT_BYTES), 0, extent_of(image->width, image->height)};
     if (!space.extrema || !found->points || !found->descriptors)
         return job_failure(job);
     grey_image grey;

@@ -7,8 +7,8 @@
 #include <string.h>
 
 enum { ANGLE_BINS = 36, ANGLE_SIDE = 11, CELLS = 4, CELL_SIDE = 4, SIDE = CELLS * CELL_SIDE, DIRECTIONS = 8 };
-static const float SAMPLE_STEP = 0.8F;  /* in scales */
-static const float SECOND_PEAK = 0.8F;  /* of the first, for a second orientation */
+static const float SAMPLE_STEP = 0.8F; /* in scales */
+static const float SECOND_PEAK = 0.8F; /* of the first, for a second orientation */
 static const float LEVELS_A_UNIT = 64; /* of a stored component; unit length makes their mean about 0.08 */
 
 static void sample_patch(const grey_image *level, float u, float v, float step, float angle, int side, float *patch)
@@ -66,7 +66,8 @@ int sift_orient(const grey_image *level, float u, float v, float scale, float an
         heights[1] = heights[0];
         angles[1] = angles[0];
         heights[rank] = bins[i];
-        angles[rank] = ((float)i + (before - after) / (2 * (before - 2 * bins[i] + after))) * 2 * (float)M_PI / ANGLE_BINS;
+        angles[rank] =
+            ((float)i + (before - after) / (2 * (before - 2 * bins[i] + after))) * 2 * (float)M_PI / ANGLE_BINS;
     }
     return heights[1] > SECOND_PEAK * heights[0] ? 2 : 1;
 }
@@ -125,7 +126,8 @@ void sift_mirror(const uint8_t descriptor[SIFT_BYTES], uint8_t mirrored[SIFT_BYT
     enum { ROW = CELLS * DIRECTIONS };
     memset(mirrored, 0, SIFT_BYTES);
     for (int i = 0; i < SIFT_DIMENSIONS; i++) {
-        int from = (CELLS - 1 - i / ROW) * ROW + i % ROW / DIRECTIONS * DIRECTIONS + (DIRECTIONS - i % DIRECTIONS) % DIRECTIONS;
+        int from = (CELLS - 1 - i / ROW) * ROW + i % ROW / DIRECTIONS * DIRECTIONS +
+                   (DIRECTIONS - i % DIRECTIONS) % DIRECTIONS;
         mirrored[i / 2] |= (uint8_t)((descriptor[from / 2] >> from % 2 * 4 & 15) << i % 2 * 4);
     }
 }
@@ -136,7 +138,7 @@ void sift_unpack(uint8_t (*descriptors)[SIFT_BYTES], int count, float (*rows)[SI
         int square = 1;
         /* Even components first: any order gives the same cosines, and this one vectorises. */
         for (int i = 0; i < SIFT_BYTES; i++) {
-            int16_t low = descriptors[k][i] & 15, high = (int16_t)(descriptors[k][i] >> 4);
+            int16_t low = (int16_t)(descriptors[k][i] & 15), high = (int16_t)(descriptors[k][i] >> 4);
             square += low * low + high * high;
             rows[k][i] = low;
             rows[k][SIFT_BYTES + i] = high;

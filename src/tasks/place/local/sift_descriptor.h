@@ -1,4 +1,5 @@
-/* A keypoint's orientation and descriptor. Positions and scales are in the pixels of a picture blurred to that scale. */
+/* A keypoint's orientation and descriptor. Positions and scales are in the pixels of a picture blurred to that scale.
+ */
 #ifndef TASKS_PLACE_LOCAL_SIFT_DESCRIPTOR_H
 #define TASKS_PLACE_LOCAL_SIFT_DESCRIPTOR_H
 
