@@ -70,7 +70,7 @@ const option_table geometry_table = {
     sizeof(geometry_options),
 };
 
-const option_table view_table = {
+const option_table map_view_table = {
     (const option_row[]){
         SENSOR_ROWS,
         {"pose_of", OPTION_CHOICE, GEOMETRY(frame),
@@ -107,7 +107,7 @@ static bool given(const request *req, const char *name)
 static const geometry_options *geometry_of(const request *req)
 {
     const geometry_options *options = request_options(req, &geometry_table);
-    return options ? options : request_options(req, &view_table);
+    return options ? options : request_options(req, &map_view_table);
 }
 
 static percept_status check_companions(request *req)
@@ -132,7 +132,7 @@ static percept_status check_companions(request *req)
                             needs[i][0], needs[i][1]);
     }
     /* A query of a map gets a pose from colour alone. */
-    if (given(req, "intrinsics") && !given(req, "depth") && !(request_options(req, &view_table) && req->route->task))
+    if (given(req, "intrinsics") && !given(req, "depth") && !(request_options(req, &map_view_table) && req->route->task))
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION,
                         "intrinsics: it has no effect without depth; give both or neither");
     if (given(req, "intrinsics") && given(req, "camera"))
@@ -181,7 +181,7 @@ static percept_status place_camera(request *req, const stored_camera *camera, pe
     percept_job *job = req->job;
     const geometry_options *options = geometry_of(req);
     const option_numbers *arm = &options->robot_pose;
-    bool is_view = request_options(req, &view_table);
+    bool is_view = request_options(req, &map_view_table);
     if (options->frame == FRAME_CAMERA)
         return arm->count ? JOB_FAIL(job, PERCEPT_BAD_OPTION, "robot_pose: it has no effect without %s",
                                      is_view ? "pose_of=base" : "frame=robot")

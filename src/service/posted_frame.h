@@ -29,7 +29,7 @@ typedef struct {
 extern const option_table geometry_table;
 
 /* For the routes of a map, in its place. Its `frame` is the option pose_of. */
-extern const option_table view_table;
+extern const option_table map_view_table;
 
 /* For the routes that can look in a part of the frame. It fills one option_numbers. */
 extern const option_table roi_table;
@@ -40,7 +40,7 @@ extern const option_table bin_table;
 /* Needs the first three tables. The frame belongs to the request's job. */
 percept_status posted_frame_read(request *req, percept_frame *frame);
 
-/* For routes that take images, with the picture table: check once, then read each. With the view table too, the last
+/* For routes that take images, with the picture table: check once, then read each. With the map view table too, the last
  * may have depth. */
 percept_status posted_images_check(request *req, int max_count);
 int posted_images_count(const request *req);

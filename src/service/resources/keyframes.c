@@ -242,7 +242,7 @@ static percept_status delete_keyframe(request *req)
 static const route routes[] = {
     {"POST", "/v1/maps/{map}/keyframes", "addKeyframe",
      "Remember a place. A retry with the same Idempotency-Key adds nothing.", TASK_QUEUE(place), prepare_insert,
-     .commit = commit_inserts, .options = {&insert_table, &view_table, &picture_table, &scheduling_table},
+     .commit = commit_inserts, .options = {&insert_table, &map_view_table, &picture_table, &scheduling_table},
      .files = (const input_row[]){{"image", .meaning = IMAGE_MEANING}, {"depth", .meaning = DEPTH_MEANING}, {0}},
      .reply_schema = "AddedKeyframe", .creates = true, .takes_idempotency_key = true},
     {"PATCH", "/v1/maps/{map}/keyframes", "correctKeyframes", "Change keyframes' poses, all in one transaction.",
