@@ -132,7 +132,8 @@ static percept_status check_companions(request *req)
                             needs[i][0], needs[i][1]);
     }
     /* A query of a map gets a pose from colour alone. */
-    if (given(req, "intrinsics") && !given(req, "depth") && !(request_options(req, &map_view_table) && req->route->task))
+    if (given(req, "intrinsics") && !given(req, "depth") &&
+        !(request_options(req, &map_view_table) && req->route->task))
         return JOB_FAIL(req->job, PERCEPT_BAD_OPTION,
                         "intrinsics: it has no effect without depth; give both or neither");
     if (given(req, "intrinsics") && given(req, "camera"))

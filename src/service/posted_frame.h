@@ -40,8 +40,8 @@ extern const option_table bin_table;
 /* Needs the first three tables. The frame belongs to the request's job. */
 percept_status posted_frame_read(request *req, percept_frame *frame);
 
-/* For routes that take images, with the picture table: check once, then read each. With the map view table too, the last
- * may have depth. */
+/* For routes that take images, with the picture table: check once, then read each. With the map view table too, the
+ * last may have depth. */
 percept_status posted_images_check(request *req, int max_count);
 int posted_images_count(const request *req);
 percept_status posted_image_read(request *req, int index, percept_frame *frame);

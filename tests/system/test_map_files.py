@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 import requests
 
-from daemon import Daemon, ok, refused, run_program, wait_until
-from stores import mounted, sql
+from daemon import ROOT, SAMPLES, Daemon, ok, refused, run_program, wait_until
+from stores import mounted, percept, sql
 from tiny_place import Map, place
 
 LONG = 1100  # keyframes: more than one segment of the index
@@ -225,3 +225,40 @@ def test_a_read_only_map_answers_queries(tmp_path, tiny_models, map_file, long_m
     with mounted(map_file, "-o", "bind,ro", map_file), Daemon(tmp_path, "--models", tiny_models) as daemon:
         assert answers(Map(daemon)) == long_map[1]
         refused(daemon.post_frame("/v1/maps/site/keyframes", image=place(1)), 409, "read-only")
+
+
+OLD_MAP = ROOT / "tests/stored/0.1.0/state/maps/site.db"
+
+
+@pytest.mark.parametrize("way", ["in place", "import", "backup", "read-only"])
+def test_a_map_of_the_first_release_opens_whole(tmp_path, pulled, way):
+    path, shelf = tmp_path / "state/maps/site.db", (SAMPLES / "shelf.jpg").read_bytes()
+    path.parent.mkdir(parents=True)
+    if way != "import":
+        shutil.copy(OLD_MAP, path)
+    if way == "backup":
+        shutil.copy(OLD_MAP.parents[1] / "state.db", tmp_path / "state")
+        percept("backup", tmp_path / "old.tar", "--state-dir", tmp_path / "state")
+        path.unlink()
+        percept("restore", tmp_path / "old.tar", "--state-dir", tmp_path / "state", "--replace")
+    with contextlib.ExitStack() as stack:
+        if way == "read-only":
+            sql(path, "PRAGMA journal_mode = DELETE")
+            stack.enter_context(mounted(path, "--bind", "-o", "ro", path))
+        daemon = stack.enter_context(Daemon(tmp_path))
+        if way == "import":
+            ok(daemon.put("/v1/maps/site/file", data=OLD_MAP.read_bytes()), 201)
+        site = Map(daemon)
+        answer = site.query(shelf, intrinsics="525,525,319.5,239.5")
+        assert (answer["match"]["id"], answer["match"]["has_depth"], answer["pose_reason"]) == (
+            "1024",
+            False,
+            "no_depth",
+        )
+        (tmp_path / "exported.db").write_bytes(site.export())
+    shutil.copy(OLD_MAP, tmp_path / "old.db")
+    assert sql(tmp_path / "exported.db", "PRAGMA user_version") == [(1 if way == "read-only" else 2,)]
+    for table in ("map", "keyframes", "appearances", "segments"):
+        assert sql(tmp_path / "exported.db", f"SELECT * FROM {table}") == sql(
+            tmp_path / "old.db", f"SELECT * FROM {table}"
+        )
