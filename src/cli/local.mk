@@ -5,5 +5,6 @@ include %D%/calibration/local.mk
 include %D%/commands/local.mk
 include %D%/datasets/local.mk
 include %D%/eval/local.mk
+include %D%/eval/place/local.mk
 include %D%/objects/local.mk
 include %D%/train/local.mk

@@ -1,6 +1,6 @@
 percept_SOURCES += \
 	%D%/affordance.c %D%/collision.c %D%/evaluator.c %D%/evaluator.h \
 	%D%/grasp.c %D%/instance_scores.c %D%/instance_scores.h %D%/instances.c %D%/instances.h \
-	%D%/label_tally.c %D%/label_tally.h %D%/place.c %D%/place_absent.c %D%/place_map.c %D%/place_map.h %D%/place_poses.c \
+	%D%/label_tally.c %D%/label_tally.h %D%/place.c \
 	%D%/place_scores.c %D%/place_scores.h %D%/plot.c %D%/plot.h %D%/pose.c %D%/pose_errors.c %D%/pose_errors.h \
 	%D%/pose_tally.c %D%/pose_tally.h %D%/segment.c %D%/tools.c %D%/weighted_f.c %D%/weighted_f.h

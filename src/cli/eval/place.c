@@ -1,7 +1,7 @@
 /* Maps one traverse of a route in memory, and queries it with others, as the daemon would with default options. */
 #include "cli/datasets/rooms.h"
 #include "cli/eval/evaluator.h"
-#include "cli/eval/place_map.h"
+#include "cli/eval/place/memory_map.h"
 #include "cli/eval/place_scores.h"
 
 #include <libgen.h>

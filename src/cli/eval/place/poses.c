@@ -1,6 +1,6 @@
 /* Maps RGB-D frames with true poses, and scores the poses that other frames get. */
 #include "cli/datasets/rooms.h"
-#include "cli/eval/place_map.h"
+#include "cli/eval/place/memory_map.h"
 #include "core/statistics.h"
 #include "geometry/cholesky.h"
 #include "geometry/rigid.h"

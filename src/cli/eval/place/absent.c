@@ -1,4 +1,4 @@
-#include "cli/eval/place_map.h"
+#include "cli/eval/place/memory_map.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* What the evaluations of places share: keyframes in memory, any of which can make up a map. */
-#ifndef CLI_EVAL_PLACE_MAP_H
-#define CLI_EVAL_PLACE_MAP_H
+#ifndef CLI_EVAL_PLACE_MEMORY_MAP_H
+#define CLI_EVAL_PLACE_MEMORY_MAP_H
 
 #include "cli/cli.h"
 
@@ -45,7 +45,7 @@ percept_status memory_map_add(percept_job *job, memory_map *map, const place_que
 percept_status memory_map_ask(percept_job *job, memory_map *map, const place_query *query,
                               percept_place_options options, percept_places *found);
 
-/* place_absent.c: queries whose place is not in the map, so that every match is suspect. Each of those is printed. */
+/* absent.c: queries whose place is not in the map, so that every match is suspect. Each of those is printed. */
 #define ABSENT_TRIALS(X)                                                                                               \
     X(ABSENT_WHILE_MAPPING, "while mapping, with exclude_recent")                                                      \
     X(ABSENT_LEFT_OUT, "the route without the true place")                                                             \
@@ -66,7 +66,7 @@ percept_status absent_ask(percept_job *job, memory_map *map, const place_query *
                           int64_t truth, absent_tally *tally);
 void absent_print(const absent_tally *tally);
 
-/* place_poses.c: for folders with true poses. */
+/* poses.c: for folders with true poses. */
 percept_status place_score_poses(const cli_call *call, const percept_place_model *model);
 
 #endif
