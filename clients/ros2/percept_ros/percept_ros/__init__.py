@@ -1,0 +1,1 @@
+"""A ROS 2 node that gives a camera's frames to perceptd."""
