@@ -48,6 +48,7 @@ include src/service/local.mk
 include src/server/local.mk
 include src/web/local.mk
 include src/cli/local.mk
+include clients/local.mk
 include docs/local.mk
 include etc/local.mk
 include man/local.mk

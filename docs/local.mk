@@ -55,7 +55,9 @@ nobase_dist_doc_DATA = \
 	docs/reference/picks.md \
 	docs/reference/places.md \
 	docs/reference/poses.md \
+	docs/reference/python.md \
 	docs/reference/reliability.md \
+	docs/reference/ros2.md \
 	docs/reference/saved-results.md \
 	docs/reference/segments.md \
 	docs/reference/settings.md \

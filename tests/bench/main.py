@@ -11,7 +11,19 @@ from pathlib import Path
 
 from daemon import BUILD
 
-PARTS = ["kernels", "networks", "tasks", "service", "growth", "clouds", "crf", "poses", "places", "teaching"]
+PARTS = [
+    "kernels",
+    "networks",
+    "tasks",
+    "service",
+    "growth",
+    "clouds",
+    "crf",
+    "poses",
+    "places",
+    "teaching",
+    "python_client",
+]
 
 
 def main():

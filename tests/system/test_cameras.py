@@ -3,18 +3,14 @@
 import contextlib
 import copy
 import json
-import os
 import sqlite3
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-import stand_ins
-from daemon import ROOT, Daemon, encoded, npy, ok, refused, run_program
+from daemon import Daemon, encoded, npy, ok, refused, run_program
 from percept_training.tabletop import Camera
 from scenes import assert_holds, bar, posted, rendered
 
@@ -179,13 +175,6 @@ def test_every_real_calibration_passes(server, real_data):
     assert len(cameras) > 15
     for width, height, *intrinsics in cameras:
         store(server, "real", {"width": width, "height": height, "intrinsics": intrinsics})
-
-
-def test_the_realsense_example_keeps_its_distortion(server):
-    command = [sys.executable, stand_ins.__file__, ROOT / "examples/realsense.py", server.url]
-    subprocess.run(command, check=True, env=os.environ | {"no_proxy": "*"}, timeout=120)
-    cameras = ok(server.get("/v1/cameras?after=realsense"))["cameras"]
-    assert cameras[0]["distortion"] == {"model": "plumb_bob", "coefficients": stand_ins.D455_LENS}
 
 
 def test_a_camera_supplies_the_scale_and_tells_a_bare_depth_body(server):

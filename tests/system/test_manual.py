@@ -16,9 +16,11 @@ import pytest
 
 import parts
 from daemon import BUILD, ROOT, SAMPLES, TOOLS, Daemon, encoded, ok, run_recipe
+from ros_messages import write_bag
 from test_calibration import CAMERA, as_quaternion, session
 from test_camera_files import ROS
 from test_cornell import ON_THE_BAR, write_frame
+from test_map_from_bag import drive
 from test_segment_training import write_labelme
 from tiny_place import place
 
@@ -103,12 +105,17 @@ def for_training_grasps(folder):
 
 
 def for_clients(folder):
+    write_script(
+        folder / "bin/pip", f'test "$1" = install -a -f "{ROOT}/${{2%%[*}}/pyproject.toml"'
+    )  # see test_python_install.py
+    write_script(folder / "bin/percept-map-from-bag", f'exec {sys.executable} -m percept.map_from_bag "$@"')
+    write_bag(folder / "my-drive.mcap", drive())
     subprocess.run(["make", "-s", "-C", BUILD, "install", f"DESTDIR={folder}"], check=True, capture_output=True)
     package = next(folder.rglob("percept.pc"))
     write_script(
         folder / "bin/pkg-config", f'exec {shutil.which("pkg-config")} --define-prefix "${{@:1:$#-1}}" {package}'
     )
-    return {"LD_LIBRARY_PATH": str(package.parents[1])}
+    return {"LD_LIBRARY_PATH": str(package.parents[1]), "PYTHONPATH": str(ROOT / "clients/python")}
 
 
 def for_collisions(folder):
@@ -215,8 +222,9 @@ def test_the_commands_of_a_page(page, tmp_path, request):
         run_page(page, tmp_path, daemon)
 
 
-def test_the_example_clients_give_the_daemons_answer(server, sample, tmp_path):
-    python, realsense, ros, c = run_page("guides/clients", tmp_path, server).splitlines()[:4]
+def test_the_example_clients_give_the_daemons_answer(server, sample, tmp_path, pulled):
+    python, realsense, ros, bag, c = run_page("guides/clients", tmp_path, server).splitlines()[:5]
+    assert bag.startswith("3 keyframes")
     expected = ok(server.grasps(**sample))["grasps"][0]
     assert str(expected["position"]) in python
     for line in (realsense.partition("[")[2], ros):
@@ -225,6 +233,14 @@ def test_the_example_clients_give_the_daemons_answer(server, sample, tmp_path):
         )
     centre = ok(server.grasps(image=sample["image"]))["grasps"][0]["pixel"]["center"]
     assert [float(number) for number in re.findall(r"[\d.]+", c)[:2]] == pytest.approx(centre, abs=0.06)
+
+
+@pytest.mark.parametrize("page", ["guides/clients", "reference/python"])
+def test_the_python_of_a_page(page, server, monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
+    exec(code.replace("http://localhost:8470", server.url), {})
+    assert capsys.readouterr().out.startswith("[")
 
 
 def test_the_library_exports_only_its_own_names():
