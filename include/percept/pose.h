@@ -11,11 +11,11 @@ extern "C" {
 #endif
 
 typedef enum {
-    PERCEPT_POSE_PAIRS, /* point pair features, then robust point-to-plane ICP */
+    PERCEPT_POSE_PAIRS, /* point pair features, then ICP on the surface and the contours */
     PERCEPT_POSE_PCA,   /* principal axes, then point-to-point ICP */
 } percept_pose_method;
 
-#define PERCEPT_POSE_DEFAULT_COUNT 5
+#define PERCEPT_POSE_DEFAULT_COUNT 50
 #define PERCEPT_POSE_MAX_COUNT 50
 
 /* A segmenter's class that shows where the object is. It is used when the frame has an image and no mask. */
@@ -23,13 +23,16 @@ typedef struct {
     const percept_segment_model *model; /* NULL: none */
     int label;
     bool may_miss; /* if the class's pixels hold no pose, the whole frame is searched */
+    /* A segmenter that finds instances of any kind, or NULL. It guides the search, with or without a mask or a class.
+     */
+    const percept_segment_model *instances;
 } percept_class_hint;
 
 typedef struct {
     percept_pose_method method;
     int count;                 /* the most instances to give */
     const percept_pose *prior; /* in the answer's frame, or NULL. With a count of 1, a match there spares the search. */
-    double min_score;          /* in place of the score that the search would require, unless 0 */
+    double min_score; /* the least score of an answer; 0: the object must be likely to be there, in some pose */
     percept_class_hint hint;
 } percept_pose_options;
 
@@ -51,15 +54,42 @@ typedef struct {
 typedef struct {
     percept_pose pose;      /* from the mesh's frame to the answer's */
     percept_pose in_camera; /* the same, to the camera's */
-    double score, rmse, visible;
+    double score;           /* the probability that the pose is right */
+    double rmse, visible;
+    double covered; /* the share of it that is under things within a diameter of it */
+    bool on_top;    /* next to none is */
+    bool ambiguous; /* the score is not high enough to act on alone */
     bool converged; /* ICP came to rest, and was not cut off; that alone says nothing of the match */
-    percept_scored_pose alternatives[PERCEPT_MAX_ALTERNATIVES]; /* any at all make the pose ambiguous */
+    percept_scored_pose alternatives[PERCEPT_MAX_ALTERNATIVES]; /* of an ambiguous pose */
     int alternative_count;
     percept_freedom weak[6]; /* in the answer's frame, like the next */
     int weak_count;
     percept_vector free_axes[3]; /* of declared symmetry, about which the turn is a convention */
     int free_axis_count;
 } percept_instance;
+
+/* What counts most against a pose. */
+#define PERCEPT_POSE_DOUBTS(X)                                                                                         \
+    X(PERCEPT_DOUBT_HIDDEN, "too_little_visible")                                                                      \
+    X(PERCEPT_DOUBT_FREE_SPACE, "free_space") /* the sensor saw through it */                                          \
+    X(PERCEPT_DOUBT_SURFACE, "surface_mismatch")                                                                       \
+    X(PERCEPT_DOUBT_SUPPORT, "inside_support")                                                                         \
+    X(PERCEPT_DOUBT_OUTLINE, "outline_mismatch")                                                                       \
+    X(PERCEPT_DOUBT_COLOUR, "colour_mismatch")                                                                         \
+    X(PERCEPT_DOUBT_ALTERNATIVES, "alternatives") /* the object is there, but no one pose reaches min_score */         \
+    X(PERCEPT_DOUBT_COLLISION, "collision")       /* it passes through a better one */                                 \
+    X(PERCEPT_DOUBT_NOT_MEANT, "not_the_target")
+
+#define PERCEPT_POSE_DOUBT_CONSTANT(constant, name) constant,
+typedef enum { PERCEPT_POSE_DOUBTS(PERCEPT_POSE_DOUBT_CONSTANT) } percept_pose_doubt;
+#undef PERCEPT_POSE_DOUBT_CONSTANT
+
+#define PERCEPT_MAX_REJECTED_POSES 5
+
+typedef struct {
+    percept_scored_pose candidate;
+    percept_pose_doubt reason;
+} percept_rejected_pose;
 
 #define PERCEPT_POSE_REASONS(X)                                                                                        \
     X(PERCEPT_POSE_FOUND, "found")                                                                                     \
@@ -75,11 +105,13 @@ typedef struct {
     percept_instance *instances; /* best first; they belong to the job */
     int count;                   /* 0 when the object is not there, which is no error */
     percept_pose_reason reason;
+    percept_rejected_pose rejected[PERCEPT_MAX_REJECTED_POSES]; /* the best of those that were, best first */
+    int rejected_count;
     bool tracked;   /* found from the prior, with no search */
     bool used_hint; /* they are from the pixels of the options' class */
 } percept_instances;
 
-/* The frame needs depth. With a mask, the object is looked for there; without, in all that stands on the table. */
+/* The frame needs depth. A mask says which object is meant, and may be loose or partial. An image adds evidence. */
 percept_status percept_find_poses(percept_job *job, const percept_object *object, const percept_frame *frame,
                                   const percept_pose_options *options, percept_instances *found);
 

@@ -58,3 +58,16 @@ percept_status frame_check_range(percept_job *job, const percept_frame *frame)
                     "ten times too large. If it is right, give a roi or mask around what is near",
                     limit);
 }
+
+percept_status mask_from_box(percept_job *job, int width, int height, percept_box box, percept_mask *mask)
+{
+    uint8_t *selected = job_zeroed(job, width, height);
+    if (!selected)
+        return job_failure(job);
+    for (int v = MAX(box.v, 0); v < MIN(box.v + box.height, height); v++) {
+        for (int u = MAX(box.u, 0); u < MIN(box.u + box.width, width); u++)
+            selected[(size_t)v * width + u] = 1;
+    }
+    *mask = (percept_mask){width, height, selected};
+    return PERCEPT_OK;
+}

@@ -1,7 +1,11 @@
 #include "service/target.h"
 
+#include "geometry/frame.h"
+
 #include <math.h>
 #include <percept/target.h>
+
+enum { POINT_SHARE = 160 }; /* a point reaches one part in this many of the frame's width */
 
 typedef struct {
     option_numbers box, point;
@@ -29,6 +33,14 @@ percept_status target_find_segmenter(request *req, const percept_segment_model *
     TRY(catalogue_find_able(req->catalogue, finds_instances, "tell objects apart", &entry, &req->job->error));
     *model = entry->model;
     return PERCEPT_OK;
+}
+
+const percept_segment_model *target_segmenter_if_any(const request *req)
+{
+    const catalogue_entry *entry;
+    percept_error ignored;
+    return catalogue_find_able(req->catalogue, finds_instances, "", &entry, &ignored) == PERCEPT_OK ? entry->model
+                                                                                                    : NULL;
 }
 
 static int nearest(double pixels)
@@ -61,4 +73,20 @@ percept_status target_apply(request *req, percept_frame *frame, bool *missed)
                                  &found));
     *missed = !found;
     return PERCEPT_OK;
+}
+
+percept_status target_take_as_given(request *req, percept_frame *frame, bool *missed)
+{
+    const target_options *asked = request_options(req, &target_table);
+    if (!asked || (!asked->box.count && !asked->point.count))
+        return PERCEPT_OK;
+    const double *box = asked->box.values, *point = asked->point.values;
+    int reach = MAX(frame->mask.width / POINT_SHARE, 2);
+    *missed = false;
+    return mask_from_box(
+        req->job, frame->mask.width, frame->mask.height,
+        asked->box.count
+            ? (percept_box){nearest(box[0]), nearest(box[1]), nearest(box[2]), nearest(box[3])}
+            : (percept_box){nearest(point[0]) - reach, nearest(point[1]) - reach, 2 * reach + 1, 2 * reach + 1},
+        &frame->mask);
 }

@@ -10,7 +10,7 @@ import pytest
 
 import bop_scores
 import parts
-from daemon import Daemon, run_program, run_recipe
+from daemon import ROOT, ok, run_program, run_recipe
 
 
 def evaluate(*arguments):
@@ -18,7 +18,7 @@ def evaluate(*arguments):
     assert result.returncode == 0, result.stderr
     return {
         label: float(figure)
-        for label, figure in re.findall(r"^ *([A-Za-z][^\d\n]*?) +([\d.]+) ", result.stdout, re.MULTILINE)
+        for label, figure in re.findall(r"^ *([A-Za-z][^\d\n]*?) +([\d.]+)[ %]", result.stdout, re.MULTILINE)
     }
 
 
@@ -37,9 +37,10 @@ def rendered(tmp_path_factory):
 
 def test_eval_agrees_with_the_api_and_writes_bops_file(server, rendered, tmp_path):
     figures = evaluate(rendered, "--masks", "--csv", tmp_path / "poses.csv")
-    counts = bop_scores.score(server, rendered, masks=True)
-    assert figures["right, alternatives included"] == counts["right"] == counts["instances"] >= 4
+    counts = bop_scores.score(server, rendered, hint="mask")
+    assert figures["right"] == counts["right"] == counts["instances"] >= 4
     assert figures["flagged ambiguous"] == counts["ambiguous"]
+    assert min(figures["VSD"], figures["MSSD"], figures["MSPD"]) > 85
     assert max(figures["shift, mm"], figures["turn, degrees"]) < 2.5
     truths = json.loads((rendered / "test/000001/scene_gt.json").read_text())
     rows = list(csv.DictReader((tmp_path / "poses.csv").open()))
@@ -54,7 +55,7 @@ def test_eval_agrees_with_the_api_and_writes_bops_file(server, rendered, tmp_pat
 def test_errors_are_measured_along_the_cameras_axes(rendered):
     scene = rendered / "moved/000001"
     scene.mkdir(parents=True)
-    for name in ("depth", "mask_visib", "scene_camera.json"):
+    for name in ("depth", "rgb", "mask_visib", "scene_camera.json"):
         (scene / name).symlink_to(rendered / "test/000001" / name)
     truths = json.loads((rendered / "test/000001/scene_gt.json").read_text())
     for item in (item for items in truths.values() for item in items):
@@ -62,17 +63,58 @@ def test_errors_are_measured_along_the_cameras_axes(rendered):
     (scene / "scene_gt.json").write_text(json.dumps(truths))
     figures = evaluate(rendered, "--split", "moved", "--masks")
     assert [figures[f"along {axis}"] for axis in "xyz"] == pytest.approx([0, 8, 0], abs=1.5)
+    # That is 0.047 of one diameter and 0.06 of the other, and 4 to 7 pixels: past the first threshold at most.
+    assert 85 <= figures["MSSD"] < 100
+    assert figures["VSD"] < figures["MSSD"]
 
 
 @pytest.mark.uninstrumented
-@pytest.mark.parametrize(("way", "instances", "least"), [("masks", 14, 13), ("scene", 14, 6), ("segmenter", 9, 7)])
-def test_the_real_frames(real_data, tmp_path, way, instances, least):
-    options = {"masks": {"masks": True}, "scene": {}, "segmenter": {"model": "lmo"}}[way]
+def test_rendered_totes(tmp_path):
+    run_recipe("pose.totes", tmp_path / "totes", "--frames", 2)
+    figures = evaluate(tmp_path / "totes", "--min-visible", 0.7)
+    shares = json.loads((tmp_path / "totes/test/000001/scene_gt_info.json").read_text())
+    assert [30 <= len(items) <= 40 for items in shares.values()] == [True, True, False]
+    assert figures["right"] >= 0.85 * sum(item["visib_fract"] >= 0.7 for items in shares.values() for item in items)
+    assert figures["wrong and not flagged"] == 0
+
+
+@pytest.mark.uninstrumented
+def test_the_verifiers_recipe(rendered, tmp_path):
+    assert run_program("percept", "eval", "pose", rendered, "--examples", tmp_path / "examples.tsv").returncode == 0
+    run_recipe("pose.train", tmp_path / "weights.h", tmp_path / "examples.tsv", "--steps", 20)
+    shipped = (ROOT / "src/tasks/pose/verifier_weights.h").read_text()
+    assert (tmp_path / "weights.h").read_text().count(",") == shipped.count(",")
+
+
+REAL = [("pose/lmo", "test_rgbd"), *((f"pose/{name}", "test") for name in ("ycbv", "tyol"))]
+REAL += [(f"pose-rgbd/{name}", "test") for name in ("ycbv", "icbin", "morobot")]
+
+
+@pytest.mark.uninstrumented
+@pytest.mark.parametrize(("hint", "min_visible", "share"), [(None, 0.3, 0.8), ("mask", 0.5, 0.92), ("box", 0.5, 0.88)])
+def test_the_real_frames(server, real_data, is_long, hint, min_visible, share):
+    if hint and not is_long:
+        pytest.skip("runs with --long")
     counts = Counter()
-    with Daemon(tmp_path) as daemon:
-        for name, split in [("lmo", "test_rgbd"), ("ycbv", "test"), ("tyol", "test")][: 1 if way == "segmenter" else 3]:
-            counts.update(bop_scores.score(daemon, real_data / "pose" / name, split, **options))
-    print(way, dict(counts))
-    assert (counts["instances"], counts["wrong_unflagged"]) == (instances, 0)
-    assert counts["right"] >= least
-    assert counts["ambiguous"] <= 5
+    for name, split in REAL:
+        counts.update(bop_scores.score(server, real_data / name, split, hint, min_visible))
+    print(hint, dict(counts))
+    assert counts["right"] >= share * counts["instances"] > 75
+    assert counts["wrong_unflagged"] <= 1
+    assert counts["ambiguous"] <= 0.15 * counts["poses"]
+
+
+@pytest.mark.uninstrumented
+def test_no_cup_is_found_among_the_juice_cartons(server, real_data):
+    dataset = real_data / "pose-rgbd/icbin"
+    bop_scores.store_objects(server, dataset)
+    for fields, image, _ in (frame for frame in bop_scores.frames(dataset, "test") if not frame[2]):
+        for more in ({}, {"image": image.read_bytes()}):
+            assert ok(server.post_frame("/v1/poses", object="obj_000001", **fields, **more))["poses"] == []
+
+
+@pytest.mark.uninstrumented
+def test_a_class_segmenter_points_to_the_real_objects(server, real_data):
+    counts = bop_scores.score(server, real_data / "pose/lmo", "test_rgbd", model="lmo")
+    assert (counts["instances"], counts["wrong_unflagged"]) == (9, 0)
+    assert counts["right"] >= 7

@@ -86,7 +86,8 @@ def test_several_instances(daemon, masked):
     assert [found["score"] for found in poses] == sorted((found["score"] for found in poses), reverse=True)
     assert len(poses) == 4
     assert len(ask(daemon, "bracket", depth, count=2)["poses"]) == 2
-    assert ask(daemon, "bracket", depth, min_score=0.999)["poses"] == []
+    strict = ask(daemon, "bracket", depth, min_score=1)
+    assert (strict["poses"], len(strict["rejected"]) >= 4) == ([], True)
     assert len(ask(daemon, "bracket", depth, roi="390,150,200,200")["poses"]) == 1
 
 
@@ -179,7 +180,7 @@ def test_one_flat_face_leaves_three_weak_directions(daemon):
     assert found["stopped"] in ("converged", "iteration_limit")
 
 
-def test_the_scores_follow_their_formulas(daemon):
+def test_visible_and_rmse_follow_their_formulas(daemon):
     whole = look(placed(BRACKET, TRUTH))[1] == 0
     screen = meshes.block([-0.3, -0.3, 0.4], [-0.008, 0.3, 0.41])
     depth, owner = look(placed(BRACKET, TRUTH), screen)
@@ -188,14 +189,13 @@ def test_the_scores_follow_their_formulas(daemon):
     (found,) = ask(daemon, "bracket", depth, owner == 0)["poses"]
     assert found["visible"] == pytest.approx(visible, abs=0.04)
     assert found["rmse"] < 0.0005
-    assert found["score"] == pytest.approx(1 / (1 + 0.2 * (1 / found["visible"] - 1)), abs=0.015)
+    assert found["on_top"], "what hides it from afar does not lie on it"
 
     # Half of the points 1 mm nearer, and half 1 mm farther, on a face that looks at the camera.
     depth, owner = look(placed(BOX, pose(shift=(0, 0, 0.6))), table=False)
     rough = depth + (depth > 0) * np.random.default_rng(0).choice([-0.001, 0.001], depth.shape)
     (found,) = ask(daemon, "box", rough, owner == 0)["poses"]
     assert found["rmse"] == pytest.approx(0.001, rel=0.06)
-    assert found["score"] == pytest.approx((1 - (1 / 5) ** 2) / (1 + 0.2 * (1 / found["visible"] - 1)), abs=0.015)
 
 
 def test_isolated_collinear_and_too_few_points(daemon):

@@ -19,10 +19,13 @@ def furniture(rng: Random, min_half_size: float) -> list[Array]:
 
 
 class View:
-    """`rotation` goes from the table's frame to that of the camera, which is at `eye`."""
+    """`rotation` goes from the table's frame to that of the camera, which is at `eye`. Its rays are a
+    Kinect's unless they are given."""
 
-    def __init__(self, solids: list[Array], rotation: Array, eye: Array, width: int, height: int) -> None:
-        self.rotation, self.rays = rotation, kinect.pixel_rays(width, height)
+    def __init__(
+        self, solids: list[Array], rotation: Array, eye: Array, width: int, height: int, rays: Array | None = None
+    ) -> None:
+        self.rotation, self.rays = rotation, kinect.pixel_rays(width, height) if rays is None else rays
         self.triangles = meshes.moved(np.concatenate(solids) - eye, rotation)
         self.caster = meshes.Caster(self.triangles)
         self.hits = self.caster.cast(0.0, self.rays)

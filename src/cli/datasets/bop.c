@@ -9,19 +9,24 @@
 #include <string.h>
 #include <unistd.h>
 
-static percept_status read_instance(const cJSON *json, bop_instance *instance, percept_error *error)
+static percept_status read_instance(const cJSON *json, const cJSON *information, bop_instance *instance,
+                                    percept_error *error)
 {
     double r[9], t[3];
     TRY(json_integer(json, "obj_id", 0, INT_MAX, &instance->object, error));
     TRY(json_numbers(json, "cam_R_m2c", 9, r, error));
     TRY(json_numbers(json, "cam_t_m2c", 3, t, error));
+    instance->visible = 1;
+    if (json_field(information, "visib_fract"))
+        TRY(json_number(information, "visib_fract", 0, 2, &instance->visible, error));
     instance->pose.position = vec3_scale((vec3){t[0], t[1], t[2]}, BOP_UNIT);
     instance->pose.orientation =
         quaternion_from_axes((vec3){r[0], r[3], r[6]}, (vec3){r[1], r[4], r[7]}, (vec3){r[2], r[5], r[8]});
     return PERCEPT_OK;
 }
 
-static percept_status read_frame(percept_job *job, const cJSON *truth, const cJSON *camera, bop_frame *frame)
+static percept_status read_frame(percept_job *job, const cJSON *truth, const cJSON *camera, const cJSON *information,
+                                 bop_frame *frame)
 {
     double k[9], scale = 1;
     if (!cJSON_IsArray(truth) || !camera)
@@ -34,13 +39,14 @@ static percept_status read_frame(percept_job *job, const cJSON *truth, const cJS
     frame->depth_scale = scale * BOP_UNIT;
     if (!(frame->instances = job_alloc(job, cJSON_GetArraySize(truth), sizeof *frame->instances)))
         return job_failure(job);
-    for (const cJSON *item = truth->child; item; item = item->next)
-        TRY(read_instance(item, &frame->instances[frame->instance_count++], &job->error));
+    for (const cJSON *item = truth->child; item; item = item->next, frame->instance_count++)
+        TRY(read_instance(item, cJSON_GetArrayItem(information, frame->instance_count),
+                          &frame->instances[frame->instance_count], &job->error));
     return PERCEPT_OK;
 }
 
 static percept_status add_frames(percept_job *job, const char *scene, const cJSON *truths, const cJSON *cameras,
-                                 bop_frame **frames, size_t *count)
+                                 const cJSON *information, bop_frame **frames, size_t *count)
 {
     bop_frame *all = job_alloc(job, *count + cJSON_GetArraySize(truths), sizeof *all);
     if (!all)
@@ -52,7 +58,8 @@ static percept_status add_frames(percept_job *job, const char *scene, const cJSO
     for (const cJSON *truth = truths->child; truth; truth = truth->next) {
         bop_frame *frame = &all[(*count)++];
         *frame = (bop_frame){scene, .scene_number = (int)strtol(basename(scene), NULL, 10)};
-        if (read_frame(job, truth, json_field(cameras, truth->string), frame) != PERCEPT_OK) {
+        if (read_frame(job, truth, json_field(cameras, truth->string), json_field(information, truth->string), frame) !=
+            PERCEPT_OK) {
             error_prefix(&job->error, "%s, frame %s", scene, truth->string);
             return job->error.status = PERCEPT_BAD_FILE;
         }
@@ -62,14 +69,18 @@ static percept_status add_frames(percept_job *job, const char *scene, const cJSO
 
 static percept_status read_scene(percept_job *job, const char *scene, bop_frame **frames, size_t *count)
 {
-    cJSON *truths = NULL, *cameras = NULL;
+    cJSON *truths = NULL, *cameras = NULL, *information = NULL;
+    const char *optional = cli_path(job, scene, "scene_gt_info.json");
     percept_status status = cli_read_json(job, cli_path(job, scene, "scene_gt.json"), &truths);
     if (status == PERCEPT_OK)
         status = cli_read_json(job, cli_path(job, scene, "scene_camera.json"), &cameras);
+    if (status == PERCEPT_OK && (!optional || access(optional, F_OK) == 0))
+        status = cli_read_json(job, optional, &information);
     if (status == PERCEPT_OK)
-        status = add_frames(job, scene, truths, cameras, frames, count);
+        status = add_frames(job, scene, truths, cameras, information, frames, count);
     cJSON_Delete(truths);
     cJSON_Delete(cameras);
+    cJSON_Delete(information);
     return status;
 }
 
@@ -103,4 +114,26 @@ const char *bop_picture_path(percept_job *job, const bop_frame *frame, const cha
 const char *bop_mask_path(percept_job *job, const bop_frame *frame, int instance)
 {
     return arena_printf(&job->arena, &job->error, "%s/mask_visib/%06d_%06d.png", frame->scene, frame->number, instance);
+}
+
+percept_status bop_mask_read(percept_job *job, const bop_frame *frame, int instance, percept_mask *mask)
+{
+    percept_file file;
+    TRY(cli_read_file(job, bop_mask_path(job, frame, instance), &file));
+    return percept_mask_decode(job, &file, mask);
+}
+
+percept_box bop_mask_box(const percept_mask *mask, int spare)
+{
+    int left = mask->width, top = mask->height, right = 0, bottom = 0;
+    for (int at = 0; at < mask->width * mask->height; at++) {
+        if (!mask->selected[at])
+            continue;
+        left = MIN(left, at % mask->width);
+        right = MAX(right, at % mask->width + 1);
+        top = MIN(top, at / mask->width);
+        bottom = at / mask->width + 1;
+    }
+    return right > 0 ? (percept_box){left - spare, top - spare, right - left + 2 * spare, bottom - top + 2 * spare}
+                     : (percept_box){0};
 }

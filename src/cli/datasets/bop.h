@@ -4,7 +4,7 @@
 
 #include "core/job.h"
 
-#include <percept/camera.h>
+#include <percept/frame.h>
 
 #define BOP_OBJECT_NAME "obj_%06d"
 #define BOP_UNIT 0.001 /* metres */
@@ -12,6 +12,7 @@
 typedef struct {
     int object;
     percept_pose pose; /* in the camera's frame, metres */
+    double visible;    /* the share of it; 1 with no scene_gt_info.json */
 } bop_instance;
 
 typedef struct {
@@ -29,5 +30,11 @@ percept_status bop_frames(percept_job *job, const char *folder, const char *spli
 /* These give NULL on failure. A picture may be a PNG, JPEG or TIFF; `part` is "rgb" or "depth". */
 const char *bop_picture_path(percept_job *job, const bop_frame *frame, const char *part);
 const char *bop_mask_path(percept_job *job, const bop_frame *frame, int instance);
+
+/* The pixels where an instance is visible. */
+percept_status bop_mask_read(percept_job *job, const bop_frame *frame, int instance, percept_mask *mask);
+
+/* The box round a mask, with this many pixels to spare. It may reach outside the picture. */
+percept_box bop_mask_box(const percept_mask *mask, int spare);
 
 #endif

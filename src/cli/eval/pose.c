@@ -1,10 +1,11 @@
 /* Scores the poses that the daemon would give with default options, on the frames of a BOP folder. */
 #include "cli/datasets/bop.h"
 #include "cli/eval/evaluator.h"
-#include "cli/eval/pose_errors.h"
+#include "cli/eval/pose_examples.h"
 #include "cli/eval/pose_tally.h"
 #include "core/file.h"
 #include "core/text.h"
+#include "geometry/frame.h"
 
 #include <percept/pose.h>
 #include <stdio.h>
@@ -13,9 +14,10 @@
 enum { MAX_OBJECTS = 256 };
 
 typedef struct {
-    const char *split, *meshes, *segmenter, *csv;
-    int method;
-    bool masks, absent, each;
+    const char *split, *meshes, *segmenter, *instances, *csv, *examples;
+    int method, loose;
+    double min_visible;
+    bool masks, boxes, colour, absent, each;
 } eval_options;
 
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
     int object_count;
     pose_tally tally;
     FILE *csv;
+    pose_examples examples;
 } evaluation;
 
 /* One frame's results, kept until its time is known, since BOP wants that on every row. */
@@ -59,27 +62,26 @@ static percept_status load_objects(evaluation *run, const bop_frame *frames, siz
 }
 
 /* One request: for one instance's mask or, if that is -1, for every instance of the object. */
-static percept_status ask(evaluation *run, frame_work *work, const scored_object *object, int instance, int present)
+static percept_status ask(evaluation *run, frame_work *work, const scored_object *object, int instance)
 {
     percept_job *job = work->job;
-    percept_file file;
-    const char *query = arena_printf(&job->arena, &job->error, "object=" BOP_OBJECT_NAME "&count=%d%s", object->number,
-                                     CLAMP(present, PERCEPT_POSE_DEFAULT_COUNT, PERCEPT_POSE_MAX_COUNT),
+    const char *query = arena_printf(&job->arena, &job->error, "object=" BOP_OBJECT_NAME "%s", object->number,
                                      run->eval->model ? "&model=" EVALUATED_MODEL : "");
+    percept_mask *mask = &work->frame.mask;
     percept_instances *found = &work->answers[work->answer_count].found;
     work->answers[work->answer_count++].object = object->number;
+    *mask = (percept_mask){0};
+    if (instance >= 0)
+        TRY(bop_mask_read(job, work->truth, instance, mask));
+    if (run->options->boxes && instance >= 0)
+        TRY(mask_from_box(job, mask->width, mask->height, bop_mask_box(mask, run->options->loose), mask));
     double began = monotonic_ms();
-    work->frame.mask = (percept_mask){0};
-    if (instance >= 0) {
-        TRY(cli_read_file(job, bop_mask_path(job, work->truth, instance), &file));
-        TRY(percept_mask_decode(job, &file, &work->frame.mask));
-    }
     run->eval->object = object->object;
     TRY(evaluator_ask(run->eval, &pose_task, job, &work->frame, query, found, sizeof *found));
     work->milliseconds += monotonic_ms() - began;
     run->tally.milliseconds += monotonic_ms() - began;
-    pose_tally_add(&run->tally, object, work->truth, instance, found, run->options->each);
-    return PERCEPT_OK;
+    pose_tally_add(&run->tally, object, work->truth, instance, found);
+    return pose_recall_add(job, &run->tally.recall, object, work->truth, instance, &work->frame, found);
 }
 
 static void write_rows(FILE *csv, const frame_work *work)
@@ -105,20 +107,36 @@ static percept_status score_frame(evaluation *run, percept_job *job, const bop_f
     percept_file file;
     TRY(work.answers ? cli_read_file(job, bop_picture_path(job, truth, "depth"), &file) : job_failure(job));
     TRY(percept_depth_decode(job, &file, truth->depth_scale, &work.frame.depth));
-    if (run->eval->model)
+    if (run->options->colour)
         TRY(cli_read_image(job, bop_picture_path(job, truth, "rgb"), &work.frame.image));
+    if (run->examples.file)
+        return pose_examples_add(job, &run->examples, truth, &work.frame);
+    bool is_masked = run->options->masks || run->options->boxes;
     for (const scored_object *object = run->objects; object < run->objects + run->object_count; object++) {
         int present = 0;
         for (int i = 0; i < truth->instance_count; i++) {
             present += truth->instances[i].object == object->number;
-            if (run->options->masks && truth->instances[i].object == object->number)
-                TRY(ask(run, &work, object, i, 1));
+            if (is_masked && truth->instances[i].object == object->number &&
+                truth->instances[i].visible >= run->options->min_visible)
+                TRY(ask(run, &work, object, i));
         }
-        if (present > 0 ? !run->options->masks : run->options->absent)
-            TRY(ask(run, &work, object, -1, present));
+        if (present > 0 ? !is_masked : run->options->absent)
+            TRY(ask(run, &work, object, -1));
     }
     if (run->csv)
         write_rows(run->csv, &work);
+    return PERCEPT_OK;
+}
+
+static percept_status begin_examples(evaluation *run)
+{
+    const model_catalogue *catalogue = run->eval->catalogue;
+    run->examples =
+        (pose_examples){fopen(run->options->examples, "we"), run->objects, run->object_count,
+                        .segmenter = catalogue->count > 0 ? catalogue->entries[catalogue->count - 1].model : NULL};
+    if (!run->examples.file)
+        return file_unwritable(run->options->examples, &run->call->job->error);
+    pose_examples_begin(&run->examples);
     return PERCEPT_OK;
 }
 
@@ -137,6 +155,8 @@ static percept_status score_frames(evaluation *run)
     if (run->options->csv &&
         (!(run->csv = fopen(run->options->csv, "we")) || fputs("scene_id,im_id,obj_id,score,R,t,time\n", run->csv) < 0))
         return file_unwritable(run->options->csv, &own->error);
+    if (run->options->examples)
+        TRY(begin_examples(run));
     for (size_t i = 0; i < count; i++) {
         percept_job *job;
         TRY(cli_begin_item(run->call, &job));
@@ -144,7 +164,8 @@ static percept_status score_frames(evaluation *run)
         if (!run->options->each)
             cli_progress("scoring", (double)i + 1, (double)count);
     }
-    pose_tally_print(&run->tally);
+    if (!run->examples.file)
+        pose_tally_print(&run->tally);
     return PERCEPT_OK;
 }
 
@@ -152,11 +173,16 @@ static percept_status score_model(evaluator *eval)
 {
     const cli_call *call = eval->call;
     evaluation run = {call, .options = call->options, .eval = eval};
-    if (run.options->masks && run.options->segmenter)
-        return JOB_FAIL(call->job, PERCEPT_BAD_OPTION, "give --masks or --segmenter, not both");
+    const eval_options *options = run.options;
+    run.tally = (pose_tally){options->min_visible, .prints_each = options->each};
+    if (options->masks + options->boxes + (options->segmenter != NULL) > 1)
+        return JOB_FAIL(call->job, PERCEPT_BAD_OPTION, "give at most one of --masks, --boxes and --segmenter");
+    TRY(evaluator_load(eval, &segment_task, options->instances));
     percept_status status = score_frames(&run);
     if (run.csv && fclose(run.csv) != 0 && status == PERCEPT_OK)
-        status = file_unwritable(run.options->csv, &call->job->error);
+        status = file_unwritable(options->csv, &call->job->error);
+    if (run.examples.file && fclose(run.examples.file) != 0 && status == PERCEPT_OK)
+        status = file_unwritable(options->examples, &call->job->error);
     for (int i = 0; i < run.object_count; i++)
         percept_object_destroy(run.objects[i].object);
     return status;
@@ -181,11 +207,20 @@ const cli_command eval_pose_command = {
          .form = "DIR", .max = 4000},
         {"masks", OPTION_SWITCH, AT(masks),
          .meaning = "Give each instance's true mask. Otherwise the frame is searched."},
+        {"boxes", OPTION_SWITCH, AT(boxes), .meaning = "Give each instance's box as its mask."},
+        {"loose", OPTION_INTEGER, AT(loose), "The pixels between an instance and its box.", "6", .max = 1000},
+        {"min-visible", OPTION_NUMBER, AT(min_visible), "Expect only the instances of which this share is visible.",
+         "0", .max = 1},
+        {"colour", OPTION_SWITCH, AT(colour), "Give the image as well as the depth.", .fallback = "true"},
+        {"instances", OPTION_TEXT, AT(instances), "The model that finds objects of any kind, or none.", "objects",
+         .form = "NAME|DIR", .max = 4000},
         {"segmenter", OPTION_TEXT, AT(segmenter), "Take masks from this model.", .form = "MODEL", .max = 4000},
         {"method", OPTION_CHOICE, AT(method), "pca is the published method.", "ppf",
          .choices = (const char *const[]){"ppf", "pca", NULL}},
         {"absent", OPTION_SWITCH, AT(absent), .meaning = "Also ask each frame for the objects that it does not list."},
         {"csv", OPTION_TEXT, AT(csv), "Write the poses as BOP's results file.", .form = "FILE", .max = 4000},
+        {"examples", OPTION_TEXT, AT(examples), "In place of scoring, write examples for percept-train-verifier.",
+         .form = "FILE", .max = 4000},
         {"each", OPTION_SWITCH, AT(each), .meaning = "Print a line for each instance."},
         {0},
     },

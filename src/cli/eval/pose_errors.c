@@ -59,6 +59,9 @@ pose_errors pose_errors_of(const scored_object *object, const percept_pose *foun
     const point_cloud *vertices = &object->vertices.cloud;
     pose_errors errors = {0};
     int count = MIN(vertices->count, MAX_SCORED_VERTICES);
+    vec3 centre = object->object->centre;
+    if (vec3_length(vec3_subtract(rigid_apply(&between, centre), centre)) > object->diameter)
+        return (pose_errors){INFINITY, .add_s = INFINITY};
     for (int i = 0, nearest = 0; i < count; i++) {
         vec3 vertex = vertices->surfels[(int64_t)i * vertices->count / count].point,
              moved = rigid_apply(&between, vertex);
@@ -70,7 +73,7 @@ pose_errors pose_errors_of(const scored_object *object, const percept_pose *foun
 
     ours.origin = rigid_apply(&ours, object->object->centre);
     real.origin = rigid_apply(&real, object->object->centre);
-    real = symmetries_nearest(object->object, &real, &ours);
+    real = symmetries_nearest(&object->object->symmetries, &real, &ours);
     back = rigid_inverse(&real);
     between = rigid_compose(&ours, &back);
     percept_quaternion q = rigid_to_pose(&between).orientation;

@@ -1,15 +1,26 @@
-/* The figures of `percept eval pose`. */
+/* The figures of `percept eval pose`. An alternative counts in none of them. */
 #ifndef CLI_EVAL_POSE_TALLY_H
 #define CLI_EVAL_POSE_TALLY_H
 
-#include "cli/datasets/bop.h"
-#include "cli/eval/pose_errors.h"
+#include "cli/eval/pose_recall.h"
+
+enum { SCORE_BANDS = 6 };
+
+/* The poses whose scores lie in one range. */
+typedef struct {
+    int count, right;
+    double scores;
+} score_band;
 
 typedef struct {
-    int requests, instances, first_right, right, ambiguous, unflagged_wrong;
+    double min_visible; /* of an instance that should be found */
+    bool prints_each;
+    int requests, instances, right, poses, ambiguous, unflagged_wrong;
     int absent_requests, absent_answered;
     double milliseconds;
-    pose_errors *errors; /* for each instance that is right, those of its right pose */
+    pose_recall recall;
+    score_band bands[SCORE_BANDS];
+    pose_errors *errors; /* for each instance that is right */
     double *scratch;
 } pose_tally;
 
@@ -17,7 +28,7 @@ percept_status pose_tally_start(percept_job *job, size_t instances, pose_tally *
 
 /* Matches an answer to one of the frame's instances or, if that is -1, to all of the object's. */
 void pose_tally_add(pose_tally *tally, const scored_object *object, const bop_frame *frame, int instance,
-                    const percept_instances *found, bool print_each);
+                    const percept_instances *found);
 
 void pose_tally_print(const pose_tally *tally);
 

@@ -12,10 +12,9 @@ vec3 sphere_direction(int index, int count)
     return (vec3){sqrt(1 - z * z) * cos(angle), sqrt(1 - z * z) * sin(angle), z};
 }
 
-/* Each view looks at the origin. */
-static rigid view_of(int index, double distance)
+rigid camera_looking_along(vec3 direction, double distance)
 {
-    rigid axes = rigid_along(sphere_direction(index, VIEWS), (vec3){0});
+    rigid axes = rigid_along(direction, (vec3){0});
     return (rigid){axes.y, axes.z, axes.x, vec3_scale(axes.x, -distance)};
 }
 
@@ -51,7 +50,7 @@ percept_status surface_sample(percept_job *job, const percept_mesh *mesh, double
     if (!buffer.inverse_depth || !buffer.triangle || !buffer.projected || !seen.surfels)
         return job_failure(job);
     for (int index = 0; index < VIEWS; index++) {
-        rigid camera = view_of(index, distance), pose = rigid_inverse(&camera);
+        rigid camera = camera_looking_along(sphere_direction(index, VIEWS), distance), pose = rigid_inverse(&camera);
         render_depth(mesh, &pose, &buffer);
         add_seen(mesh, &camera, &buffer, &seen);
         TRY(job_check(job));

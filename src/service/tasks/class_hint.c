@@ -1,10 +1,12 @@
-/* Which segmenter shows a stored object to the pose search. */
+/* Which segmenters show a stored object to the pose search. */
+#include "service/target.h"
 #include "service/tasks/shared.h"
 
 percept_status class_hint_choose(const task_call *call, const char *object, const char *named, percept_class_hint *hint,
                                  const char **model_name)
 {
     percept_job *job = call->job;
+    hint->instances = target_segmenter_if_any(call->req);
     if (call->frame.mask.selected || !call->frame.image.rgb)
         return named ? JOB_FAIL(job, PERCEPT_BAD_OPTION,
                                 "model: a segmenter has an effect only with an image and no mask")
@@ -20,7 +22,7 @@ percept_status class_hint_choose(const task_call *call, const char *object, cons
                                 "model: %s has no class \"%s\"; store the object under its class's name", named, object)
                      : PERCEPT_OK;
     /* A class of the default segmenter may share the object's name by chance, as BOP's all do. */
-    *hint = (percept_class_hint){entry->model, label, .may_miss = !named};
+    *hint = (percept_class_hint){entry->model, label, !named, hint->instances};
     *model_name = entry->name;
     return PERCEPT_OK;
 }

@@ -1,5 +1,6 @@
 #include "geometry/rigid.h"
 #include "service/controller_poses.h"
+#include "service/target.h"
 #include "service/tasks/shared.h"
 #include "tasks/pose/draw.h"
 
@@ -25,7 +26,8 @@ static const option_table pose_table = {
         {"count", OPTION_INTEGER, AT(count),
          "The most instances to give. Default: " AS_TEXT(PERCEPT_POSE_DEFAULT_COUNT) ", or 1 with a prior.", .min = 1,
          .max = PERCEPT_POSE_MAX_COUNT},
-        {"min_score", OPTION_NUMBER, AT(min_score), "In place of the score that the search would require.", .min = 0.3,
+        {"min_score", OPTION_NUMBER, AT(min_score),
+         "The least score of a pose. Default: the object must be likely to be there, in some pose.", .min = 0.01,
          .max = 1},
         {"method", OPTION_CHOICE, AT(method), "pca is the published method.", "ppf", .choices = method_names},
         {"prior", OPTION_NUMBERS, AT(prior), "Where the object was last, in the answer's frame.",
@@ -55,6 +57,7 @@ static percept_status run(task_call *call)
         options.prior = &prior;
     }
     TRY(request_borrow_object(call->req, asked->object));
+    TRY(target_take_as_given(call->req, &call->frame, &call->missed_target));
     TRY(class_hint_choose(call, asked->object, asked->common.model, &options.hint, &segmenter));
     TRY(percept_find_poses(call->job, call->req->object, &call->frame, &options, found));
     call->model_name = found->used_hint ? segmenter : method_names[asked->method];
@@ -78,7 +81,9 @@ static void add_instance(cJSON *list, const char *object, const percept_instance
     add_scored_pose(json, &instance->pose, instance->score);
     json_add_rounded(json, "rmse", instance->rmse, METRIC_DECIMALS);
     json_add_rounded(json, "visible", instance->visible, SCORE_DECIMALS);
-    cJSON_AddBoolToObject(json, "ambiguous", instance->alternative_count > 0);
+    json_add_rounded(json, "covered", instance->covered, SCORE_DECIMALS);
+    cJSON_AddBoolToObject(json, "on_top", instance->on_top);
+    cJSON_AddBoolToObject(json, "ambiguous", instance->ambiguous);
     cJSON *alternatives = cJSON_AddArrayToObject(json, "alternatives");
     for (int i = 0; i < instance->alternative_count; i++)
         add_scored_pose(json_add(alternatives, NULL, cJSON_CreateObject()), &instance->alternatives[i].pose,
@@ -106,10 +111,17 @@ static void to_json(const task_call *call, cJSON *json)
 {
 #define REASON_NAME(constant, name) name,
     static const char *const reasons[] = {PERCEPT_POSE_REASONS(REASON_NAME)};
+    static const char *const doubts[] = {PERCEPT_POSE_DOUBTS(REASON_NAME)};
     const pose_request *asked = call->options;
     const percept_instances *found = call->found;
     poses_add(json, asked->object, found);
     cJSON_AddStringToObject(json, "reason", reasons[found->reason]);
+    cJSON *rejected = cJSON_AddArrayToObject(json, "rejected");
+    for (const percept_rejected_pose *item = found->rejected; item < found->rejected + found->rejected_count; item++) {
+        cJSON *entry = json_add(rejected, NULL, cJSON_CreateObject());
+        add_scored_pose(entry, &item->candidate.pose, item->candidate.score);
+        cJSON_AddStringToObject(entry, "reason", doubts[item->reason]);
+    }
     cJSON_AddStringToObject(json, "method", method_names[asked->method]);
     cJSON_AddStringToObject(json, "source",
                             found->used_hint            ? "segmenter"
@@ -124,21 +136,21 @@ static percept_status draw(const task_call *call, overlay *drawing)
     return pose_draw(call->job, call->req->object, &call->frame, found, drawing);
 }
 
-const task_row pose_task = {
-    "pose",
-    "poses",
-    "findPoses",
-    "Find where a stored object lies in a depth frame.",
-    "PoseAnswer",
-    .inputs =
-        (const input_row[]){
-            {"depth", .meaning = DEPTH_MEANING},
-            {"image", .meaning = IMAGE_MEANING " For a segmenter, and for the overlay."},
-            {"mask", .meaning = "A picture of the frame's size. The object is looked for where it is not black."},
-            {0},
-        },
-    .options = {&pose_table, &geometry_table, &roi_table, &picture_table},
-    .found_size = sizeof(percept_instances),
-    .run = run,
-    .to_json = to_json,
-    .draw = draw};
+const task_row pose_task = {"pose",
+                            "poses",
+                            "findPoses",
+                            "Find where a stored object lies in a depth frame.",
+                            "PoseAnswer",
+                            .inputs =
+                                (const input_row[]){
+                                    {"depth", .meaning = DEPTH_MEANING},
+                                    {"image", .meaning = IMAGE_MEANING " Its edges and colours are evidence."},
+                                    {"mask", .meaning = "A picture of the frame's size. It is not black on the object "
+                                                        "that is meant, and may be loose or partial."},
+                                    {0},
+                                },
+                            .options = {&pose_table, &geometry_table, &roi_table, &picture_table, &bin_table},
+                            .found_size = sizeof(percept_instances),
+                            .run = run,
+                            .to_json = to_json,
+                            .draw = draw};

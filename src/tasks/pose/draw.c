@@ -66,8 +66,8 @@ percept_status pose_draw(percept_job *job, const percept_object *object, const p
     for (const percept_instance *instance = found->instances; instance < found->instances + found->count; instance++) {
         rigid pose = rigid_from_pose(&instance->in_camera);
         pose.origin = rigid_apply(&pose, object->centre);
-        TRY(add_outline(job, object, &frame->camera, &pose,
-                        instance->alternative_count ? AMBIGUOUS_COLOUR : SURE_COLOUR, &buffer, drawing));
+        TRY(add_outline(job, object, &frame->camera, &pose, instance->ambiguous ? AMBIGUOUS_COLOUR : SURE_COLOUR,
+                        &buffer, drawing));
         const vec3 axes[] = {pose.x, pose.y, pose.z};
         for (int axis = 0; axis < 3; axis++)
             add_line(drawing, &frame->camera, pose.origin, vec3_step(pose.origin, 0.4 * object->diameter, axes[axis]),

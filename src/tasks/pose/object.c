@@ -90,7 +90,7 @@ static percept_status keep_surfels(percept_job *job, const percept_mesh *mesh, p
     TRY(kd_tree_build(&object->arena, &coarse, &object->coarse, &job->error));
     object->principal = cloud_principal_axes(&fine, object->variances);
     TRY(kd_tree_sample(&object->arena, &object->fine, MAX_SPARSE, &object->sparse, &job->error));
-    return ppf_table_build(job, &fine, object->diameter, &object->arena, &object->ppf);
+    return ppf_table_sample(job, &fine, object->diameter, &object->arena, &object->ppf);
 }
 
 static percept_status find_symmetries(percept_job *job, const percept_mesh *welded, const percept_object *object,
@@ -104,6 +104,19 @@ static percept_status find_symmetries(percept_job *job, const percept_mesh *weld
     for (int i = 0; i < found->continuous_count; i++)
         found->continuous[i].through = vec3_step(found->continuous[i].through, 1, object->centre);
     return PERCEPT_OK;
+}
+
+static percept_status keep_templates(percept_job *job, percept_object *object)
+{
+    object->face_normals = arena_alloc(&object->arena, object->shape.triangle_count + 1, sizeof(vec3), &job->error);
+    object->templates = arena_zeroed(&object->arena, 1, sizeof *object->templates, &job->error);
+    if (!object->face_normals || !object->templates)
+        return job_failure(job);
+    for (uint32_t i = 0; i < object->shape.triangle_count; i++) {
+        vec3 normal = mesh_normal(&object->shape, i);
+        object->face_normals[i] = vec3_scale(normal, 1 / MAX(vec3_length(normal), 1e-30));
+    }
+    return templates_build(job, object, object->templates);
 }
 
 typedef enum { NEW_OBJECT, STORED_OBJECT } object_origin;
@@ -121,15 +134,21 @@ static percept_status prepare(percept_job *job, const percept_mesh *mesh, double
     if (origin == NEW_OBJECT)
         TRY(mesh_check_unit(job, object->diameter, unit));
     TRY(keep_surfels(job, &centred, object));
-    object->is_self_similar = shape_is_self_similar(object);
+    if (centred.colours)
+        TRY(object_keep_colours(job, &centred, object));
     TRY(mesh_weld(job, &centred, WELD_GAP * object->diameter, &welded));
     job_release(job, centred.vertices);
     TRY(mesh_simplify(job, &welded, SHAPE_TRIANGLES, MAX_SHAPE_ERROR * object->diameter, &object->arena,
                       &object->shape));
-    if (!symmetries)
-        TRY(find_symmetries(job, &welded, object, &found));
+    TRY(find_symmetries(job, &welded, object, &found));
     mesh_release(job, &welded);
     TRY(error_within("symmetries", symmetries_adopt(job, symmetries ? symmetries : &found, object), &job->error));
+    symmetry_group_set(&found, object->centre, &object->shape_symmetries);
+    object->ppf.references =
+        symmetries_sort_surfels(&object->shape_symmetries, &object->ppf.cloud, 0.6 * object->ppf.spacing);
+    TRY(ppf_table_fill(job, &object->arena, &object->ppf));
+    TRY(object_find_near_symmetries(job, object));
+    TRY(keep_templates(job, object));
     return job_end_stage(job, "object");
 }
 

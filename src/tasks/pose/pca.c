@@ -2,16 +2,15 @@
  * point-to-point ICP until it converges. Axes have no sign, so all four proper rotations are tried. */
 #include "tasks/pose/search.h"
 
-#include "core/job.h"
-
-#include <stdlib.h>
+#include "geometry/icp.h"
+#include "tasks/pose/sampling.h"
 
 enum { MAX_POINTS = 1000, MAX_ITERATIONS = 60, MIN_POINTS = 30, MAX_CLUSTERS = 40 };
 
-static void align_cluster(pose_search *search, const point_cloud *whole)
+static void align_cluster(pose_search *search, const point_cloud *whole, surfel *room)
 {
     const percept_object *object = search->object;
-    point_cloud points = {search->workspaces->nearby, MIN(whole->count, MAX_POINTS)};
+    point_cloud points = {room, MIN(whole->count, MAX_POINTS)};
     for (int i = 0; i < points.count; i++)
         points.surfels[i] = whole->surfels[(int64_t)i * whole->count / points.count];
     double variances[3];
@@ -26,14 +25,10 @@ static void align_cluster(pose_search *search, const point_cloud *whole)
         pose_hypothesis *hypothesis = search_add(search, &start);
         if (!hypothesis)
             return;
-        hypothesis->is_refined = true;
-        hypothesis->is_discarded = !icp_align(&object->fine, &points, &settings, &hypothesis->pose, &hypothesis->icp);
-        /* The pose stays as it is; this only computes its Hessian. */
-        pose_hypothesis copy = *hypothesis;
-        if (hypothesis_fine_icp(search->workspaces, &copy)) {
-            hypothesis->icp.hessian = copy.icp.hessian;
-            hypothesis->icp.pivot = copy.icp.pivot;
-        }
+        icp_result result;
+        if (!icp_align(&object->fine, &points, &settings, &hypothesis->pose, &result))
+            continue;
+        hypothesis->converged = result.converged;
         hypothesis_verify(search->workspaces, hypothesis);
     }
 }
@@ -56,13 +51,31 @@ static void label_components(const key_table *voxels, uint32_t *cluster, uint32_
     }
 }
 
-percept_status search_principal_axes(pose_search *search)
+/* The surface of the candidates, or of those in the mask. */
+static percept_status sample_cloud(pose_search *search, point_cloud *cloud)
+{
+    const search_frame *frame = &search->frame;
+    scene_samples samples;
+    TRY(search_frame_sample(search->job, frame, PCA_SPACING * frame->diameter, &samples));
+    if (!(cloud->surfels = job_alloc(search->job, samples.count + 1, sizeof(surfel))))
+        return job_failure(search->job);
+    for (const scene_surfel *item = samples.surfels; item < samples.surfels + samples.count; item++) {
+        if (!item->is_contour && (!frame->masked || (frame->flags[item->pixel] & PIXEL_IN_MASK)))
+            cloud->surfels[cloud->count++] = item->surfel;
+    }
+    return job_end_stage(search->job, "points");
+}
+
+percept_status search_principal_axes(pose_search *search, int *surfels)
 {
     percept_job *job = search->job;
-    const point_cloud *cloud = &search->cloud;
+    point_cloud sampled = {0}, *cloud = &sampled;
+    TRY(sample_cloud(search, cloud));
+    if ((*surfels = cloud->count) < MIN_POINTS)
+        return PERCEPT_OK;
     size_t room = (size_t)cloud->count + 1;
     uint32_t *owner = job_zeroed(job, 4 * room, sizeof *owner), *cluster = owner + room, *sizes = cluster + room;
-    point_cloud piece = {job_alloc(job, cloud->count, sizeof(surfel)), 0};
+    point_cloud piece = {job_alloc(job, cloud->count + MAX_POINTS, sizeof(surfel)), 0};
     key_table voxels = {&job->arena, .error = &job->error};
     TRY(owner && piece.surfels ? key_table_reserve(&voxels, room) : job_failure(job));
     double per_metre = 1 / (CLUSTER_GAP * search->object->diameter);
@@ -73,7 +86,7 @@ percept_status search_principal_axes(pose_search *search)
         sizes[owner[i] = cluster[owner[i]]]++;
     /* A mask may be one object that occlusion cuts into pieces. */
     if (search->frame.masked)
-        align_cluster(search, cloud);
+        align_cluster(search, cloud, piece.surfels + cloud->count);
     for (int round = 0; round < MAX_CLUSTERS; round++) {
         uint32_t largest = 0;
         for (uint32_t number = 1; number <= voxels.count; number++)
@@ -85,8 +98,8 @@ percept_status search_principal_axes(pose_search *search)
             if (owner[i] == largest)
                 piece.surfels[piece.count++] = cloud->surfels[i];
         }
-        align_cluster(search, &piece);
+        align_cluster(search, &piece, piece.surfels + cloud->count);
         TRY(job_check(job));
     }
-    return PERCEPT_OK;
+    return job_end_stage(job, "fit");
 }

@@ -6,26 +6,48 @@
 #define TASKS_POSE_PPF_H
 
 #include "geometry/cloud.h"
+#include "tasks/pose/tuning.h"
+
+enum { PPF_FEATURES = DISTANCE_BINS * ANGLE_BINS * ANGLE_BINS * ANGLE_BINS, PPF_COSINE_STEPS = 256 };
+enum {
+    ALPHA_BINS = 32,
+    PPF_MAX_SURFELS = 1500
+}; /* a bit for each bin fits 32 bits, and an accumulator index fits 16 */
 
 typedef struct {
     point_cloud cloud;
+    int references; /* the first of its surfels; a symmetry takes each of the others to one of these */
     double spacing, diameter;
+    uint8_t angle_bins[PPF_COSINE_STEPS + 1];
     uint32_t *starts;  /* of each feature's entries */
     uint16_t *entries; /* a model point and its alpha, as an index into the accumulator */
 } ppf_table;
 
-/* The table's memory is the arena's. */
-percept_status ppf_table_build(percept_job *job, const point_cloud *surface, double diameter, memory_arena *arena,
-                               ppf_table *table);
+/* Samples the surface, with every surfel a reference point. The table's memory is the arena's. */
+percept_status ppf_table_sample(percept_job *job, const point_cloud *surface, double diameter, memory_arena *arena,
+                                ppf_table *table);
+percept_status ppf_table_fill(percept_job *job, memory_arena *arena, ppf_table *table);
+
+/* The votes of one reference point. It starts zeroed. */
+typedef struct {
+    rigid frame; /* at the reference point, with x along its normal */
+    uint16_t votes[PPF_MAX_SURFELS * ALPHA_BINS];
+    /* A feature votes once for each alpha. Its bits are stale unless their turn is the accumulator's. */
+    struct {
+        uint32_t alphas, turn;
+    } seen[PPF_FEATURES];
+    uint32_t turn;
+} ppf_accumulator;
 
 typedef struct {
     rigid pose;
-    vec3 reference_point; /* the measured point whose accumulator had this peak */
-    double score;
+    int votes;
 } vote_peak;
 
-/* Hough voting: gives the highest peaks for each of up to `max_references` measured surfels, scored by their votes. */
-percept_status ppf_vote(percept_job *job, const ppf_table *table, const point_cloud *measured, int max_references,
-                        vote_peak **peaks, int *count);
+void ppf_begin(const ppf_table *table, const surfel *reference, ppf_accumulator *accumulator);
+void ppf_cast_votes(const ppf_table *table, const surfel *const *partners, int count, ppf_accumulator *accumulator);
+
+/* The highest so far, each for another model point. It leaves alone those that it has no votes for. */
+void ppf_find_peaks(const ppf_table *table, const ppf_accumulator *accumulator, vote_peak peaks[PEAKS_PER_VOTE]);
 
 #endif

@@ -3,46 +3,65 @@
 #define TASKS_POSE_SEARCH_H
 
 #include "tasks/pose/hypothesis.h"
+#include "tasks/pose/voting.h"
 
-enum { MAX_WORKSPACES = 16, MAX_HYPOTHESES = 4096 };
+enum { MAX_WORKSPACES = 16, MAX_RIVALS = 24, MAX_HYPOTHESES = MAX_PROPOSALS + 2048 };
 
 typedef struct {
     percept_job *job;
     const percept_object *object;
-    double min_score; /* or 0 */
     search_frame frame;
-    point_cloud cloud;
     pose_workspace workspaces[MAX_WORKSPACES];
     int workspace_count;
     pose_hypothesis *hypotheses;
     int hypothesis_count;
 } pose_search;
 
-/* The best hypothesis for one instance, and the alternatives that explain its pixels about as well, best first. */
+/* The distinct hypotheses that explain one part of the frame, best first. At most one is right, so each one's share of
+ * their odds, beside the odds of 1 that none is, gives its probability. */
 typedef struct {
-    pose_hypothesis best;
-    pose_hypothesis alternatives[PERCEPT_MAX_ALTERNATIVES];
-    int alternative_count;
+    pose_hypothesis rivals[MAX_RIVALS];
+    double probabilities[MAX_RIVALS], presence; /* the second is their sum */
+    int count;
 } pose_detection;
 
-/* selection.c. NULL when the search has no room for another. */
+/* batch.c. NULL when the search has no room for another. */
 pose_hypothesis *search_add(pose_search *search, const rigid *pose);
 
-/* Runs coarse ICP on the hypotheses from `first` on, drops those that fail or converge on another, and verifies the
- * rest. */
+/* Runs coarse ICP on the hypotheses from `first` on, scores them, and discards those that fail. */
 void search_coarse_icp(pose_search *search, int first);
 
-/* Refines the best hypothesis that is left, looks for its alternatives, and discards all that overlap it. False if none
- * scores enough to try. Without `may_improve`, the best stays the best whatever is found. */
-bool search_next_detection(pose_search *search, bool may_improve, pose_detection *detection);
+/* Runs fine ICP on these, turns each to match its print if `group` is not NULL, and verifies them. */
+void search_fine_icp(pose_search *search, pose_hypothesis **chosen, int count, const symmetry_group *group);
 
-/* Of a detection's poses, puts first the one nearest the prior. */
-void detection_prefer_prior(const pose_search *search, const rigid *prior, pose_detection *detection);
+/* proposals.c. Replaces the hypotheses with those that the candidate pixels vote for, of which the best are verified.
+ * Gives the number of surfels that there were. */
+percept_status search_propose(pose_search *search, search_round round, int *surfels);
 
-/* `located` means that a mask or a prior says the object is there, so that less evidence is enough. */
-bool detection_is_acceptable(const pose_search *search, const pose_detection *detection, bool located);
+/* pca.c. The same by the principal-axes method. */
+percept_status search_principal_axes(pose_search *search, int *surfels);
 
-/* pca.c. Adds the hypotheses of the principal-axes method, refined and verified. */
-percept_status search_principal_axes(pose_search *search);
+/* selection.c. Takes the best hypothesis that is left, with its rivals. False if none scores enough to try. Without
+ * `seeks_rivals`, no new ones are made. */
+bool search_next_detection(pose_search *search, bool seeks_rivals, pose_detection *detection);
+
+/* The probability that a rival is right, or that one which hardly differs from it is. */
+double detection_score(const pose_search *search, const pose_detection *detection, int rival);
+
+/* Whether it lies in the roi, and where the mask points. */
+bool hypothesis_may_be_meant(const pose_search *search, const pose_hypothesis *hypothesis);
+
+/* Whether the first passes through the second. */
+bool poses_interpenetrate(const pose_search *search, const rigid *one, const rigid *other);
+
+/* pose.c. percept_find_poses, which shows an observer each detection before it is accepted or rejected. */
+typedef struct {
+    void (*see)(void *context, const pose_search *search, const pose_detection *detection);
+    void *context;
+} pose_observer;
+
+percept_status poses_find_observed(percept_job *job, const percept_object *object, const percept_frame *frame,
+                                   const percept_pose_options *options, const pose_observer *observer,
+                                   percept_instances *found);
 
 #endif

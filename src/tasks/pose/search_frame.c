@@ -1,22 +1,16 @@
 #include "tasks/pose/search_frame.h"
 
 #include "core/statistics.h"
+#include "scene/container.h"
 #include "scene/support.h"
 
 #include <limits.h>
 #include <string.h>
 
-enum { MIN_CANDIDATES = 30, RANGE_SAMPLES = 400 };
-static const double OBJECT_PIXELS = 240; /* across, beyond which more pixels only cost time */
-static const double MIN_SIDE = 320;      /* of a reduced frame, in case the object is much farther than the rest */
-static const double MIN_PLANE_EXTENT = 1.15, MIN_PLANE_AREA = 0.3; /* diameters, and their squares */
-static const double MIN_PLANE_BAND = 0.01;                         /* diameters */
-static const double MAX_CLEARANCE_SHARE = 0.25;                    /* of the masked points' mean height */
-static const double MAX_MASK_ON_SUPPORT = 0.4;
-static const double MIN_CLEARANCE = 0.002; /* metres above a table */
+enum { MIN_MEASURED = 12, RANGE_SAMPLES = 400 };
 
 /* The box of the wanted pixels, and their median z; 0 if they are too few. */
-static double measure_candidates(const percept_frame *input, const depth_view *view, percept_box *box)
+static double measure_wanted(const percept_frame *input, const depth_view *view, percept_box *box)
 {
     percept_box area = frame_region(input);
     int low[] = {INT_MAX, INT_MAX}, high[] = {0, 0}, kept = 0;
@@ -39,149 +33,158 @@ static double measure_candidates(const percept_frame *input, const depth_view *v
                 depths[kept] = depths[2 * kept];
         }
     }
-    if (count < MIN_CANDIDATES)
+    if (count < MIN_MEASURED)
         return 0;
     *box = (percept_box){low[0], low[1], high[0] - low[0] + 1, high[1] - low[1] + 1};
     return median(depths, kept);
 }
 
-static void assign_roles(const percept_frame *input, search_frame *frame)
+static int choose_step(const percept_frame *input, double across)
+{
+    double longer = MAX(input->depth.width, input->depth.height);
+    double for_area = ceil(sqrt((double)input->depth.width * input->depth.height / MAX_SEARCH_PIXELS));
+    double step = MAX(across / OBJECT_PIXELS + 0.3, MIN(for_area, across / MIN_OBJECT_PIXELS));
+    return (int)MAX(MIN(step, input->mask.selected ? longer : longer / MIN_SEARCH_SIDE), 1);
+}
+
+static void flag_pixels(const percept_frame *input, const container *bin, search_frame *frame)
 {
     percept_box roi = input->roi;
     for (size_t at = 0; at < (size_t)frame->view.width * frame->view.height; at++) {
         uint32_t source = frame->sources[at], width = input->depth.width;
         bool in_roi = roi.width == 0 ||
                       (source % width - roi.u < (uint32_t)roi.width && source / width - roi.v < (uint32_t)roi.height);
-        frame->roles[at] = frame->view.z[at] > 0 && in_roi && (!frame->masked || input->mask.selected[source])
-                               ? ROLE_CANDIDATE
-                               : ROLE_OTHER;
+        in_roi = in_roi && (!bin || container_shows_inside(bin, &frame->scene->view, (int)(source % width),
+                                                           (int)(source / width)));
+        frame->flags[at] = in_roi ? PIXEL_IN_REGION | (frame->view.z[at] > 0 ? PIXEL_CANDIDATE : 0) |
+                                        (frame->masked && input->mask.selected[source] ? PIXEL_IN_MASK : 0)
+                                  : 0;
     }
 }
 
-static bool is_on_or_under(const plane *table, double clearance, vec3 point)
-{
-    return height_above(table, point) <= clearance;
-}
-
-/* A plane is no table if it is the masked thing itself, or small enough to be a face of the object. */
-static bool is_table(const search_frame *frame, const plane *table, double clearance, double diameter)
-{
-    const percept_box *box = &frame->candidates;
-    double count = 0, low = 0, extent = 0;
-    vec3 first = {0};
-    for (int v = box->v; v < box->v + box->height; v += 2) {
-        for (int u = box->u; u < box->u + box->width; u += 2) {
-            if (frame->roles[(size_t)v * frame->view.width + u] != ROLE_CANDIDATE)
-                continue;
-            vec3 point = view_point(&frame->view, u, v);
-            count++;
-            if (!is_on_or_under(table, clearance, point))
-                continue;
-            first = low++ == 0 ? point : first;
-            extent = MAX(extent, vec3_length(vec3_subtract(point, first)));
-        }
-    }
-    return frame->masked ? low < MAX_MASK_ON_SUPPORT * count : extent > 1.1 * diameter;
-}
-
-/* All that could lie on the table goes, but a mask vouches for a thin part that hardly rises above the noise. */
-static double masked_clearance(const search_frame *frame, const plane *table)
-{
-    const percept_box *box = &frame->candidates;
-    double count = 0, heights = 0;
-    for (int v = box->v; v < box->v + box->height; v += 2) {
-        for (int u = box->u; u < box->u + box->width; u += 2) {
-            if (frame->roles[(size_t)v * frame->view.width + u] == ROLE_CANDIDATE) {
-                heights += height_above(table, view_point(&frame->view, u, v));
-                count++;
-            }
-        }
-    }
-    return MIN(plane_tolerance(&frame->scene->noise, frame->range), MAX_CLEARANCE_SHARE * heights / MAX(count, 1));
-}
-
-/* Removes the candidates on the main table and under it. */
-static void remove_table(const percept_frame *input, percept_box wanted, double diameter, search_frame *frame)
-{
-    int margin = frame->masked ? MAX(wanted.width, wanted.height) : 0;
-    percept_box around = {wanted.u - margin, wanted.v - margin, wanted.width + 2 * margin, wanted.height + 2 * margin};
-    support_plane support =
-        frame->masked || input->roi.width > 0 ? support_within(frame->scene, around) : frame->scene->support;
-    double clearance =
-        MAX(frame->masked ? masked_clearance(frame, &support.plane) : 3 * support_noise(&support), MIN_CLEARANCE);
-    const plane *table = &support.plane;
-    if (support.kind != SUPPORT_SEEN || !is_table(frame, table, clearance, diameter))
-        return;
-    frame->planes[1] = *table;
-    frame->has_table = true;
-    frame->plane_count = 1;
-    const percept_box *box = &frame->candidates;
-    for (int v = box->v; v < box->v + box->height; v++) {
-        for (int u = box->u; u < box->u + box->width; u++) {
-            size_t at = (size_t)v * frame->view.width + u;
-            if (frame->view.z[at] > 0 && is_on_or_under(table, clearance, view_point(&frame->view, u, v))) {
-                frame->roles[at] = ROLE_OTHER;
-                frame->plane_of[at] = 1;
-            }
-        }
-    }
-}
-
-static percept_box candidates_box(const search_frame *frame)
+static percept_box flagged_box(const search_frame *frame, uint8_t flag, int *area)
 {
     int low[] = {frame->view.width, frame->view.height}, high[] = {0, 0};
-    for (int v = 0; v < frame->view.height; v++) {
-        const uint8_t *row = frame->roles + (size_t)v * frame->view.width;
-        const uint8_t *first = memchr(row, ROLE_CANDIDATE, frame->view.width),
-                      *last = memrchr(row, ROLE_CANDIDATE, frame->view.width);
-        if (!first || !last)
-            continue;
-        low[0] = MIN(low[0], (int)(first - row));
-        low[1] = MIN(low[1], v);
-        high[0] = MAX(high[0], (int)(last - row) + 1);
-        high[1] = v + 1;
+    *area = 0;
+    for (int v = 0, at = 0; v < frame->view.height; v++) {
+        for (int u = 0; u < frame->view.width; u++, at++) {
+            if (!(frame->flags[at] & flag))
+                continue;
+            ++*area;
+            low[0] = MIN(low[0], u);
+            low[1] = MIN(low[1], v);
+            high[0] = MAX(high[0], u + 1);
+            high[1] = v + 1;
+        }
     }
     return (percept_box){low[0], low[1], MAX(high[0] - low[0], 0), MAX(high[1] - low[1], 0)};
 }
 
-percept_status search_frame_prepare(percept_job *job, const percept_frame *input, double diameter, search_frame *frame)
+/* Keeps this box and a margin, in place. */
+static void crop(search_frame *frame, percept_box box, int margin)
 {
-    const percept_depth *depth = &input->depth;
-    percept_box wanted = {0};
-    *frame = (search_frame){.masked = input->mask.selected, .tolerance_factor = 1};
-    TRY(scene_of(job, input, SCENE_SUPPORT, &frame->scene));
-    frame->range = measure_candidates(input, &frame->scene->view, &wanted);
-    if (frame->range == 0)
-        return PERCEPT_OK;
-    frame->extent = frame->range * hypot(wanted.width / input->camera.fx, wanted.height / input->camera.fy);
-    double across = input->camera.fx * diameter / frame->range;
-    int step = (int)MAX(MIN(across / OBJECT_PIXELS, MAX(depth->width, depth->height) / MIN_SIDE), 1);
-    TRY(view_rectify(job, &frame->scene->view, step, &frame->view, &frame->sources));
-    frame->roles = job_alloc(job, frame->view.width, frame->view.height);
-    frame->plane_of = job_zeroed(job, frame->view.width, frame->view.height);
-    if (!frame->roles || !frame->plane_of)
-        return job_failure(job);
-    assign_roles(input, frame);
-    frame->candidates = candidates_box(frame);
-    remove_table(input, wanted, diameter, frame);
-    frame->candidates = candidates_box(frame);
-    return job_check(job);
+    depth_view *view = &frame->view;
+    int left = CLAMP(box.u - margin, 0, view->width - 1), top = CLAMP(box.v - margin, 0, view->height - 1);
+    int width = CLAMP(box.u + box.width + margin - left, 1, view->width - left);
+    int height = CLAMP(box.v + box.height + margin - top, 1, view->height - top);
+    for (size_t v = 0; v < (size_t)height; v++) {
+        size_t from = (v + top) * view->width + left, to = v * width;
+        memmove(view->z + to, view->z + from, width * sizeof *view->z);
+        memmove(frame->sources + to, frame->sources + from, width * sizeof *frame->sources);
+        memmove(frame->flags + to, frame->flags + from, width);
+    }
+    view->camera.cx -= left;
+    view->camera.cy -= top;
+    view->width = width;
+    view->height = height;
+    frame->mask_box.u -= left;
+    frame->mask_box.v -= top;
 }
 
-void search_frame_remove_planes(search_frame *frame, double diameter)
+static void crop_to_wanted(search_frame *frame, const vec3 *near)
+{
+    const depth_view *view = &frame->view;
+    int area;
+    percept_box box = frame->mask_box = flagged_box(frame, frame->masked ? PIXEL_IN_MASK : PIXEL_IN_REGION, &area);
+    frame->mask_area = area;
+    ptrdiff_t at = near ? view_pixel(view, *near) : -1;
+    if (at >= 0)
+        box = (percept_box){(int)(at % view->width), (int)(at / view->width), 1, 1};
+    double across = view->camera.fx * frame->diameter / frame->range;
+    crop(frame, box, (int)MIN(CROP_MARGIN * across + 8, view->width + view->height));
+}
+
+static percept_status label_instances(percept_job *job, const frame_instances *instances, search_frame *frame)
+{
+    size_t pixels = (size_t)frame->view.width * frame->view.height;
+    frame->instance_of = job_alloc(job, pixels, sizeof *frame->instance_of);
+    frame->instance_areas = job_zeroed(job, instances->count + 1, sizeof *frame->instance_areas);
+    if (!frame->instance_of || !frame->instance_areas)
+        return job_failure(job);
+    frame->instance_count = instances->count;
+    for (size_t at = 0; at < pixels; at++)
+        frame->instance_areas[frame->instance_of[at] = instances->numbers[frame->sources[at]]] += frame->view.z[at] > 0;
+    return PERCEPT_OK;
+}
+
+/* Whether the points on a plane spread too far for it to be a face of the object. */
+static bool is_wider_than_object(const percept_scene *scene, const plane *surface, double clearance, double diameter)
+{
+    vec3 first = {0};
+    for (const vec3 *point = scene->cloud.points;
+         point < scene->cloud.points + (ptrdiff_t)scene->cloud.columns * scene->cloud.rows; point++) {
+        if (!(point->z > 0) || fabs(height_above(surface, *point)) > clearance)
+            continue;
+        first = first.z > 0 ? first : *point;
+        if (vec3_length(vec3_subtract(*point, first)) > MIN_PLANE_EXTENT * diameter)
+            return true;
+    }
+    return false;
+}
+
+/* A segmenter vouches for a thin part that hardly rises above the noise, so its pixels stay candidates. */
+static void put_on_plane(search_frame *frame, size_t at, int number)
+{
+    frame->plane_of[at] = (uint8_t)number;
+    if (!frame->instance_of || !frame->instance_of[at])
+        frame->flags[at] &= ~PIXEL_CANDIDATE;
+}
+
+/* Takes the pixels on the support and under it. */
+static void remove_table(const percept_frame *input, percept_box wanted, search_frame *frame)
+{
+    int margin = frame->masked ? (int)MIN(input->camera.fx * frame->diameter / frame->range, 1e4) : 0;
+    percept_box around = {wanted.u - margin, wanted.v - margin, wanted.width + 2 * margin, wanted.height + 2 * margin};
+    support_plane support =
+        frame->masked || input->roi.width > 0 ? support_within(frame->scene, around) : frame->scene->support;
+    double clearance = MAX(SUPPORT_DEVIATIONS * support_noise(&support), MIN_CLEARANCE);
+    if (support.kind != SUPPORT_SEEN || !is_wider_than_object(frame->scene, &support.plane, clearance, frame->diameter))
+        return;
+    frame->planes[1] = support.plane;
+    frame->has_table = true;
+    frame->plane_count = 1;
+    for (int v = 0, at = 0; v < frame->view.height; v++) {
+        for (int u = 0; u < frame->view.width; u++, at++) {
+            if (frame->view.z[at] > 0 && height_above(&support.plane, view_point(&frame->view, u, v)) <= clearance)
+                put_on_plane(frame, at, 1);
+        }
+    }
+}
+
+/* Takes the planar patches that are wider than the object. A real desk has many: boards, books, walls and the floor. */
+static void remove_planes(search_frame *frame)
 {
     const percept_scene *scene = frame->scene;
-    const percept_box *box = &frame->candidates;
+    double diameter = frame->diameter;
     uint8_t numbers[MAX_PLANES + 1] = {0};
     for (int label = 1; label <= scene->planes.count && frame->plane_count < MAX_PLANES; label++) {
         const planar_patch *patch = &scene->planes.patches[label];
         if (patch->extent > MIN_PLANE_EXTENT * diameter && patch->area > MIN_PLANE_AREA * diameter * diameter)
             frame->planes[numbers[label] = (uint8_t)++frame->plane_count] = patch->plane;
     }
-    for (int v = box->v; v < box->v + box->height; v++) {
-        for (int u = box->u; u < box->u + box->width; u++) {
-            size_t at = (size_t)v * frame->view.width + u;
-            if (frame->roles[at] != ROLE_CANDIDATE)
+    for (int v = 0, at = 0; v < frame->view.height; v++) {
+        for (int u = 0; u < frame->view.width; u++, at++) {
+            if (!(frame->view.z[at] > 0) || frame->plane_of[at])
                 continue;
             uint8_t labels[4];
             planes_around(&scene->cloud, &scene->planes, (int)(frame->sources[at] % scene->view.width),
@@ -189,28 +192,56 @@ void search_frame_remove_planes(search_frame *frame, double diameter)
             for (int i = 0; i < 4 && !frame->plane_of[at]; i++) {
                 int number = numbers[labels[i]];
                 if (number && fabs(height_above(&frame->planes[number], view_point(&frame->view, u, v))) <
-                                  MAX(plane_tolerance(&scene->noise, frame->view.z[at]), MIN_PLANE_BAND * diameter)) {
-                    frame->roles[at] = ROLE_OTHER;
-                    frame->plane_of[at] = (uint8_t)number;
-                }
+                                  MAX(plane_tolerance(&scene->noise, frame->view.z[at]), MIN_PLANE_BAND * diameter))
+                    put_on_plane(frame, at, number);
             }
         }
     }
 }
 
-percept_box search_frame_box_around(const search_frame *frame, vec3 centre, double radius)
+/* So does a mask, but only if the planes would take most of it. Otherwise it is loose, and they are its background. */
+static void restore_mask(search_frame *frame)
 {
-    if (centre.z <= radius)
-        return frame->candidates;
-    const percept_box *all = &frame->candidates;
-    const double middle[] = {centre.x, centre.y}, focal[] = {frame->view.camera.fx, frame->view.camera.fy};
-    const double origin[] = {frame->view.camera.cx, frame->view.camera.cy}, near = centre.z - radius,
-                 far = centre.z + radius;
-    int low[] = {all->u, all->v}, high[] = {all->u + all->width, all->v + all->height};
-    for (int axis = 0; axis < 2; axis++) {
-        double left = middle[axis] - radius, right = middle[axis] + radius;
-        low[axis] = (int)CLAMP(origin[axis] + focal[axis] * MIN(left / near, left / far), low[axis], high[axis]);
-        high[axis] = (int)CLAMP(origin[axis] + focal[axis] * MAX(right / near, right / far) + 1, low[axis], high[axis]);
+    size_t pixels = (size_t)frame->view.width * frame->view.height;
+    int kept = 0;
+    for (size_t at = 0; at < pixels; at++)
+        kept += (frame->flags[at] & PIXEL_IN_MASK) && (frame->flags[at] & PIXEL_CANDIDATE);
+    for (size_t at = 0; at < pixels && kept < MIN_MASK_OFF_PLANES * frame->mask_area; at++) {
+        if ((frame->flags[at] & PIXEL_IN_MASK) && frame->view.z[at] > 0)
+            frame->flags[at] |= PIXEL_CANDIDATE;
     }
-    return (percept_box){low[0], low[1], high[0] - low[0], high[1] - low[1]};
+}
+
+percept_status search_frame_prepare(percept_job *job, const percept_frame *input, const frame_instances *instances,
+                                    double diameter, const vec3 *near, search_frame *frame)
+{
+    percept_box wanted = {0};
+    *frame = (search_frame){.masked = input->mask.selected, .diameter = diameter};
+    TRY(scene_of(job, input, SCENE_SUPPORT, &frame->scene));
+    frame->range = measure_wanted(input, &frame->scene->view, &wanted);
+    if (frame->range == 0)
+        return PERCEPT_OK;
+    frame->range = near ? MAX(near->z, diameter / 2) : frame->range;
+    frame->step = choose_step(input, input->camera.fx * diameter / frame->range);
+    TRY(view_rectify(job, &frame->scene->view, frame->step, &frame->view, &frame->sources));
+    if (!(frame->flags = job_alloc(job, frame->view.width, frame->view.height)))
+        return job_failure(job);
+    const container *bin = NULL;
+    if (input->bin)
+        TRY(scene_container(job, input, &bin));
+    if (bin && !bin->is_found) {
+        frame->range = 0;
+        return PERCEPT_OK;
+    }
+    flag_pixels(input, bin, frame);
+    crop_to_wanted(frame, near);
+    if (!(frame->plane_of = job_zeroed(job, frame->view.width, frame->view.height)))
+        return job_failure(job);
+    if (instances)
+        TRY(label_instances(job, instances, frame));
+    remove_table(input, wanted, frame);
+    remove_planes(frame);
+    if (frame->masked)
+        restore_mask(frame);
+    return search_frame_differentiate(job, &input->image, frame);
 }

@@ -1,42 +1,78 @@
-/* A depth frame prepared for one object's search: undistorted, downsampled to what that object needs, and with a role
- * for each pixel. */
+/* A frame prepared for one object's search: undistorted, cropped to where the object may be, and downsampled to what it
+ * needs, with normals, edges and labels for each pixel. */
 #ifndef TASKS_POSE_SEARCH_FRAME_H
 #define TASKS_POSE_SEARCH_FRAME_H
 
-#include "geometry/cloud.h"
 #include "scene/scene.h"
+#include "tasks/pose/tuning.h"
 
-typedef enum {
-    ROLE_OTHER,     /* a hole, the support, outside the mask or roi, or part of an instance already found */
-    ROLE_CANDIDATE, /* may be the object */
-} pixel_role;
+enum {
+    PIXEL_IN_REGION = 1, /* inside the roi and the stored bin */
+    PIXEL_IN_MASK = 2,
+    PIXEL_CANDIDATE = 4, /* may be the object: measured, in the region, on no large plane, and not claimed */
+    PIXEL_CLAIMED = 8,   /* by an instance that has been accepted */
+};
+
+enum { UNIT_BYTE = 127 };
+
+/* Across an edge, in the picture. It is 0 where there is none. */
+typedef struct {
+    int8_t u, v;
+} edge_direction;
 
 typedef struct {
     const percept_scene *scene;
     depth_view view;
+    double diameter,
+        range;         /* the object's, and the median z of the mask or the region; 0 if next to none is measured */
+    int step;          /* the scene's pixels to one of these */
     uint32_t *sources; /* for each pixel, the scene's */
-    uint8_t *roles;
-    percept_box candidates;
-    bool masked, has_table;       /* which is then the first plane */
-    plane planes[MAX_PLANES + 1]; /* that the object cannot be part of, from 1 */
+    uint8_t *flags;
+
+    bool masked;
+    percept_box mask_box;
+    int mask_area;
+
+    bool has_table;               /* which is then the first plane */
+    plane planes[MAX_PLANES + 1]; /* that are too large to be the object's, from 1 */
     int plane_count;
-    uint8_t *plane_of;       /* for each pixel, the one that it lies on, or 0 */
-    double range, extent;    /* the candidates' median z, and the diagonal of their box at that z */
-    double tolerance_factor; /* a factor on the inlier tolerance, for an object that differs from its mesh */
+    uint8_t *plane_of; /* for each pixel, the one that it lies on, or 0 */
+
+    uint16_t *instance_of; /* for each pixel, its number from a segmenter, or 0; NULL with no segmenter */
+    int *instance_areas, instance_count;
+
+    int8_t (*normals)[4];          /* of length UNIT_BYTE, or 0 at a hole */
+    uint8_t (*colours)[4];         /* smoothed; NULL with no image, like colour_edges */
+    uint8_t (*blurred_colours)[4]; /* enough to forgive a few pixels between image and depth */
+    edge_direction *depth_edges;   /* of length UNIT_BYTE, from the near side to the far one */
+    edge_direction *colour_edges;  /* either way, and longer for more contrast */
+    int edge_reach;                /* pixels from the middle of a depth edge to clear of its rounding */
 } search_frame;
 
-/* search_frame.c. With too few candidates to measure, `range` is 0. */
-percept_status search_frame_prepare(percept_job *job, const percept_frame *input, double diameter, search_frame *frame);
+/* From a segmenter: for each of the input's pixels, 0 or a number up to `count`. */
+typedef struct {
+    const uint16_t *numbers;
+    int count;
+} frame_instances;
 
-/* The pixels onto which a sphere can project. */
-percept_box search_frame_box_around(const search_frame *frame, vec3 centre, double radius);
+/* search_frame.c. `near` is a point in the camera's frame around which to crop, or NULL. `instances` may be NULL. */
+percept_status search_frame_prepare(percept_job *job, const percept_frame *input, const frame_instances *instances,
+                                    double diameter, const vec3 *near, search_frame *frame);
 
-/* Removes the planar patches that are wider than the object from the candidates. A real desk has many: boards, books,
- * walls and the floor. */
-void search_frame_remove_planes(search_frame *frame, double diameter);
+/* gradients.c. Adds the normals, colours and edges. */
+percept_status search_frame_differentiate(percept_job *job, const percept_image *image, search_frame *frame);
 
-/* sampling.c. The candidates in a box, downsampled to voxels, less those with no usable normal. */
-percept_status search_frame_sample(percept_job *job, const search_frame *frame, percept_box box, double diameter,
-                                   point_cloud *cloud);
+static inline vec3 search_frame_normal(const search_frame *frame, ptrdiff_t at)
+{
+    return vec3_scale((vec3){frame->normals[at][0], frame->normals[at][1], frame->normals[at][2]}, 1.0 / UNIT_BYTE);
+}
+
+/* How far from the surface a measurement at this z may lie and still be an inlier, in metres. */
+static inline double inlier_tolerance(const search_frame *frame, double z)
+{
+    const sensor_noise *noise = &frame->scene->noise;
+    return MAX(MIN_INLIER_TOLERANCE * frame->diameter,
+               MAX(INLIER_DEVIATIONS * noise_white(noise, z), INLIER_RIPPLE_DEVIATIONS * noise_total(noise, z)));
+}
 
 #endif

@@ -1,207 +1,248 @@
-/* Selects among hypotheses: which pose to report, and whether an alternative fits about as well. */
+/* Chooses among hypotheses: takes the best, tries the poses that are most often mistaken for it, and weighs them all.
+ */
+#include "tasks/pose/motion.h"
 #include "tasks/pose/search.h"
 
-#include "core/job.h"
-#include "core/pool.h"
+#include <stdlib.h>
 
-pose_hypothesis *search_add(pose_search *search, const rigid *pose)
-{
-    if (search->hypothesis_count == MAX_HYPOTHESES)
-        return NULL;
-    search->hypotheses[search->hypothesis_count] = (pose_hypothesis){.pose = *pose};
-    return &search->hypotheses[search->hypothesis_count++];
-}
-
-typedef struct {
-    pose_search *search;
-    void (*action)(const pose_workspace *workspace, pose_hypothesis *hypothesis);
-    int first;
-} hypothesis_work;
-
-static void work_on_hypotheses(void *context, pool_part part)
-{
-    const hypothesis_work *work = context;
-    pose_search *search = work->search;
-    for (int i = work->first + part.index; i < search->hypothesis_count && !search->job->cancelled; i += part.count) {
-        if (!search->hypotheses[i].is_discarded)
-            work->action(&search->workspaces[part.index], &search->hypotheses[i]);
-    }
-}
-
-static void for_each_hypothesis(pose_search *search, int first,
-                                void (*action)(const pose_workspace *workspace, pose_hypothesis *hypothesis))
-{
-    pool_run(search->job->resources.pool, MIN(search->workspace_count, search->hypothesis_count - first),
-             work_on_hypotheses, &(hypothesis_work){search, action, first});
-}
+enum { MAX_CONTENDERS = 256, SYMMETRIC_TURNS = 4, MAX_SYMMETRIC_RIVALS = 8 };
+static const double SLIDES[] = {-0.25, -0.1, 0.1, 0.25}; /* diameters */
 
 static bool are_within(const pose_search *search, const pose_hypothesis *a, const pose_hypothesis *b, double diameters)
 {
-    double limit = diameters * search->object->diameter;
-    vec3 gap = vec3_subtract(a->pose.origin, b->pose.origin);
-    return vec3_dot(gap, gap) < 25 * limit * limit && pose_distance(search->object, &a->pose, &b->pose) < limit;
+    return poses_within(search->object, &search->object->symmetries, &a->pose, &b->pose,
+                        diameters * search->frame.diameter);
 }
 
-static void run_coarse_icp(const pose_workspace *workspace, pose_hypothesis *hypothesis)
+static vec3 inlier_point(const pose_search *search, const pose_hypothesis *hypothesis, int sample)
 {
-    hypothesis->is_discarded = !hypothesis_coarse_icp(workspace, hypothesis);
+    const depth_view *view = &search->frame.view;
+    return view_point(view, hypothesis->inlier_samples[sample] % view->width,
+                      hypothesis->inlier_samples[sample] / view->width);
 }
 
-void search_coarse_icp(pose_search *search, int first)
+static double share_explained_by(const pose_search *search, const pose_hypothesis *hypothesis, const rigid *pose)
 {
-    for_each_hypothesis(search, first, run_coarse_icp);
-    int kept = first;
-    for (const pose_hypothesis *hypothesis = search->hypotheses + first;
-         hypothesis < search->hypotheses + search->hypothesis_count; hypothesis++) {
-        bool is_duplicate = hypothesis->is_discarded;
-        for (int i = 0; i < kept && !is_duplicate; i++)
-            is_duplicate = are_within(search, &search->hypotheses[i], hypothesis, SAME_POSE);
-        if (!is_duplicate)
-            search->hypotheses[kept++] = *hypothesis;
+    rigid to_object = rigid_inverse(pose);
+    double max_distance =
+        inlier_tolerance(&search->frame, pose->origin.z) + COARSE_SPACING * search->frame.diameter / 2;
+    int count = 0;
+    for (int i = 0; i < INLIER_SAMPLES; i++) {
+        vec3 point = rigid_apply(&to_object, inlier_point(search, hypothesis, i));
+        count += vec3_length(point) < search->object->radius + max_distance &&
+                 kd_tree_nearest(&search->object->coarse, point, NULL, max_distance, -1) >= 0;
     }
-    search->hypothesis_count = kept;
-    for_each_hypothesis(search, first, hypothesis_verify);
+    return (double)count / INLIER_SAMPLES;
 }
 
-static pose_hypothesis *best_left(pose_search *search, const pose_hypothesis *near, bool unrefined)
+/* One that is not verified yet has no inliers, so the leader's stand in. */
+static bool is_rival(const pose_search *search, const pose_hypothesis *leader, const pose_hypothesis *other)
+{
+    if (other->is_discarded ||
+        vec3_length(vec3_subtract(leader->pose.origin, other->pose.origin)) > 1.6 * search->object->radius)
+        return false;
+    return other->is_verified ? other == leader || share_explained_by(search, other, &leader->pose) >= MIN_OVERLAP
+                              : share_explained_by(search, leader, &other->pose) >= MIN_OVERLAP;
+}
+
+static bool is_claimed(const pose_search *search, const pose_hypothesis *hypothesis)
+{
+    int claimed = 0;
+    for (int i = 0; i < INLIER_SAMPLES; i++)
+        claimed += (search->frame.flags[hypothesis->inlier_samples[i]] & PIXEL_CLAIMED) != 0;
+    return claimed > MAX_CLAIMED * INLIER_SAMPLES;
+}
+
+bool hypothesis_may_be_meant(const pose_search *search, const pose_hypothesis *hypothesis)
+{
+    return hypothesis->in_region >= 0.5 && (!search->frame.masked || hypothesis->in_mask >= MIN_SHARE_IN_MASK ||
+                                            hypothesis->of_mask >= MIN_SHARE_OF_MASK);
+}
+
+/* The best verified hypothesis, of all that may be meant or else of one's rivals. */
+static pose_hypothesis *best_left(pose_search *search, const pose_hypothesis *leader)
 {
     pose_hypothesis *best = NULL;
-    for (pose_hypothesis *hypothesis = search->hypotheses; hypothesis < search->hypotheses + search->hypothesis_count;
-         hypothesis++) {
-        if (!hypothesis->is_discarded && !(unrefined && hypothesis->is_refined) &&
-            (!best || hypothesis->score > best->score) &&
-            (!near || hypothesis == near || hypotheses_overlap(search->workspaces, near, hypothesis)))
-            best = hypothesis;
+    for (pose_hypothesis *item = search->hypotheses; item < search->hypotheses + search->hypothesis_count; item++) {
+        if (!item->is_verified || item->is_discarded || (best && item->logit <= best->logit))
+            continue;
+        if (!(item->is_discarded = is_claimed(search, item)) &&
+            (leader ? is_rival(search, leader, item) : hypothesis_may_be_meant(search, item)))
+            best = item;
     }
     return best;
 }
 
-/* Runs fine ICP on the hypotheses that overlap the leader and score nearly as well, and gives the best of them. */
-static pose_hypothesis *refine_contenders(pose_search *search, pose_hypothesis *leader)
+static void add_moved(pose_search *search, const pose_hypothesis *leader, const rigid *in_object)
 {
-    for (int round = 0; round < MAX_FINE_ICP_RUNS; round++) {
-        pose_hypothesis *next = best_left(search, leader, true);
-        if (!next || next->score < CONTENDING_SHARE * leader->score)
-            break;
-        next->is_refined = true;
-        if (next != leader && are_within(search, leader, next, DISTINCT_POSE) && next->score < leader->score)
-            continue;
-        pose_hypothesis refined = *next;
-        if (hypothesis_fine_icp(search->workspaces, &refined))
-            *next = refined;
-        hypothesis_verify(search->workspaces, next);
-    }
-    return best_left(search, leader, false);
+    pose_hypothesis moved = {.pose = rigid_compose(&leader->pose, in_object)};
+    if (!are_within(search, leader, &moved, DISTINCT_POSE))
+        search_add(search, &moved.pose);
 }
 
-static void add_perturbed(pose_search *search, const pose_hypothesis *from, const rigid *transform)
+/* The shape's own symmetries, where the object's leave them out. */
+static void add_symmetric(pose_search *search, const pose_hypothesis *leader)
 {
-    pose_hypothesis perturbed = {.pose = rigid_compose(&from->pose, transform)};
-    for (int i = 0; i < search->hypothesis_count; i++) {
-        if (are_within(search, &search->hypotheses[i], &perturbed, DISTINCT_POSE))
-            return;
+    const symmetry_group *group = &search->object->shape_symmetries;
+    int turns = group->axis_count ? SYMMETRIC_TURNS : 1;
+    for (int i = 1; i < MIN(group->count * turns, MAX_SYMMETRIC_RIVALS); i++) {
+        rigid turn = turns > 1 ? rigid_rotation(vec3_scale(group->axes->direction, 2 * M_PI * (i % turns) / turns),
+                                                group->axes->through)
+                               : RIGID_IDENTITY;
+        rigid transform = rigid_compose(&group->transforms[i / turns], &turn);
+        add_moved(search, leader, &transform);
     }
-    search_add(search, &perturbed.pose);
 }
 
-/* Adds hypotheses where an alternative is likeliest: the leader rotated about its principal axes, or moved along its
- * weakly constrained directions. */
-static void perturb_leader(pose_search *search, const pose_hypothesis *leader)
+static void add_flipped(pose_search *search, const pose_hypothesis *leader)
 {
     const percept_object *object = search->object;
     const vec3 axes[] = {object->principal.x, object->principal.y, object->principal.z};
-    int first = search->hypothesis_count;
     for (int axis = 0; axis < 3; axis++) {
         double one = object->variances[(axis + 1) % 3], other = object->variances[(axis + 2) % 3];
         for (int quarters = 1; quarters < 4; quarters++) {
             rigid transform = rigid_rotation(vec3_scale(axes[axis], quarters * M_PI_2), object->principal.origin);
             if (quarters == 2 || MIN(one, other) > SIMILAR_VARIANCES * MAX(one, other))
-                add_perturbed(search, leader, &transform);
+                add_moved(search, leader, &transform);
         }
     }
+}
+
+/* Along the directions that the surface constrains weakly, and by each period of a repeated pattern. */
+static void add_slid(pose_search *search, const pose_hypothesis *leader)
+{
+    const percept_object *object = search->object;
+    pose_constraints constraints = hypothesis_constraints(search->workspaces, leader);
     twist weak[EIGEN_MAX];
-    for (int i = hypothesis_weak_directions(object, leader, weak) - 1; i >= 0; i--) {
-        for (int sign = -1; sign <= 1; sign += 2) {
-            rigid transform = twist_follow(object, leader, weak[i], sign * PERTURBATION * object->diameter);
-            add_perturbed(search, leader, &transform);
+    for (int i = weak_directions(object, &leader->pose, &constraints, weak) - 1; i >= 0; i--) {
+        for (size_t k = 0; k < COUNT_OF(SLIDES); k++) {
+            rigid moved = twist_follow(object, &leader->pose, constraints.pivot, weak[i], SLIDES[k] * object->diameter);
+            search_add(search, &moved);
         }
     }
-    search_coarse_icp(search, first);
-}
-
-static double chance_score(const pose_search *search, const pose_detection *detection)
-{
-    double score = MIN(SEARCHED_SCORE + CHANCE_PATCHES / MAX(detection->best.patches, 1), MAX_CHANCE_SCORE);
-    int free_rotations = search->object->free_axis_count > 1 ? 3 : search->object->free_axis_count;
-    bool slides = detection->best.icp.hessian.values[EIGEN_MAX - 1 - free_rotations] < SLIDING_EIGENVALUE;
-    return score + (1 - score) * (detection->alternative_count > 0 || search->object->is_self_similar ? AMBIGUOUS_SHARE
-                                  : slides                                                            ? SLIDING_SHARE
-                                                                                                      : 0);
-}
-
-bool detection_is_acceptable(const pose_search *search, const pose_detection *detection, bool located)
-{
-    const pose_hypothesis *hypothesis = &detection->best;
-    double needed = search->min_score > 0 ? search->min_score
-                    : located             ? LOCATED_SCORE
-                                          : chance_score(search, detection);
-    const pixel_counts *counts = &hypothesis->counts;
-    return hypothesis->score >= needed && counts->inliers >= MIN_VISIBLE * counts->rendered &&
-           hypothesis->pixels >= MIN_INLIER_PIXELS;
-}
-
-/* The worse the best pose fits, the less a small lead means. */
-static double min_alternative_score(const pose_hypothesis *best)
-{
-    return best->score - ALTERNATIVE_GAP - ALTERNATIVE_GAP_PER_MISFIT * (1 - best->score);
-}
-
-static void collect_alternatives(pose_search *search, pose_detection *detection)
-{
-    const pose_hypothesis *best = &detection->best;
-    for (pose_hypothesis *next; detection->alternative_count < PERCEPT_MAX_ALTERNATIVES &&
-                                (next = best_left(search, best, false)) &&
-                                next->score >= min_alternative_score(best);) {
-        bool is_new = !are_within(search, best, next, DISTINCT_POSE);
-        for (int i = 0; i < detection->alternative_count; i++)
-            is_new &= !are_within(search, &detection->alternatives[i], next, DISTINCT_POSE);
-        if (is_new)
-            detection->alternatives[detection->alternative_count++] = *next;
-        next->is_discarded = true;
+    for (int i = 0; i < object->near_symmetry_count; i++) {
+        rigid moved = rigid_compose(&leader->pose, &object->near_symmetries[i]);
+        search_add(search, &moved);
     }
-    for (pose_hypothesis *hypothesis = search->hypotheses; hypothesis < search->hypotheses + search->hypothesis_count;
-         hypothesis++)
-        hypothesis->is_discarded = hypothesis->is_discarded || hypotheses_overlap(search->workspaces, best, hypothesis);
 }
 
-bool search_next_detection(pose_search *search, bool may_improve, pose_detection *detection)
+static int by_fit(const void *a, const void *b)
 {
-    pose_hypothesis *leader = best_left(search, NULL, false);
-    if (!leader || leader->score < PROMISING_SCORE)
-        return false;
-    pose_hypothesis *given = leader;
-    for (int round = 0; round < 2; round++) {
-        pose_hypothesis *perturbed = leader = refine_contenders(search, leader);
-        perturb_leader(search, perturbed);
-        if ((leader = refine_contenders(search, leader)) == perturbed)
-            break;
+    const pose_hypothesis *first = *(pose_hypothesis *const *)a, *second = *(pose_hypothesis *const *)b;
+    return first->fit != second->fit ? (first->fit < second->fit) - (first->fit > second->fit)
+                                     : (first > second) - (first < second);
+}
+
+static bool is_new(const pose_search *search, const pose_hypothesis *item, pose_hypothesis *const *others, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (are_within(search, others[i], item, SAME_POSE))
+            return false;
     }
-    leader = may_improve && leader ? leader : given;
-    leader->is_discarded = true;
-    *detection = (pose_detection){.best = *leader};
-    collect_alternatives(search, detection);
     return true;
 }
 
-void detection_prefer_prior(const pose_search *search, const rigid *prior, pose_detection *detection)
+/* Verifies the rivals that fit best, of those that are new. */
+static void challenge(pose_search *search, const pose_hypothesis *leader)
 {
-    for (pose_hypothesis *alternative = detection->alternatives;
-         alternative < detection->alternatives + detection->alternative_count; alternative++) {
-        if (pose_distance(search->object, prior, &alternative->pose) <
-            pose_distance(search->object, prior, &detection->best.pose)) {
-            pose_hypothesis nearer = *alternative;
-            *alternative = detection->best;
-            detection->best = nearer;
-        }
+    int first = search->hypothesis_count, known = 0, waiting = 0;
+    add_symmetric(search, leader);
+    add_flipped(search, leader);
+    add_slid(search, leader);
+    search_coarse_icp(search, first);
+    pose_hypothesis *verified[MAX_CONTENDERS + MAX_RIVALS_VERIFIED], *contenders[MAX_CONTENDERS];
+    for (pose_hypothesis *item = search->hypotheses + search->hypothesis_count - 1; item >= search->hypotheses;
+         item--) {
+        if (item->is_discarded ||
+            vec3_length(vec3_subtract(leader->pose.origin, item->pose.origin)) > 1.6 * search->object->radius)
+            continue;
+        if (item->is_verified && known < MAX_CONTENDERS)
+            verified[known++] = item;
+        else if (!item->is_verified && item->fit > RIVAL_FIT_SHARE * leader->fit && waiting < MAX_CONTENDERS)
+            contenders[waiting++] = item;
     }
+    qsort((void *)contenders, waiting, sizeof(pose_hypothesis *), by_fit);
+    int chosen = 0;
+    for (int i = 0; i < waiting && chosen < MAX_RIVALS_VERIFIED; i++) {
+        if (!(contenders[i]->is_discarded = !is_new(search, contenders[i], verified, known + chosen)) &&
+            is_rival(search, leader, contenders[i]))
+            verified[known + chosen++] = contenders[i];
+    }
+    search_fine_icp(search, verified + known, chosen, &search->object->symmetries);
+    /* The rest of the new ones would only fill the list. */
+    int kept = first;
+    for (int i = first; i < search->hypothesis_count; i++) {
+        if (search->hypotheses[i].is_verified)
+            search->hypotheses[kept++] = search->hypotheses[i];
+    }
+    search->hypothesis_count = kept;
+}
+
+static void collect_rivals(pose_search *search, pose_hypothesis *leader, pose_detection *detection)
+{
+    detection->rivals[0] = *leader;
+    detection->count = 1;
+    leader->is_discarded = true;
+    for (pose_hypothesis *next; (next = best_left(search, detection->rivals));) {
+        bool is_distinct = detection->count < MAX_RIVALS;
+        for (int i = 0; i < detection->count && is_distinct; i++)
+            is_distinct = !are_within(search, &detection->rivals[i], next, SAME_POSE);
+        if (is_distinct)
+            detection->rivals[detection->count++] = *next;
+        next->is_discarded = true;
+    }
+    double scale = MAX(leader->logit, 0), odds = exp(-scale);
+    for (int i = 0; i < detection->count; i++)
+        odds += detection->probabilities[i] = exp(MIN(detection->rivals[i].logit, leader->logit) - scale);
+    for (int i = 0; i < detection->count; i++)
+        detection->probabilities[i] /= odds;
+    detection->presence = 1 - exp(-scale) / odds;
+}
+
+bool search_next_detection(pose_search *search, bool seeks_rivals, pose_detection *detection)
+{
+    pose_hypothesis *leader = best_left(search, NULL);
+    if (!leader)
+        return false;
+    for (int round = 0; round < 3 && seeks_rivals && leader->logit > PROMISING_LOGIT; round++) {
+        const pose_hypothesis *challenged = leader;
+        challenge(search, challenged);
+        leader = best_left(search, challenged);
+        if (are_within(search, leader, challenged, SAME_POSE))
+            break;
+    }
+    collect_rivals(search, leader, detection);
+    return true;
+}
+
+double detection_score(const pose_search *search, const pose_detection *detection, int rival)
+{
+    double score = 0;
+    for (int i = 0; i < detection->count; i++)
+        score += detection->probabilities[i] *
+                 are_within(search, &detection->rivals[rival], &detection->rivals[i], DISTINCT_POSE);
+    return MIN(score, 1);
+}
+
+/* A point is inside if it lies behind the nearest surfel. */
+bool poses_interpenetrate(const pose_search *search, const rigid *one, const rigid *other)
+{
+    const percept_object *object = search->object;
+    if (vec3_length(vec3_subtract(one->origin, other->origin)) > 2 * object->radius)
+        return false;
+    rigid back = rigid_inverse(other), between = rigid_compose(&back, one);
+    double tolerance = 1.5 * inlier_tolerance(&search->frame, one->origin.z);
+    int inside = 0;
+    for (int i = 0; i < object->sparse.count; i++) {
+        vec3 point = rigid_apply(&between, object->sparse.surfels[i].point);
+        int nearest = vec3_length(point) < object->radius
+                          ? kd_tree_nearest(&object->coarse, point, NULL, object->radius, -1)
+                          : -1;
+        if (nearest < 0)
+            continue;
+        const surfel *surface = &object->coarse.cloud.surfels[nearest];
+        vec3 gap = vec3_subtract(point, surface->point);
+        inside += vec3_dot(gap, surface->normal) < -MAX(tolerance, 0.8 * vec3_length(gap));
+    }
+    return inside > MAX_INTERPENETRATION * object->sparse.count;
 }

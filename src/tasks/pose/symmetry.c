@@ -19,15 +19,18 @@ static double asymmetry(const percept_object *object, const rigid *transform)
     return mean;
 }
 
-bool shape_is_self_similar(const percept_object *object)
+void symmetry_group_set(const percept_symmetries *symmetries, vec3 centre, symmetry_group *group)
 {
-    const vec3 axes[] = {object->principal.x, object->principal.y, object->principal.z};
-    bool is_self_similar = false;
-    for (int i = 0; i < 3; i++) {
-        rigid half_rotation = rigid_rotation(vec3_scale(axes[i], M_PI), object->principal.origin);
-        is_self_similar |= asymmetry(object, &half_rotation) < SELF_SIMILAR_ASYMMETRY * object->diameter;
+    group->transforms[0] = RIGID_IDENTITY;
+    group->count = symmetries->discrete_count + 1;
+    group->axis_count = symmetries->continuous_count;
+    for (int i = 1; i < group->count; i++) {
+        group->transforms[i] = rigid_from_pose(&symmetries->discrete[i - 1]);
+        group->transforms[i].origin = vec3_subtract(rigid_apply(&group->transforms[i], centre), centre);
     }
-    return is_self_similar;
+    for (int i = 0; i < group->axis_count; i++)
+        group->axes[i] = (percept_axis){vec3_unit(symmetries->continuous[i].direction),
+                                        vec3_subtract(symmetries->continuous[i].through, centre)};
 }
 
 static percept_status check_fit(percept_job *job, const percept_object *object, const rigid *transform,
@@ -44,39 +47,68 @@ static percept_status check_fit(percept_job *job, const percept_object *object, 
 
 percept_status symmetries_adopt(percept_job *job, const percept_symmetries *declared, percept_object *object)
 {
-    if (declared->discrete_count > PERCEPT_MAX_SYMMETRIES ||
-        declared->continuous_count > (int)COUNT_OF(object->free_axes))
+    symmetry_group *group = &object->symmetries;
+    if (declared->discrete_count > PERCEPT_MAX_SYMMETRIES || declared->continuous_count > (int)COUNT_OF(group->axes))
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "there are too many");
     object->declared = *declared;
-    object->symmetries[0] = RIGID_IDENTITY;
-    object->symmetry_count = 1;
-    object->free_axis_count = 0;
-    for (int i = 0; i < declared->discrete_count; i++) {
-        rigid *transform = &object->symmetries[object->symmetry_count++];
-        *transform = rigid_from_pose(&declared->discrete[i]);
-        transform->origin = vec3_subtract(rigid_apply(transform, object->centre), object->centre);
-        TRY(check_fit(job, object, transform, "discrete", i + 1));
-    }
-    for (int i = 0; i < declared->continuous_count; i++) {
-        percept_axis *axis = &object->free_axes[object->free_axis_count++];
+    symmetry_group_set(declared, object->centre, group);
+    for (int i = 1; i < group->count; i++)
+        TRY(check_fit(job, object, &group->transforms[i], "discrete", i));
+    for (int i = 0; i < group->axis_count; i++) {
         if (!(vec3_length(declared->continuous[i].direction) > 0))
             return JOB_FAIL(job, PERCEPT_BAD_OPTION, "continuous number %d has no direction", i + 1);
-        *axis = (percept_axis){vec3_unit(declared->continuous[i].direction),
-                               vec3_subtract(declared->continuous[i].through, object->centre)};
-        rigid transform = rigid_rotation(vec3_scale(axis->direction, ODD_ANGLE), axis->through);
+        rigid transform = rigid_rotation(vec3_scale(group->axes[i].direction, ODD_ANGLE), group->axes[i].through);
         TRY(check_fit(job, object, &transform, "continuous", i + 1));
     }
     return PERCEPT_OK;
 }
 
-/* Rotates the pose about its axis of continuous symmetry until it is nearest to the reference. */
-static rigid rotate_about_free_axis(const percept_object *object, const rigid *pose, const rigid *reference)
+/* Rotates a surfel about an axis into a fixed plane through that axis. */
+static surfel on_meridian(const percept_axis *axis, surfel item)
 {
-    if (object->free_axis_count == 0)
+    rigid around = rigid_along(axis->direction, axis->through);
+    vec3 local = rigid_rotate_back(&around, vec3_subtract(item.point, axis->through));
+    rigid turn = rigid_rotation(vec3_scale(axis->direction, -atan2(local.z, local.y)), axis->through);
+    return (surfel){rigid_apply(&turn, item.point), rigid_rotate(&turn, item.normal)};
+}
+
+static bool reaches_any(const symmetry_group *group, surfel item, const surfel *kept, int count, double distance)
+{
+    for (int i = group->axis_count ? 0 : 1; i < group->count; i++) {
+        surfel moved = {rigid_apply(&group->transforms[i], item.point),
+                        rigid_rotate(&group->transforms[i], item.normal)};
+        moved = group->axis_count ? on_meridian(group->axes, moved) : moved;
+        for (const surfel *other = kept; other < kept + count; other++) {
+            surfel target = group->axis_count ? on_meridian(group->axes, *other) : *other;
+            if (vec3_dot(moved.normal, target.normal) > 0.9 &&
+                vec3_length(vec3_subtract(moved.point, target.point)) < distance / (1 + group->axis_count))
+                return true;
+        }
+    }
+    return false;
+}
+
+int symmetries_sort_surfels(const symmetry_group *group, const point_cloud *cloud, double distance)
+{
+    int kept = 0;
+    for (surfel *item = cloud->surfels; item < cloud->surfels + cloud->count; item++) {
+        surfel own = *item;
+        if (reaches_any(group, own, cloud->surfels, kept, distance))
+            continue;
+        *item = cloud->surfels[kept];
+        cloud->surfels[kept++] = own;
+    }
+    return kept;
+}
+
+/* Rotates the pose about its axis of continuous symmetry until it is nearest to the reference. */
+static rigid rotate_about_free_axis(const symmetry_group *group, const rigid *pose, const rigid *reference)
+{
+    if (group->axis_count == 0)
         return *pose;
-    if (object->free_axis_count > 1)
+    if (group->axis_count > 1)
         return (rigid){reference->x, reference->y, reference->z, pose->origin};
-    const percept_axis *axis = object->free_axes;
+    const percept_axis *axis = group->axes;
     rigid around = rigid_along(axis->direction, axis->through);
     vec3 wanted = rigid_rotate_back(pose, rigid_rotate(reference, around.y));
     rigid rotation = rigid_rotation(vec3_scale(around.x, atan2(vec3_dot(wanted, around.z), vec3_dot(wanted, around.y))),
@@ -84,13 +116,13 @@ static rigid rotate_about_free_axis(const percept_object *object, const rigid *p
     return rigid_compose(pose, &rotation);
 }
 
-rigid symmetries_nearest(const percept_object *object, const rigid *pose, const rigid *reference)
+rigid symmetries_nearest(const symmetry_group *group, const rigid *pose, const rigid *reference)
 {
     rigid best = *pose;
     double most = -INFINITY;
-    for (int i = 0; i < object->symmetry_count; i++) {
-        rigid equivalent = rigid_compose(pose, &object->symmetries[i]);
-        equivalent = rotate_about_free_axis(object, &equivalent, reference);
+    for (int i = 0; i < group->count; i++) {
+        rigid equivalent = rigid_compose(pose, &group->transforms[i]);
+        equivalent = rotate_about_free_axis(group, &equivalent, reference);
         double trace = vec3_dot(equivalent.x, reference->x) + vec3_dot(equivalent.y, reference->y) +
                        vec3_dot(equivalent.z, reference->z);
         best = trace > most ? equivalent : best;
@@ -99,9 +131,9 @@ rigid symmetries_nearest(const percept_object *object, const rigid *pose, const 
     return best;
 }
 
-double pose_distance(const percept_object *object, const rigid *a, const rigid *b)
+double pose_distance(const percept_object *object, const symmetry_group *group, const rigid *a, const rigid *b)
 {
-    rigid equivalent = symmetries_nearest(object, b, a);
+    rigid equivalent = symmetries_nearest(group, b, a);
     rigid here = rigid_compose(a, &object->principal), there = rigid_compose(&equivalent, &object->principal);
     const vec3 gaps[] = {vec3_subtract(here.x, there.x), vec3_subtract(here.y, there.y),
                          vec3_subtract(here.z, there.z)};
@@ -110,4 +142,17 @@ double pose_distance(const percept_object *object, const rigid *a, const rigid *
     for (int axis = 0; axis < 3; axis++)
         squares += object->variances[axis] * vec3_dot(gaps[axis], gaps[axis]);
     return sqrt(squares);
+}
+
+/* A symmetry leaves the centroid where it is, and an axis of revolution on itself. */
+bool poses_within(const percept_object *object, const symmetry_group *group, const rigid *a, const rigid *b,
+                  double limit)
+{
+    vec3 gap = vec3_subtract(rigid_apply(a, object->principal.origin), rigid_apply(b, object->principal.origin));
+    double left = limit * limit - vec3_dot(gap, gap);
+    if (left > 0 && group->axis_count == 1) {
+        double cosine = vec3_dot(rigid_rotate(a, group->axes->direction), rigid_rotate(b, group->axes->direction));
+        left -= 2 * object->variances[2] * (1 - fabs(cosine));
+    }
+    return left > 0 && pose_distance(object, group, a, b) < limit;
 }

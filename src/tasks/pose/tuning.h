@@ -1,6 +1,5 @@
-/* The pose task's tuned values. Lengths are in the object's diameters, and scores run from 0 to 1. The thresholds were
- * set on rendered scenes with clutter, occlusion and Kinect-like noise, other than those that the manual's figures come
- * from. */
+/* The pose task's tuned values. Lengths are in the object's diameters. They were set on rendered scenes other than
+ * those of the manual's figures, and checked on its real frames. The verifier's training depends on most of them. */
 #ifndef TASKS_POSE_TUNING_H
 #define TASKS_POSE_TUNING_H
 
@@ -8,27 +7,54 @@
 static const double FINE_SPACING = 1 / 100.0, COARSE_SPACING = 1 / 32.0; /* of its surfels */
 static const double MAX_MEAN_ASYMMETRY =
     0.035; /* of a declared symmetry; BOP lists scans that are only nearly symmetric */
-static const double SELF_SIMILAR_ASYMMETRY = 0.012;
 static const double MAX_DIAMETER_OVER_EXTENT = 5, MIN_DIAMETER_PIXELS = 14; /* past these, a unit is probably wrong */
+static const double COLOUR_BLUR = 0.03;
+static const double MIN_PRINT_DEVIATION = 14; /* of a mesh's colours, from 0 to 255, for them to count as print */
+
+/* The search frame. */
+static const double OBJECT_PIXELS = 100, MIN_OBJECT_PIXELS = 50; /* across; more only cost time */
+static const double MAX_SEARCH_PIXELS = 700e3;
+static const double MIN_SEARCH_SIDE = 320; /* pixels, in case the object is much farther than the rest */
+static const double CROP_MARGIN = 1.1;
+static const double MIN_PLANE_EXTENT = 1.15, MIN_PLANE_AREA = 0.3, MIN_PLANE_BAND = 0.01;
+static const double SUPPORT_DEVIATIONS = 3, MIN_CLEARANCE = 0.002; /* the second in metres above a table */
+static const double MIN_MASK_OFF_PLANES = 0.25;                    /* of its area */
+
+/* Normals and edges. */
+static const double NORMAL_RADIUS = 0.02, NORMAL_DEVIATIONS = 2;
+enum { MAX_NORMAL_RADIUS = 5, MAX_EDGE_REACH = 5 }; /* pixels */
+static const double EDGE_REACH_PER_WIDTH = 0.55, MAX_SHADOW = 0.3;
+static const double MIN_DEPTH_EDGE = 0.012, DEPTH_EDGE_DEVIATIONS = 2.5;
+static const float MIN_EDGE_OVER_SLOPE = 1.2F, SLOPE_ALLOWANCE = 3; /* an even slope would give 2 for both */
+static const float MIN_COLOUR_EDGE = 3,
+                   COLOUR_EDGE_GRAINS = 4;                 /* levels over two pixels, and times the image's grain */
+static const float HALF_CONTRAST = 0.12F, DARK_LEVEL = 40; /* an edge of that share of the brightness counts half */
 
 /* Point pair features and Hough voting. */
 enum { DISTANCE_BINS = 20, ANGLE_BINS = 12 }; /* over a diameter, and over 180 degrees */
 /* Pairs on a flat face share their features. Keeping only some saves time, and lets distinctive pairs outvote them. */
 enum { MAX_FEATURE_ENTRIES = 96 };
-enum { SURFELS_PER_REFERENCE = 6, MIN_REFERENCES = 60, MAX_REFERENCES = 5000, PEAKS_PER_REFERENCE = 2 };
 static const double PPF_SPACING = 1 / 18.0;
 static const double MIN_PAIR_COSINE = -0.75; /* no camera sees both of two surfels whose normals differ more */
+static const double NEAR_PAIRS = 0.35, FAR_PAIRS = 0.7; /* how far pairs reach outside the reference point's instance */
+enum { MAX_REFERENCES = 1000, MAX_MASK_REFERENCES = 200, PEAKS_PER_VOTE = 3 };
+static const double BACKGROUND_REFERENCES = 0.3; /* their density outside the instances, over that inside */
 
-/* Pose clustering, which makes hypotheses in batches. */
-enum { PEAKS_PER_HYPOTHESIS = 16, MIN_BATCH = 24, MAX_BATCH = 120 };
-static const double POSE_CLUSTER_RADIUS = 0.1;
+/* Proposals. Each stage keeps the best few in each square of the picture, so that faint instances get their share. */
+static const double PROPOSAL_CELL = 0.35, POSE_CLUSTER_RADIUS = 0.07;
+enum { MAX_PROPOSALS = 1200, PROPOSALS_PER_CELL = 40, MAX_VERIFIED = 120, VERIFIED_PER_CELL = 3 };
+static const double MIN_PROPOSAL_FIT = 0.05, MIN_VERIFIED_FIT = 0.25;
+enum { MAX_ROUNDS = 4 }; /* of voting, each among the pixels that are still unexplained */
+/* Those limits are for the first round. A later one gets this share of them for each instance that the last one found.
+ */
+static const double EFFORT_PER_INSTANCE = 0.2;
 
 /* The principal-axes method: the gap that separates clusters of points, and a cluster's greatest standard deviation. */
-static const double CLUSTER_GAP = 0.04, MAX_CLUSTER_SPREAD = 0.6;
+static const double PCA_SPACING = 1 / 50.0, CLUSTER_GAP = 0.04, MAX_CLUSTER_SPREAD = 0.6;
 
-/* ICP. */
-enum { COARSE_ICP_POINTS = 160, COARSE_ICP_ITERATIONS = 8, FINE_ICP_POINTS = 900, FINE_ICP_ITERATIONS = 15 };
-static const double COARSE_ICP_DISTANCE = 0.1; /* the first correspondence distance */
+/* Refinement. */
+static const double COARSE_ICP_DISTANCE = 0.12, FINE_ICP_DISTANCE = 0.05; /* the first correspondence distances */
+static const double COLOUR_EDGE_WEIGHT = 0.7;                             /* over that of an edge in depth */
 /* A direction is weak if moving along it raises the mean squared residual by less than this share of the motion's
  * square. */
 static const double WEAK_EIGENVALUE = 0.008;
@@ -38,35 +64,26 @@ static const double MIN_INLIER_TOLERANCE = 0.025;
 static const double INLIER_DEVIATIONS = 5;        /* of the sensor's white noise, whose tails are long at edges */
 static const double INLIER_RIPPLE_DEVIATIONS = 2; /* of all its noise, where ripple is the larger part */
 static const double RENDERED_DIAMETER = 88;       /* pixels */
-enum { EDGE_UNCERTAINTY = 3 };                    /* pixels of the search frame by which sensors widen objects */
 static const double MIN_INCIDENCE_COSINE = 0.35;  /* a surface seen more obliquely violates no free space */
-static const double CREASE_SINE = 0.6;            /* of the least angle at which a neighbour meets the surface */
-/* How far a surface is followed past the model. Without a mask it may be that of a neighbour that touches. */
-static const double MASKED_BAND = 0.3, UNMASKED_BAND = 0.15;
-/* Penalties for each pixel, where an inlier counts 1. The second is divided by the band, since a wider one finds more.
- */
-static const double VIOLATION_WEIGHT = 3, UNEXPLAINED_WEIGHT = 1.2, OCCLUSION_WEIGHT = 0.2, PENETRATION_WEIGHT = 2;
+static const double EDGE_TOLERANCE = 0.025;
+static const double MIN_PRINT_LEAD = 0.08; /* in correlation, for print to choose among symmetric poses */
 
-/* Selection. */
-enum { MAX_FINE_ICP_RUNS = 8 }; /* among the hypotheses that overlap one leader */
-static const double SAME_POSE = 0.03, DISTINCT_POSE = 0.08, PERTURBATION = 0.18; /* as pose_distance measures them */
-static const double PROMISING_SCORE = 0.3;                                       /* the least that is worth refining */
-static const double CONTENDING_SHARE = 0.75; /* of the leader's score, for fine ICP */
+/* Selection. Scores are probabilities, and logits their log odds. */
+static const double SAME_POSE = 0.04, DISTINCT_POSE = 0.08; /* as pose_distance measures them */
+static const double PROMISING_LOGIT = -5;                   /* the least that is worth a search for alternatives */
+enum { MAX_RIVALS_VERIFIED = 7, MAX_REJECTIONS = 12 };      /* for each leader, and in each round */
+static const double RIVAL_FIT_SHARE = 0.65;                 /* of the leader's coarse fit */
+static const double MIN_OVERLAP = 0.4;                      /* of a hypothesis's inliers, for it to be a rival */
 static const double SIMILAR_VARIANCES = 0.6; /* the ratio above which a quarter turn may swap two principal axes */
-/* An alternative scores within the first, plus the second times what the best lacks of 1. */
-static const double ALTERNATIVE_GAP = 0.02, ALTERNATIVE_GAP_PER_MISFIT = 0.2;
 
 /* Acceptance. */
-enum { MIN_INLIER_PIXELS = 150, MAX_REJECTIONS = 4 };          /* the second in one batch */
-static const double MIN_VISIBLE = 0.2;                         /* inliers over rendered pixels */
-static const double LOCATED_SCORE = 0.45, TRACKED_SCORE = 0.6; /* in a mask, and from a prior */
-/* Where nothing says that the object is there, a pose must beat what clutter scores by chance, which is more for a
- * small area. */
-static const double SEARCHED_SCORE = 0.65, CHANCE_PATCHES = 5, MAX_CHANCE_SCORE = 0.9;
-/* A shape that fits in several ways, or slides easily, also needs this share of what is left to a perfect score. */
-static const double AMBIGUOUS_SHARE = 0.5, SLIDING_SHARE = 0.3, SLIDING_EIGENVALUE = 0.012;
-static const double MASKED_RETRY_TOLERANCE = 2; /* a factor on the inlier tolerance when a mask yields nothing */
-static const double LOOK_ALIKE_GAP = 0.05;      /* below the best instance's visible score */
+static const double MIN_PRESENCE = 0.7; /* the sum of the scores of a pose and its rivals */
+static const double SURE_SCORE = 0.9, MIN_ALTERNATIVE_SCORE = 0.02;
+static const double MIN_VISIBLE = 0.15, MAX_CLAIMED = 0.25, MAX_INTERPENETRATION = 0.08; /* shares of its surface */
+static const double MAX_COVERED_ON_TOP = 0.04;
+/* An instance is meant by a mask that holds most of it or lies mostly on it. One whose box fits the mask's is the only
+ * one meant. */
+static const double MIN_SHARE_IN_MASK = 0.6, MIN_SHARE_OF_MASK = 0.4, SOLE_BOX_OVERLAP = 0.5, SURE_BOX_OVERLAP = 0.7;
 
 /* An instance's mask holds the points this near its surface. The second is in metres. */
 static const double MASK_DISTANCE = 0.02, MIN_MASK_DISTANCE = 0.004;

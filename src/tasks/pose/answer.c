@@ -1,0 +1,169 @@
+#include "tasks/pose/answer.h"
+
+#include "tasks/pose/motion.h"
+
+/* With no prior, a symmetric object is reported in the equivalent pose nearest this rotation vector. It is oblique, so
+ * that a part aligned with the axes is not equally near to two. */
+static const vec3 REFERENCE_ROTATION = {0.21, -0.33, 0.27};
+static const double FILLED_MASK = 0.8;
+
+void answer_begin(pose_answer *answer, const pose_search *search, const percept_frame *frame, const percept_pose *prior,
+                  percept_instances *found)
+{
+    rigid camera = frame->camera_pose ? rigid_from_pose(frame->camera_pose) : RIGID_IDENTITY,
+          to_camera = rigid_inverse(&camera);
+    rigid reference = prior ? rigid_from_pose(prior) : rigid_rotation(REFERENCE_ROTATION, (vec3){0});
+    *answer = (pose_answer){search, camera, rigid_compose(&to_camera, &reference), prior != NULL, .found = found};
+}
+
+/* From the object's own frame to the mesh's, which is what users know. */
+static rigid mesh_pose(const pose_answer *answer, const rigid *pose)
+{
+    const percept_object *object = answer->search->object;
+    rigid chosen = *pose;
+    if (answer->has_prior || !pose_orient_by_print(answer->search->workspaces, &object->symmetries, &chosen))
+        chosen = symmetries_nearest(&object->symmetries, pose, &answer->reference);
+    chosen.origin = rigid_apply(&chosen, vec3_scale(object->centre, -1));
+    return chosen;
+}
+
+static percept_scored_pose scored_pose(const pose_answer *answer, const pose_detection *detection, int rival)
+{
+    rigid in_camera = mesh_pose(answer, &detection->rivals[rival].pose),
+          pose = rigid_compose(&answer->camera, &in_camera);
+    return (percept_scored_pose){rigid_to_pose(&pose), detection_score(answer->search, detection, rival)};
+}
+
+/* The likeliest rivals that differ from each other, with the best first. Gives their number. */
+static int choose_rivals(const pose_search *search, const pose_detection *detection,
+                         int chosen[PERCEPT_MAX_ALTERNATIVES + 1])
+{
+    int count = 1;
+    chosen[0] = 0;
+    bool is_sure = detection_score(search, detection, 0) >= SURE_SCORE;
+    for (int rival = 1; rival < detection->count && count <= PERCEPT_MAX_ALTERNATIVES && !is_sure; rival++) {
+        bool is_new = detection->probabilities[rival] >= MIN_ALTERNATIVE_SCORE;
+        for (int i = 0; i < count && is_new; i++)
+            is_new = !poses_within(search->object, &search->object->symmetries, &detection->rivals[chosen[i]].pose,
+                                   &detection->rivals[rival].pose, DISTINCT_POSE * search->object->diameter);
+        chosen[count] = rival;
+        count += is_new;
+    }
+    return count;
+}
+
+/* Puts first the one that is nearest the prior or, with none, the one that scores most. */
+static void order_rivals(const pose_answer *answer, const pose_detection *detection, int *chosen, int count)
+{
+    const percept_object *object = answer->search->object;
+    rigid prior = answer->reference;
+    double costs[PERCEPT_MAX_ALTERNATIVES + 1];
+    prior.origin = rigid_apply(&prior, object->centre);
+    for (int i = 0; i < count; i++) {
+        int rival = chosen[i], place = i;
+        double cost = answer->has_prior
+                          ? pose_distance(object, &object->symmetries, &prior, &detection->rivals[rival].pose)
+                          : -detection_score(answer->search, detection, rival);
+        for (; place > 0 && cost < costs[place - 1]; place--) {
+            costs[place] = costs[place - 1];
+            chosen[place] = chosen[place - 1];
+        }
+        costs[place] = cost;
+        chosen[place] = rival;
+    }
+}
+
+static void add_freedoms(const pose_answer *answer, const pose_hypothesis *best, percept_instance *instance)
+{
+    const percept_object *object = answer->search->object;
+    pose_constraints constraints = hypothesis_constraints(answer->search->workspaces, best);
+    twist weak[EIGEN_MAX];
+    instance->weak_count = weak_directions(object, &best->pose, &constraints, weak);
+    for (int i = 0; i < instance->weak_count; i++) {
+        bool rotates = twist_rotates(weak[i]);
+        instance->weak[i] = (percept_freedom){
+            rotates, rigid_rotate(&answer->camera, vec3_unit(rotates ? weak[i].rotation : weak[i].translation))};
+    }
+    instance->free_axis_count = object->symmetries.axis_count;
+    for (int i = 0; i < instance->free_axis_count; i++)
+        instance->free_axes[i] = percept_pose_apply(&(percept_pose){.orientation = instance->pose.orientation},
+                                                    object->symmetries.axes[i].direction);
+}
+
+void answer_add_instance(pose_answer *answer, const pose_detection *detection)
+{
+    int chosen[PERCEPT_MAX_ALTERNATIVES + 1], count = choose_rivals(answer->search, detection, chosen);
+    order_rivals(answer, detection, chosen, count);
+    const pose_hypothesis *best = &detection->rivals[chosen[0]];
+    percept_scored_pose scored = scored_pose(answer, detection, chosen[0]);
+    rigid in_camera = mesh_pose(answer, &best->pose);
+    answer->box_overlaps[answer->found->count] = best->mask_box_overlap;
+    answer->mask_explained += best->of_mask;
+    percept_instance *instance = &answer->found->instances[answer->found->count++];
+    *instance = (percept_instance){scored.pose,
+                                   rigid_to_pose(&in_camera),
+                                   scored.score,
+                                   best->rmse,
+                                   best->visible,
+                                   best->covered,
+                                   best->covered<MAX_COVERED_ON_TOP, count> 1 || scored.score < SURE_SCORE,
+                                   best->converged,
+                                   .alternative_count = count - 1};
+    for (int i = 1; i < count; i++)
+        instance->alternatives[i - 1] = scored_pose(answer, detection, chosen[i]);
+    add_freedoms(answer, best, instance);
+}
+
+static void add_rejected(percept_instances *found, percept_rejected_pose rejected)
+{
+    int place = found->rejected_count;
+    found->rejected_count = MIN(place + 1, PERCEPT_MAX_REJECTED_POSES);
+    for (; place > 0 && rejected.candidate.score > found->rejected[place - 1].candidate.score; place--) {
+        if (place < PERCEPT_MAX_REJECTED_POSES)
+            found->rejected[place] = found->rejected[place - 1];
+    }
+    if (place < PERCEPT_MAX_REJECTED_POSES)
+        found->rejected[place] = rejected;
+}
+
+void answer_add_rejected(pose_answer *answer, const pose_detection *detection, percept_pose_doubt doubt)
+{
+    add_rejected(answer->found, (percept_rejected_pose){scored_pose(answer, detection, 0), doubt});
+}
+
+static int best_fit_to_mask(const pose_answer *answer)
+{
+    int best = 0;
+    for (int i = 1; i < answer->found->count; i++)
+        best = answer->box_overlaps[i] > answer->box_overlaps[best] ? i : best;
+    return best;
+}
+
+bool answer_fills_mask(const pose_answer *answer)
+{
+    return answer->mask_explained > FILLED_MASK || answer->box_overlaps[best_fit_to_mask(answer)] > SURE_BOX_OVERLAP;
+}
+
+void answer_finish(pose_answer *answer, int count)
+{
+    percept_instances *found = answer->found;
+    int meant = best_fit_to_mask(answer);
+    if (answer->box_overlaps[meant] > SOLE_BOX_OVERLAP || (count == 1 && answer->box_overlaps[meant] > 0)) {
+        for (int i = 0; i < found->count; i++) {
+            if (i != meant)
+                add_rejected(found, (percept_rejected_pose){{found->instances[i].pose, found->instances[i].score},
+                                                            PERCEPT_DOUBT_NOT_MEANT});
+        }
+        found->instances[0] = found->instances[meant];
+        found->count = 1;
+    }
+    for (int i = 1; i < found->count; i++) {
+        percept_instance next = found->instances[i];
+        int place = i;
+        for (; place > 0 && next.score > found->instances[place - 1].score; place--)
+            found->instances[place] = found->instances[place - 1];
+        found->instances[place] = next;
+    }
+    found->count = MIN(found->count, count);
+    found->reason = found->count > 0 ? PERCEPT_POSE_FOUND : found->reason;
+}

@@ -1,0 +1,27 @@
+/* Turns detections into the library's answer: in the mesh's frame and the user's, and steady under symmetry. */
+#ifndef TASKS_POSE_ANSWER_H
+#define TASKS_POSE_ANSWER_H
+
+#include "tasks/pose/search.h"
+
+typedef struct {
+    const pose_search *search;
+    rigid camera;    /* in the answer's frame */
+    rigid reference; /* the prior, or a fixed rotation, in the camera's */
+    bool has_prior;
+    percept_instances *found;
+    double box_overlaps[PERCEPT_POSE_MAX_COUNT], mask_explained; /* of each instance with the mask, and by all */
+} pose_answer;
+
+void answer_begin(pose_answer *answer, const pose_search *search, const percept_frame *frame, const percept_pose *prior,
+                  percept_instances *found);
+void answer_add_instance(pose_answer *answer, const pose_detection *detection);
+void answer_add_rejected(pose_answer *answer, const pose_detection *detection, percept_pose_doubt doubt);
+
+/* Whether the instances so far leave no room for another to be the one that the mask means. */
+bool answer_fills_mask(const pose_answer *answer);
+
+/* Keeps the best `count` of those that are meant, and sorts them. */
+void answer_finish(pose_answer *answer, int count);
+
+#endif
