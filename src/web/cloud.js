@@ -19,7 +19,13 @@ export async function loadCloud(id, view = 0) {
     (_, i) => Object.assign(new THREE.Vector3().fromBufferAttribute(position, i), { u: uv.getX(i), v: uv.getY(i) }),
   );
   const [px, py, pz, x, y, z, w] = comment("camera");
-  return { geometry, points, size: comment("size"), focal: comment("focal"), camera: { position: [px, py, pz], orientation: { x, y, z, w } } };
+  return {
+    geometry,
+    points,
+    size: comment("size"),
+    focal: comment("focal"),
+    camera: { position: [px, py, pz], orientation: { x, y, z, w } },
+  };
 }
 
 function nearestTo(cloud, [u, v]) {
@@ -30,15 +36,21 @@ function nearestTo(cloud, [u, v]) {
 // The point that shows at a pixel.
 export function pointAt(cloud, [u, v]) {
   const nearest = nearestTo(cloud, [u, v]);
-  if (Math.hypot(nearest.u - u, nearest.v - v) > cloud.size[0] / 80) throw new Error("The camera measured no depth there.");
+  if (Math.hypot(nearest.u - u, nearest.v - v) > cloud.size[0] / 80) {
+    throw new Error("The camera measured no depth there.");
+  }
   return nearest.clone();
 }
 
 // Also where there is no depth, as on a thin rim. It starts from the nearest point's, which has the lens's distortion.
 export function rayAt(cloud, [u, v]) {
-  const nearest = nearestTo(cloud, [u, v]), eye = vectorOf(cloud.camera.position), rotation = quaternionOf(cloud.camera);
+  const nearest = nearestTo(cloud, [u, v]),
+    eye = vectorOf(cloud.camera.position),
+    rotation = quaternionOf(cloud.camera);
   const seen = nearest.clone().sub(eye).applyQuaternion(rotation.clone().conjugate());
-  const way = seen.divideScalar(seen.z).add(vectorOf([(u - nearest.u) / cloud.focal[0], (v - nearest.v) / cloud.focal[1], 0]));
+  const way = seen.divideScalar(seen.z).add(
+    vectorOf([(u - nearest.u) / cloud.focal[0], (v - nearest.v) / cloud.focal[1], 0]),
+  );
   return new THREE.Ray(eye, way.applyQuaternion(rotation).normalize());
 }
 

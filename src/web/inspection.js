@@ -15,8 +15,12 @@ const CAUSES = {
   no_support: "No supporting surface was found around it.",
   flat: "It is a print, a shadow or too thin to hold.",
   too_wide: "It does not fit between the fingers.",
-  obstructed: "The gripper would hit something, or go where the camera cannot see.",
-  no_grip: "Its sides slope too much to hold.",
+  obstructed: "The gripper would hit something, or close on two objects.",
+  hidden: "The gripper would go where the camera cannot see.",
+  bin_wall: "The gripper would hit the bin, or take hold of it.",
+  too_tilted: "It would come in too far from straight down.",
+  no_seal: "The cup would not seal, or would be too far from the object's centre.",
+  no_grip: "The hold would be too shallow, sloping or cramped.",
   off_part: "It is not on a part that may be held.",
   near_avoided: "It is too near a part that must be avoided.",
 };
@@ -34,13 +38,20 @@ async function usedThings({ stored, options }) {
   const option = (name) => options.find((option) => option.name === name)?.value;
   const ofKind = (kind) =>
     stored.filter((item) => item.kind === kind).map((item) => ({ ...item.document, name: item.name }));
-  const gripper = ofKind("gripper").find(({ name }) => name === option("gripper")) ?? solids.DEFAULT_GRIPPER;
+  const gripperNamed = (name) => ofKind("gripper").find((gripper) => gripper.name === name) ?? solids.DEFAULT_GRIPPER;
   const object = ofKind("object").find(({ name }) => name === option("object"));
   const opening = option("opening") === undefined ? undefined : Number(option("opening"));
-  const bodies = await solids.bodyGeometries(gripper, ofKind("object"));
+  const bodies = await solids.bodyGeometries(
+    { body: ofKind("gripper").flatMap(({ body }) => body ?? []) },
+    ofKind("object"),
+  );
+  // A taught grasp may have a gripper of its own.
+  function tool(pose, color) {
+    const gripper = gripperNamed(pose.gripper ?? option("gripper"));
+    return placed(pose, solids.gripperShape(gripper, { opening: pose.opening ?? opening, color, bodies }));
+  }
   return {
-    tool: (pose, color) =>
-      placed(pose, solids.gripperShape(gripper, { opening: pose.opening ?? opening, color, bodies })),
+    tool,
     mesh: object?.mesh_hash && await solids.meshGeometry(object),
     carriesOnlyObject: option("object") && !option("gripper"),
   };
@@ -85,7 +96,7 @@ function graspLists(view, answer, { tool }) {
   const found = answer.grasps.map((grasp, i) => [
     i + 1,
     place(grasp),
-    grasp.quality.toFixed(2),
+    [grasp.quality.toFixed(2), Number.isInteger(grasp.taught) && `, taught grasp ${grasp.taught}`],
     grasp.opening ? `${millimetres(grasp.opening)} mm` : `seal ${grasp.seal?.toFixed(2)}`,
     shower("Show", () => drawGrasp(grasp)),
   ]);

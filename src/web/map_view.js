@@ -1,6 +1,6 @@
 // A map's keyframes from above, and where the last query was.
 import { read } from "./client.js";
-import { card, html, pause, svg } from "./dom.js";
+import { card, html, pause, svg, words } from "./dom.js";
 import { choiceField } from "./forms.js";
 import { resultCard } from "./result.js";
 import { quaternionOf, vectorOf } from "./solids.js";
@@ -60,7 +60,7 @@ function queryWords(answer) {
   if (!answer) return "No query has been posted lately.";
   if (answer.pose) return `The last query (red) was at ${answer.pose.position.map((x) => x.toFixed(2)).join(", ")} m.`;
   return answer.match
-    ? "The last query matched the keyframe in green, and has no pose."
+    ? `The last query matched the keyframe in green, and has no pose: ${words(answer.pose_reason)}.`
     : "The last query had no match.";
 }
 

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select
@@ -31,7 +33,9 @@ from browsing import (
     wait,
 )
 from daemon import KINECT, ROOT, SAMPLES, Daemon, form_parts, ok, refused
-from tiny_place import place
+from painted_room import files, numbers, render
+from test_relocalisation import KEYFRAMES, LENS, QUERY, locate
+from tiny_place import Map, place
 
 pytestmark = pytest.mark.uninstrumented
 
@@ -56,9 +60,7 @@ def site(tmp_path_factory, tiny_models, sample):
         daemon.put("/v1/maps/site?model=tiny")
         for number, label in enumerate(("dock", MARKUP)):
             ok(
-                daemon.post_frame(
-                    "/v1/maps/site/keyframes", image=place(number), label=label, pose=[4 * number, number, 0, 0, 0, 0]
-                ),
+                daemon.post_frame("/v1/maps/site/keyframes", image=place(number), label=label),
                 201,
             )
         ok(daemon.post_frame("/v1/maps/site/query", image=place(1), tag=MARKUP))
@@ -230,14 +232,26 @@ def test_a_robots_path_in_3d_and_its_frame_in_the_set_up(browser, site, sample):
     draws(browser, "cloud", "base")
 
 
-def test_a_map_from_above(browser, site):
-    visit(browser, site, "map/site")
-    shows(browser, "2 of 2 keyframes have a pose")
-    assert find(browser, ".plan .keyframes").get_attribute("d").count("M") == 2
-    first = find(browser, ".plan .matched").get_attribute("d")
-    ok(site.post_frame("/v1/maps/site/query", image=place(0)))
-    wait(browser, lambda: find(browser, ".plan .matched").get_attribute("d") != first)
+def test_a_map_from_above_with_the_last_querys_pose(browser, site):
+    room = Map(site, "room", model="tiny")
+    for pose in KEYFRAMES[:3]:
+        room.add(**files(*render(pose)), **LENS, pose=numbers(pose))
+    visit(browser, site, "map/room", READ_TOKEN)
+    shows(browser, "No query has been posted")
+    answer = locate(room, *render(QUERY), **LENS)
+    shows(browser, "The last query (red)")
+
+    def drawn(kind):
+        found = re.findall(r"[ML]([\d.]+),([\d.]+)", find(browser, f".plan .{kind}").get_attribute("d"))
+        return np.array(found, float) * [1, -1]
+
+    # Where it is among the keyframes, and the way that it faces.
+    (first, second, _), (query, tip) = drawn("keyframes"), drawn("heading")
+    scale = np.linalg.norm(KEYFRAMES[1][:2, 3]) / np.linalg.norm(second - first)
+    assert scale * (query - first) == pytest.approx(QUERY[:2, 3], abs=0.02)
+    assert (tip - query) / np.linalg.norm(tip - query) == pytest.approx(QUERY[:2, 2], abs=0.05)
     finish(browser, "map")
+    assert ok(site.request("POST", "/v1/replays", data=site.get(answer["links"]["file"]).content))["same"]
 
 
 def test_an_empty_daemon_offers_the_samples_whose_result_runs_elsewhere(browser, site, tmp_path):
