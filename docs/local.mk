@@ -4,6 +4,7 @@ nobase_dist_doc_DATA = \
 	LICENSE \
 	docs/architecture.md \
 	docs/figures.md \
+	docs/guides/bin-picking.md \
 	docs/guides/calibration.md \
 	docs/guides/clients.md \
 	docs/guides/collisions.md \

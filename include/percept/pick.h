@@ -1,4 +1,4 @@
-/* Grasps on the right part of a tool. docs/reference/picks.md gives the options and limits. */
+/* Grasps on the right part of a tool, or on a known object. docs/reference/picks.md gives the options and limits. */
 #ifndef PERCEPT_PICK_H
 #define PERCEPT_PICK_H
 
@@ -19,7 +19,9 @@ typedef struct {
     unsigned avoid;
     const percept_object *object;           /* unless NULL, only it is picked */
     percept_class_hint hint;                /* for finding it */
-    const percept_segment_model *segmenter; /* as for affordances */
+    const percept_segment_model *segmenter; /* as for affordances, and in place of that of `grasp` */
+    const percept_taught_grasp *taught;     /* on the object; with none, grasps are made from its mesh */
+    int taught_count;
 } percept_pick_options;
 
 /* Lower than for grasps, since a handle is seldom where its tool balances. */
@@ -34,7 +36,9 @@ extern const percept_pick_options percept_pick_defaults;
     X(PERCEPT_PICK_NO_PART, "no_part")                 /* none to hold */                                              \
     X(PERCEPT_PICK_NO_GRASP, "no_grasp")               /* the counts of rejections say why */                          \
     X(PERCEPT_PICK_NO_OBJECT, "no_object")             /* the object was not found */                                  \
-    X(PERCEPT_PICK_UNCERTAIN_BLADE, "uncertain_blade") /* a blade could not be told from its handle */
+    X(PERCEPT_PICK_UNCERTAIN_BLADE, "uncertain_blade") /* a blade could not be told from its handle */                 \
+    X(PERCEPT_PICK_EMPTY, "empty")                                                                                     \
+    X(PERCEPT_PICK_NO_BIN, "no_bin")
 
 #define PERCEPT_PICK_REASON_CONSTANT(constant, name) constant,
 typedef enum { PERCEPT_PICK_REASONS(PERCEPT_PICK_REASON_CONSTANT) } percept_pick_reason;
@@ -47,7 +51,8 @@ typedef struct {
     percept_affordances affordances;
     int off_part, near_avoided; /* more rejections */
     percept_pick_reason reason;
-    percept_instances instances; /* of the options' object */
+    percept_instances instances;   /* of the options' object; a grasp's `instance` counts them from 1 */
+    percept_pose *objects_in_tool; /* with that object: its pose in the tool's frame, for each grasp */
 } percept_picks;
 
 /* The frame needs depth. With a mask, the fingers close only on what lies inside it. */

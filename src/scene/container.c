@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { SAMPLES_ACROSS = 214, MIDDLE_SAMPLES = 15, FILL_CELLS = 24 };
+enum { SAMPLES_ACROSS = 214, MIDDLE_SAMPLES = 15, WALL_SAMPLES = 5, FILL_CELLS = 24 };
 
 struct kept_container {
     const percept_bin *bin;
@@ -128,6 +128,19 @@ static bool up_from_walls(const percept_scene *scene, vec3 *up)
     return best > 0;
 }
 
+/* The front edge of a shelf's ceiling looks like a wall from above. */
+static bool is_seen_through(const percept_scene *scene, const container *bin, int side)
+{
+    vec3 size;
+    rigid wall = container_wall(bin, side, &size);
+    int free = 0;
+    for (int i = -WALL_SAMPLES; i <= WALL_SAMPLES; i++) {
+        vec3 point = rigid_apply(&wall, (vec3){0, 0.4 * size.y * i / WALL_SAMPLES, 0});
+        free += view_visibility(&scene->view, point, MAX_FLOOR_ERROR) == SPACE_FREE;
+    }
+    return free > WALL_SAMPLES;
+}
+
 static percept_status find_outline(percept_job *job, const container_search *search, container *found)
 {
     const percept_scene *scene = search->scene;
@@ -136,6 +149,8 @@ static percept_status find_outline(percept_job *job, const container_search *sea
     if (!found->is_found && (search->bin || scene->support.kind != SUPPORT_SEEN) && up_from_walls(scene, &other) &&
         vec3_dot(up, other) < PARALLEL)
         TRY(container_find_outline(job, search, other, found));
+    for (int side = 0; found->is_found && side < CONTAINER_SIDES; side++)
+        found->has_wall[side] &= !is_seen_through(scene, found, side);
     return PERCEPT_OK;
 }
 
@@ -191,10 +206,10 @@ static percept_status find_stored(percept_job *job, const percept_frame *frame, 
     return PERCEPT_OK;
 }
 
-/* Each measured column counts as full up to its top. */
+/* Each measured column counts as full up to its top. Those that are hidden lie among the lowest. */
 static double measure_fill(const container_search *search, const container *bin)
 {
-    double sums[FILL_CELLS * FILL_CELLS][2] = {{0}}, total = 0, columns = 0;
+    double sums[FILL_CELLS * FILL_CELLS][2] = {{0}}, total = 0;
     double tolerance = plane_tolerance(&search->scene->noise, search->middle.z), margin = 2 * search->cell;
     for (int i = 0; i < search->count; i += 3) {
         vec3 point = container_point(bin, search_point(search, i));
@@ -205,10 +220,17 @@ static double measure_fill(const container_search *search, const container *bin)
         sum[0] += point.z > tolerance ? MIN(point.z, bin->height) : 0;
         sum[1]++;
     }
+    double levels[FILL_CELLS * FILL_CELLS];
+    int count = 0, columns = 0;
     for (int cell = 0; cell < FILL_CELLS * FILL_CELLS; cell++) {
-        total += sums[cell][0] / MAX(sums[cell][1], 1);
-        columns += sums[cell][1] > 0;
+        int column = cell % FILL_CELLS, row = cell / FILL_CELLS;
+        vec3 middle = {((2 * column + 1.0) / FILL_CELLS - 1) * bin->at_rim[0],
+                       ((2 * row + 1.0) / FILL_CELLS - 1) * bin->at_rim[1], 0};
+        columns += sums[cell][1] > 0 || container_inset(bin, middle) > margin;
+        if (sums[cell][1] > 0)
+            total += levels[count++] = sums[cell][0] / sums[cell][1];
     }
+    total += count ? (columns - count) * quantile(levels, count, 0.1) : 0;
     double level = total / MAX(columns, 1), areas[2];
     for (int i = 0; i < 2; i++) /* halfway up the contents, and halfway up the bin */
         areas[i] = container_half_size(bin, 0, (i ? bin->height : level) / 2) *

@@ -11,7 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from daemon import ok, run_program
 from percept_training import meshes
-from percept_training.trial.arm import MOUNTING, Pose
+from percept_training.trial.cameras import MOUNTING
+from percept_training.trial.pose import Pose
 from percept_training.trial.run import calibration_views
 from percept_training.trial.target import Target
 

@@ -35,7 +35,7 @@ def pixel_of(point, camera=FROM_ABOVE):
 @pytest.mark.parametrize("camera", SIZES, ids=lambda camera: f"{camera.width}x{camera.height}")
 def test_a_bar_off_centre_in_frames_of_several_sizes(server, camera, degrees):
     solid = bar(degrees)
-    grasp = first(server, **posted(solid, camera=camera))
+    grasp = first(server, **posted(solid, camera=camera), cropped="true")
     assert_holds(grasp, solid, camera)
     # Seen from above, v runs against the world's y, so the bar lies at -degrees in the picture.
     assert degrees_apart(np.degrees(grasp["pixel"]["angle"]), 90 - degrees) < 5
@@ -107,7 +107,7 @@ def test_the_fields_of_a_grasp_agree_with_each_other(server):
 
 
 def test_an_image_alone_gives_no_metric_fields(server, sample):
-    assert set(first(server, image=sample["image"])) == {"quality", "pixel", "rectangle"}
+    assert set(first(server, image=sample["image"])) == {"quality", "instance", "pixel", "rectangle"}
 
 
 def test_depth_alone(server):

@@ -113,7 +113,7 @@ def test_thick_fingers_do_not_go_into_a_narrow_gap(server):
     grasp = ok(server.grasps(**posted(*solids)))["grasps"][0]
     assert_holds(grasp, solids[0], FROM_ABOVE)
     assert_free(grasp, solids, FROM_ABOVE)
-    thick = ok(server.grasps(**posted(*solids), gripper=stored(server, "thick", finger_thickness=0.03)))
+    thick = ok(server.grasps(**posted(*solids), gripper=stored(server, "thick", finger_thickness=0.03), max_tilt=0))
     assert (thick["grasps"], thick["rejected"]["obstructed"] > 0) == ([], True)
 
 

@@ -45,6 +45,7 @@ CUTS = {
     "percept-render-cell": "--count 3",
     "percept-render-poses": "--frames 1",
     "percept-trial": "--trials 1",
+    "percept-trial-bins": "--rounds 1 --objects 2",
 }
 STOP_ONCE_SERVING = """
 log=$(mktemp -p .)
@@ -92,6 +93,11 @@ def for_frames(folder):
     for name, sample in (("c.jpg", "table.jpg"), ("d.png", "table-depth.png")):
         shutil.copy(SAMPLES / sample, folder / name)
     (folder / "camera_info.yaml").write_text(ROS)
+
+
+def for_bin_picking(folder):
+    for_frames(folder)
+    (folder / "bracket.stl").write_bytes(parts.stl(1000 * parts.BRACKET))
 
 
 def for_training_grasps(folder):
@@ -179,6 +185,7 @@ def for_training(folder):
 
 # Each writes the files that its page takes the reader to have, and may return more environment variables.
 READERS_FILES = {
+    "guides/bin-picking": for_bin_picking,
     "guides/calibration": for_calibration,
     "guides/clients": for_clients,
     "guides/collisions": for_collisions,

@@ -1,6 +1,7 @@
 """Rigid bodies on a table, in PyBullet. The table's top is z = 0."""
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,22 @@ def solid_of(triangles: Array) -> Solid:
     )
 
 
+def solid_of_pieces(pieces: list[Array], folder: Path) -> Solid:
+    """It collides as their convex hulls, which PyBullet takes only as the objects of an OBJ file."""
+    solid = solid_of(np.concatenate(pieces))
+    if len(pieces) == 1:
+        return solid
+    lines, first = [], 1
+    for piece in np.split(solid.triangles, np.cumsum([len(piece) for piece in pieces])[:-1]):
+        points = piece.reshape(-1, 3)
+        hull = points[ConvexHull(points, qhull_options="QJ").vertices]
+        lines += [f"o piece{first}", *(f"v {x} {y} {z}" for x, y, z in hull)]
+        lines += [f"f {first + i} {first + i + 1} {first + i + 2}" for i in range(len(hull) - 2)]
+        first += len(hull)
+    (path := folder / f"{zlib.crc32(solid.triangles.tobytes()):08x}.obj").write_text("\n".join(lines) + "\n")
+    return replace(solid, pieces=path)
+
+
 class World:
     def __init__(self) -> None:
         self.bullet = BulletClient(pybullet.DIRECT)
@@ -51,7 +68,7 @@ class World:
         self.bullet.changeDynamics(self.table, -1, lateralFriction=FRICTION)
         self.bodies = {}
 
-    def drop(self, solid: Solid, rotation: Array, spot: Array) -> int:
+    def drop(self, solid: Solid, rotation: Array, spot: Array, seconds: float = 0.25) -> int:
         """Lets it go just above whatever lies there, and waits for it to land."""
         source = {"fileName": str(solid.pieces)} if solid.pieces else {"vertices": solid.hull.tolist()}
         shape = self.bullet.createCollisionShape(pybullet.GEOM_MESH, **source)
@@ -65,11 +82,15 @@ class World:
             if not any(self.bullet.getClosestPoints(body, other, 0) for other in self.bodies):
                 break
         self.bodies[body] = solid
-        self.run(0.25)
+        self.run(seconds)
         return int(body)
 
     def scatter(self, rng: Random, solid: Solid, rotation: Array, spread: float) -> int:
         return self.drop(solid, rotation, rng.uniform(-spread, spread, 2))
+
+    def remove(self, body: int) -> None:
+        self.bullet.removeBody(body)
+        del self.bodies[body]
 
     def run(self, seconds: float) -> None:
         for _ in range(round(seconds / STEP_SECONDS)):

@@ -208,6 +208,8 @@ percept_status handle_openapi(request *req)
     }
     for (const resource_row *const *row = service_resources; *row; row++) {
         char name[NAME_SIZE];
+        if (!(*row)->schema)
+            continue;
         snprintf(name, sizeof name, "%sPage", (*row)->schema);
         add(schemas, name,
             "{'type': 'object', 'required': ['%s', 'next'], 'properties': {'%s': {'type': 'array', 'items': " REFERENCE

@@ -50,4 +50,4 @@ static const route routes[] = {
     {0},
 };
 
-const resource_row taught_grasp_resource = {"grasps", "TaughtGrasp", .routes = routes};
+const resource_row taught_grasp_resource = {.routes = routes};

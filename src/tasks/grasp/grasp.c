@@ -1,45 +1,177 @@
+/* On a table the network leads, and the search fills in. In a bin, and for suction, only the search runs. */
 #include "geometry/frame.h"
+#include "model/segmenter.h"
 #include "tasks/grasp/stages.h"
 
-/* Depth may reject most rectangles, so this many more than were asked for are tried. */
-enum { SPARE_RECTANGLES = 100, MAX_COUNT = 10000 };
+/* Depth may reject most rectangles, and the sweep some of the rest, so this many more than were asked for are tried. */
+enum { SPARE_RECTANGLES = 100, SPARE_FITS = 8 };
 
 const percept_grasp_options percept_grasp_defaults = {
     .count = PERCEPT_GRASP_DEFAULT_COUNT,
     .min_quality = PERCEPT_GRASP_DEFAULT_MIN_QUALITY,
     .gripper = PERCEPT_DEFAULT_GRIPPER,
+    .max_tilt = PERCEPT_GRASP_DEFAULT_MAX_TILT,
 };
 
-percept_status grasp_find(percept_job *job, const percept_grasp_model *model, const percept_frame *posted,
-                          const percept_grasp_options *options, const grasp_filter *filter, percept_grasps *found)
+percept_status grasp_find_objects(grasp_planner *planner)
 {
-    *found = (percept_grasps){0};
-    if (options->count < 1 || options->count > MAX_COUNT || !(options->min_quality >= 0))
-        return JOB_FAIL(job, PERCEPT_BAD_OPTION, "count or min_quality is out of range");
-    TRY(percept_gripper_check(&options->gripper, &job->error));
-    percept_frame frame = *posted;
-    percept_box whole;
-    grasp_maps maps;
-    local_cloud cloud = {0};
-    TRY(percept_frame_check(job, &frame, &whole));
-    TRY(frame_check_range(job, &frame));
-    TRY(percept_scene_attach(job, &frame));
-    TRY(grasp_maps_compute(job, model, &frame, whole, &maps));
-    TRY(grasp_rectangles(job, &maps, &frame.mask, options->min_quality, options->count + SPARE_RECTANGLES, found));
-    found->reason = found->count + found->rejected[PERCEPT_GRASP_OUTSIDE_MASK] > 0 ? PERCEPT_GRASPS_NO_GRASP
-                                                                                   : PERCEPT_GRASPS_NO_CANDIDATE;
-    if (frame.depth.metres) {
-        TRY(local_cloud_create(job, &frame, &options->gripper, &cloud));
-        TRY(grasp_measure(job, &cloud, options, filter, found));
-        found->reason = cloud.scene->support.kind == SUPPORT_NONE ? PERCEPT_GRASPS_NO_SUPPORT : found->reason;
+    percept_job *job = planner->job;
+    const percept_frame *frame = planner->frame;
+    instance_map *map = &planner->instances;
+    if (planner->options->segmenter) {
+        TRY(instances_find(job, &planner->options->segmenter->network, frame, map));
+        TRY(instances_keep_to_container(job, frame, map));
+    } else if (frame->depth.metres) {
+        *map = (instance_map){frame->depth.width, frame->depth.height,
+                              job_zeroed(job, (size_t)frame->depth.width * frame->depth.height, sizeof *map->numbers),
+                              .pixel_size = 1};
+        TRY(map->numbers ? PERCEPT_OK : job_failure(job));
     }
-    found->reason = found->count > 0 ? PERCEPT_GRASPS_FOUND : found->reason;
-    found->count = MIN(found->count, options->count);
-    return job_end_stage(job, "select");
+    return frame->depth.metres ? targets_measure(planner, 0) : PERCEPT_OK;
 }
 
-percept_status percept_find_grasps(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
+static percept_status add_leftovers(grasp_planner *planner)
+{
+    int known = planner->instances.count;
+    if (planner->has_leftovers)
+        return PERCEPT_OK;
+    planner->has_leftovers = true;
+    TRY(leftovers_add(planner));
+    return targets_measure(planner, known);
+}
+
+/* A grasp on no instance shares its number with those that it overlaps. */
+static int number_of(const grasp_planner *planner, const percept_grasp *grasp)
+{
+    const percept_grasps *found = planner->found;
+    int number = instance_under(&planner->instances, grasp), last = planner->instances.count;
+    for (const percept_grasp *kept = found->grasps; !number && kept < found->grasps + found->count; kept++) {
+        if (kept->instance > planner->instances.count &&
+            hypot(kept->center[0] - grasp->center[0], kept->center[1] - grasp->center[1]) <
+                MAX(kept->width, grasp->width))
+            number = kept->instance;
+        last = MAX(last, kept->instance);
+    }
+    return number ? number : last + 1;
+}
+
+void grasp_offer_rectangle(grasp_planner *planner, const percept_grasp *rectangle)
+{
+    percept_grasp grasp = *rectangle;
+    grasp.instance = number_of(planner, rectangle);
+    grasp.taught = -1;
+    if (!planner->scene)
+        planner->found->grasps[planner->found->count++] = grasp;
+    else if (planner->bin->is_found && grasp.instance > planner->instances.count && !planner->frame->mask.selected)
+        planner_reject(planner, PERCEPT_GRASP_BIN_WALL, NULL);
+    else
+        planner_offer_fitted(planner, target_numbered(planner, grasp.instance), &grasp);
+}
+
+static percept_status propose(grasp_planner *planner, const percept_grasp_model *model, const grasp_filter *filter,
+                              percept_grasps *proposed)
+{
+    percept_job *job = planner->job;
+    const percept_frame *frame = planner->frame;
+    percept_grasp_options options = *planner->options;
+    percept_box whole;
+    grasp_maps maps;
+    local_cloud cloud;
+    TRY(percept_frame_check(job, frame, &whole));
+    TRY(grasp_maps_compute(job, model, frame, whole, &maps));
+    TRY(grasp_rectangles(job, &maps, &frame->mask, options.min_quality, options.count + SPARE_RECTANGLES, proposed));
+    options.count += options.count + SPARE_FITS;
+    if (frame->depth.metres) {
+        TRY(local_cloud_create(job, frame, &options.gripper, &cloud));
+        TRY(grasp_measure(job, &cloud, &options, filter, proposed));
+    }
+    for (int why = 0; why < PERCEPT_GRASP_REJECTION_COUNT; why++)
+        planner->found->rejected[why] += proposed->rejected[why];
+    return PERCEPT_OK;
+}
+
+percept_status grasp_search(grasp_planner *planner, const percept_grasp_model *model, const grasp_filter *filter,
+                            bool is_geometric)
+{
+    const percept_frame *frame = planner->frame;
+    percept_grasps proposed = {0}, *found = planner->found;
+    bool has_depth = frame->depth.metres, is_suction = planner->gripper->type == PERCEPT_SUCTION;
+    if (is_suction && !has_depth)
+        return JOB_FAIL(planner->job, PERCEPT_BAD_FRAME, "depth: suction needs it");
+    if (has_depth && frame->bin && !planner->bin->is_found)
+        return PERCEPT_OK;
+    TRY(grasp_find_objects(planner));
+    if (has_depth && !planner->options->segmenter)
+        TRY(add_leftovers(planner));
+    bool has_network = !is_suction && !(has_depth && is_geometric && planner->bin->is_found);
+    if (has_network)
+        TRY(propose(planner, model, filter, &proposed));
+    /* A rectangle on no instance is more often on the furniture than on an object that was missed. */
+    int strays = 0;
+    for (const percept_grasp *grasp = proposed.grasps; grasp < proposed.grasps + proposed.count; grasp++) {
+        if (!has_depth || frame->mask.selected || !planner->options->segmenter ||
+            instance_under(&planner->instances, grasp))
+            grasp_offer_rectangle(planner, grasp);
+        else
+            proposed.grasps[strays++] = *grasp;
+    }
+    if (has_depth && is_geometric)
+        TRY(search_targets(planner, has_network));
+    for (int i = 0, count = found->count ? 0 : strays; i < count; i++)
+        grasp_offer_rectangle(planner, &proposed.grasps[i]);
+    if (has_depth && is_geometric && !found->count && !planner->has_leftovers &&
+        (!has_network || frame->mask.selected)) {
+        TRY(add_leftovers(planner));
+        TRY(search_targets(planner, false));
+    }
+    return PERCEPT_OK;
+}
+
+static percept_status find_emptiness(grasp_planner *planner, bool *is_empty)
+{
+    const instance_map *map = &planner->instances;
+    if (!map->numbers)
+        TRY(grasp_find_objects(planner));
+    TRY(add_leftovers(planner));
+    *is_empty = floor_is_seen(planner);
+    for (const instance *one = map->instances; one < map->instances + map->count; one++)
+        *is_empty &=
+            !one->area || !container_shows_inside(planner->bin, &planner->scene->view, one->box.u + one->box.width / 2,
+                                                  one->box.v + one->box.height / 2);
+    return PERCEPT_OK;
+}
+
+percept_status grasp_conclude(grasp_planner *planner)
+{
+    percept_grasps *found = planner->found;
+    bool has_bin = planner->scene && planner->bin->is_found, is_empty = false, has_rejections = has_bin;
+    for (int why = 0; why < PERCEPT_GRASP_REJECTION_COUNT; why++)
+        has_rejections |= found->rejected[why] > 0;
+    if (!found->count && has_bin && planner->bin->is_seen)
+        TRY(find_emptiness(planner, &is_empty));
+    TRY(planner_rank(planner));
+    if (found->count)
+        found->reason = PERCEPT_GRASPS_FOUND;
+    else if (is_empty)
+        found->reason = PERCEPT_GRASPS_EMPTY;
+    else if (planner->scene && !has_bin && planner->frame->bin)
+        found->reason = PERCEPT_GRASPS_NO_BIN;
+    else if (planner->scene && !has_bin && planner->scene->support.kind == SUPPORT_NONE)
+        found->reason = PERCEPT_GRASPS_NO_SUPPORT;
+    else
+        found->reason = has_rejections ? PERCEPT_GRASPS_NO_GRASP : PERCEPT_GRASPS_NO_CANDIDATE;
+    return job_end_stage(planner->job, "select");
+}
+
+percept_status percept_find_grasps(percept_job *job, const percept_grasp_model *model, const percept_frame *posted,
                                    const percept_grasp_options *options, percept_grasps *found)
 {
-    return grasp_find(job, model, frame, options, NULL, found);
+    percept_frame frame = *posted;
+    grasp_planner planner;
+    *found = (percept_grasps){0};
+    TRY(percept_scene_attach(job, &frame));
+    TRY(frame_check_range(job, &frame));
+    TRY(planner_create(job, &frame, options, found, &planner));
+    TRY(grasp_search(&planner, model, NULL, true));
+    return grasp_conclude(&planner);
 }

@@ -17,6 +17,14 @@ static const double NOISE_DEVIATIONS = 2.6; /* of the support, for a point to be
 static const double RIPPLE_DEVIATIONS = 3.6, HARMLESS_RIPPLE = 0.001;
 static const double UNWARPED_SHARE = 0.7;
 
+double least_object_height(const percept_scene *scene, const support_plane *support)
+{
+    /* Ripple is alike everywhere, so a calm spot is only chance. The frame's figure includes the sensor's warp. */
+    double ripple = MAX(support->ripple, UNWARPED_SHARE * scene->support.ripple);
+    return MAX(NOISE_DEVIATIONS * support_noise(support), MIN_HEIGHT) +
+           RIPPLE_DEVIATIONS * MAX(ripple - HARMLESS_RIPPLE, 0);
+}
+
 percept_status local_cloud_create(percept_job *job, const percept_frame *frame, const percept_gripper *gripper,
                                   local_cloud *cloud)
 {
@@ -150,9 +158,7 @@ bool local_cloud_gather(local_cloud *cloud, const percept_grasp *rectangle, perc
         values[i] = height_above(&support.plane, middle[i]);
     double height = quantile(values, count, 0.875);
     cloud->noise = MAX(NOISE_DEVIATIONS * support_noise(&support), MIN_HEIGHT);
-    /* Ripple is alike everywhere, so a calm spot is only chance. The frame's figure includes the sensor's warp. */
-    double ripple = MAX(support.ripple, UNWARPED_SHARE * cloud->scene->support.ripple);
-    if (!(height > cloud->noise + RIPPLE_DEVIATIONS * MAX(ripple - HARMLESS_RIPPLE, 0)))
+    if (!(height > least_object_height(cloud->scene, &support)))
         return reject(why, cloud->hole_share > 0.25 ? PERCEPT_GRASP_NO_DEPTH : PERCEPT_GRASP_FLAT);
     if (!lay_axes(cloud, rectangle, &support.plane, height))
         return reject(why, PERCEPT_GRASP_NO_SUPPORT);

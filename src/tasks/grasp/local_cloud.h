@@ -29,6 +29,9 @@ typedef struct {
     double hole_share;      /* of the rectangle's middle */
 } local_cloud;
 
+/* Anything lower may be the support itself. */
+double least_object_height(const percept_scene *scene, const support_plane *support);
+
 /* One cloud serves each rectangle of a frame in turn. */
 percept_status local_cloud_create(percept_job *job, const percept_frame *frame, const percept_gripper *gripper,
                                   local_cloud *cloud);

@@ -1,10 +1,8 @@
 /* From rectangles to poses that a gripper can take, best first. */
-#include "geometry/pose.h"
 #include "tasks/grasp/stages.h"
 
 #include <string.h>
 
-static const double PREGRASP_DISTANCE = 0.10;
 /* Where the fingers do not fit, they try steps to either side, in their own widths. That costs quality. */
 static const double SIDESTEPS[] = {0, 0.25, -0.25, 0.5, -0.5, 0.8, -0.8}, SIDESTEP_COST = 0.5;
 
@@ -12,19 +10,14 @@ void grasp_place(const local_cloud *cloud, const finger_fit *fit, percept_grasp 
 {
     const rigid *axes = &cloud->axes;
     vec3 centre = rigid_apply(axes, (vec3){(fit->sides[0] + fit->sides[1]) / 2, fit->sideways, fit->tips});
-    grasp->pose =
-        (percept_pose){centre, quaternion_from_axes(axes->x, vec3_scale(axes->y, -1), vec3_scale(axes->z, -1))};
-    if (cloud->frame->camera_pose)
-        grasp->pose = percept_pose_compose(cloud->frame->camera_pose, &grasp->pose);
-    double back = MAX(PREGRASP_DISTANCE, 2 * cloud->gripper->finger_length);
-    grasp->pregrasp = (percept_pose){percept_pose_apply(&grasp->pose, (vec3){0, 0, -back}), grasp->pose.orientation};
     grasp->object_width = fit->sides[1] - fit->sides[0];
     grasp->opening = fit->opening;
-    for (int i = 0; i < 2; i++)
-        grasp->fingertips[i] = percept_pose_apply(&grasp->pose, (vec3){(i - 0.5) * grasp->opening, 0, 0});
+    grasp_set_pose(cloud->frame, cloud->gripper,
+                   &(rigid){axes->x, vec3_scale(axes->y, -1), vec3_scale(axes->z, -1), centre}, grasp);
 }
 
-void grasp_insert(percept_grasp *kept, int *count, int limit, const percept_grasp *grasp)
+/* Keeps the list in order, and no longer than `limit`. */
+static void grasp_insert(percept_grasp *kept, int *count, int limit, const percept_grasp *grasp)
 {
     int place = *count;
     while (place > 0 && kept[place - 1].quality < grasp->quality)

@@ -60,16 +60,6 @@ static void read_angle_and_width(const grasp_maps *maps, int cell, percept_grasp
     grasp->width = exp(log_width / total) * maps->input_pixel;
 }
 
-void grasp_set_corners(percept_grasp *grasp)
-{
-    for (int corner = 0; corner < 4; corner++) {
-        double closing = (corner == 1 || corner == 2 ? 0.5 : -0.5) * grasp->width,
-               sideways = (corner >= 2 ? 0.5 : -0.5) * grasp->jaw;
-        grasp->rectangle[corner][0] = grasp->center[0] + closing * cos(grasp->angle) - sideways * sin(grasp->angle);
-        grasp->rectangle[corner][1] = grasp->center[1] + closing * sin(grasp->angle) + sideways * cos(grasp->angle);
-    }
-}
-
 static percept_grasp read_rectangle(const grasp_maps *maps, const percept_mask *mask, int cell)
 {
     percept_grasp grasp = {MIN(maps->quality[cell], 1), .jaw = expf(maps->jaw[cell]) * maps->input_pixel};

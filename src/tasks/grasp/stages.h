@@ -4,6 +4,7 @@
 
 #include "scene/height_map.h"
 #include "tasks/grasp/local_cloud.h"
+#include "tasks/grasp/planner.h"
 
 typedef struct {
     int columns, rows, bins;
@@ -26,9 +27,6 @@ percept_status grasp_height_image(percept_job *job, const height_map *surface, p
 percept_status grasp_rectangles(percept_job *job, const grasp_maps *maps, const percept_mask *mask, double min_quality,
                                 int limit, percept_grasps *found);
 
-/* From its centre, angle and size. */
-void grasp_set_corners(percept_grasp *grasp);
-
 /* A further test of each grasp that fits: a factor of up to 1 on its quality, or 0 to drop it. Only a
  * rectangle's first fit counts as a rejection, and only if no other succeeds. */
 typedef struct {
@@ -43,11 +41,15 @@ percept_status grasp_measure(percept_job *job, local_cloud *cloud, const percept
 
 /* Sets the metric fields. */
 void grasp_place(const local_cloud *cloud, const finger_fit *fit, percept_grasp *grasp);
-/* Keeps the list in order, and no longer than `limit`. */
-void grasp_insert(percept_grasp *kept, int *count, int limit, const percept_grasp *grasp);
 
-/* grasp.c. `filter` may be NULL. */
-percept_status grasp_find(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
-                          const percept_grasp_options *options, const grasp_filter *filter, percept_grasps *found);
+/* grasp.c. Finds the planner's instances and targets. */
+percept_status grasp_find_objects(grasp_planner *planner);
+/* Fills the planner's list from the network, whose `filter` may be NULL, and if `is_geometric` from the search too. */
+percept_status grasp_search(grasp_planner *planner, const percept_grasp_model *model, const grasp_filter *filter,
+                            bool is_geometric);
+/* Offers a rectangle whose fingers are fitted, if the frame has depth. */
+void grasp_offer_rectangle(grasp_planner *planner, const percept_grasp *rectangle);
+/* Ranks the list, and gives it its reason. */
+percept_status grasp_conclude(grasp_planner *planner);
 
 #endif

@@ -165,7 +165,7 @@ static percept_grasp describe(const local_cloud *cloud, const finger_fit *fit)
 }
 
 /* The best place that the fingers fit. */
-static void pick_one(const outline *shape, const percept_grasp_options *options, percept_picks *found)
+static void pick_one(const outline *shape, grasp_planner *planner, percept_picks *found)
 {
     finger_fit best = {0}, favourite = {0};
     percept_grasp_rejection why = PERCEPT_GRASP_NO_GRIP, later;
@@ -176,9 +176,9 @@ static void pick_one(const outline *shape, const percept_grasp_options *options,
             has_room(shape, &fit, &later))
             best = fit;
     }
-    if (best.merit > 0 && FLAT_QUALITY * best.merit >= options->min_quality) {
+    if (best.merit > 0 && FLAT_QUALITY * best.merit >= planner->options->min_quality) {
         percept_grasp grasp = describe(&shape->cloud, &best);
-        grasp_insert(found->grasps.grasps, &found->grasps.count, options->count, &grasp);
+        grasp_offer_rectangle(planner, &grasp);
     } else if (favourite.merit > 0 && pick_is_near_avoided(shape->rules, &shape->cloud, &favourite)) {
         found->near_avoided++;
     } else if (favourite.merit > 0) {
@@ -195,9 +195,10 @@ static bool has_grasp(const tool_map *map, const percept_grasps *found, int numb
     return has;
 }
 
-percept_status pick_flat_tools(percept_job *job, const percept_frame *frame, const percept_grasp_options *options,
-                               const pick_rules *rules)
+percept_status pick_flat_tools(grasp_planner *planner, const pick_rules *rules)
 {
+    percept_job *job = planner->job;
+    const percept_frame *frame = planner->frame;
     const tool_map *map = rules->found->affordances.tools;
     outline *shape = job_alloc(job, 1, sizeof *shape);
     if (!shape)
@@ -209,11 +210,11 @@ percept_status pick_flat_tools(percept_job *job, const percept_frame *frame, con
         if (one->support.kind != SUPPORT_SEEN || !tool_is_flat(one) || !is_solid || !tool_has_handle_and_head(one) ||
             has_grasp(map, &rules->found->grasps, number))
             continue;
-        *shape = (outline){rules, map, number, .cloud = {frame, &options->gripper, frame->scene, .noise = noise}};
+        *shape = (outline){rules, map, number, .cloud = {frame, planner->gripper, frame->scene, .noise = noise}};
         if (!lay_axes(one, &shape->cloud))
             continue;
         trace(shape, one);
-        pick_one(shape, options, rules->found);
+        pick_one(shape, planner, rules->found);
         TRY(job_check(job));
     }
     return PERCEPT_OK;

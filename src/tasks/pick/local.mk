@@ -1,2 +1,2 @@
 libinternal_la_SOURCES += \
-	%D%/flat.c %D%/pick.c %D%/rules.c %D%/rules.h
+	%D%/flat.c %D%/parts.c %D%/parts.h %D%/pick.c %D%/rules.c %D%/rules.h %D%/taught.c

@@ -133,3 +133,36 @@ grasp_filter pick_filter(pick_rules *rules)
 {
     return (grasp_filter){score_fit, count_rejection, rules};
 }
+
+/* Samples the plane through what is held, and that of the fingertips. */
+double pick_score_candidate(void *context, const grasp_planner *planner, const grasp_candidate *candidate)
+{
+    const pick_rules *rules = context;
+    const percept_gripper *gripper = planner->gripper;
+    bool is_suction = gripper->type == PERCEPT_SUCTION;
+    double held_x = (is_suction ? gripper->cup_diameter : candidate->width) / 2;
+    double held_y = (is_suction ? gripper->cup_diameter : gripper->finger_width) / 2, between = 0, held = 0,
+           confidence = 0;
+    int columns = (int)(((is_suction ? held_x : candidate->opening / 2 + gripper->finger_thickness) + KEEP_OFF) /
+                        SUSPECT_SPACING);
+    int rows = (int)((held_y + KEEP_OFF) / SUSPECT_SPACING), suspects = 0;
+    rigid planes[] = {candidate->pose, candidate->pose};
+    planes[0].origin = candidate->on_object;
+    for (int i = 0; i < 2 * (2 * rows + 1); i++) {
+        for (int column = -columns, row = i / 2 - rows; column <= columns; column++) {
+            vec3 point = {column * SUSPECT_SPACING, row * SUSPECT_SPACING, 0};
+            ptrdiff_t pixel = view_pixel(&planner->scene->view, rigid_apply(&planes[i % 2], point));
+            suspects += pixel >= 0 && rules->avoid && rules->avoid[pixel] >= SUSPECT_LEVEL;
+            if (pixel < 0 || i % 2 || fabs(point.x) > held_x || fabs(point.y) > held_y ||
+                !planner->instances.numbers[pixel])
+                continue;
+            between++;
+            held += rules->allowed[pixel];
+            confidence += rules->allowed[pixel] * pick_hold_probability(rules, pixel);
+        }
+    }
+    if (suspects < MIN_SUSPECT_POINTS && held > MIN_HELD_SHARE * between)
+        return confidence / between;
+    ++*(suspects >= MIN_SUSPECT_POINTS ? &rules->found->near_avoided : &rules->found->off_part);
+    return 0;
+}

@@ -29,9 +29,10 @@ bool pick_is_near_avoided(const pick_rules *rules, const local_cloud *cloud, con
 
 /* Scores each fitted grasp by the pixels between its fingers. */
 grasp_filter pick_filter(pick_rules *rules);
+/* Likewise for the search's candidates. Its context is the rules. */
+candidate_filter pick_score_candidate;
 
 /* flat.c. Adds grasps on the tools that have none, and lie too flat for depth to show their shape. */
-percept_status pick_flat_tools(percept_job *job, const percept_frame *frame, const percept_grasp_options *options,
-                               const pick_rules *rules);
+percept_status pick_flat_tools(grasp_planner *planner, const pick_rules *rules);
 
 #endif

@@ -14,11 +14,14 @@ import numpy as np
 import open3d
 import pybullet
 
-from percept_training import meshes, physics, resting
+from percept_training import kinect, meshes, physics, resting
 from percept_training.arrays import Array, Random
 from percept_training.errors import DatasetError
 from percept_training.trial import baseline, robot
-from percept_training.trial.arm import GRIPPER, MOUNTING, Arm, Pose
+from percept_training.trial.arm import Arm
+from percept_training.trial.cameras import HEIGHT, MOUNTING, WIDTH, kinect_frame
+from percept_training.trial.grippers import FINGERS, Fingers
+from percept_training.trial.pose import Pose
 from percept_training.trial.target import Target
 
 MAX_TILT = np.radians(40)
@@ -47,8 +50,8 @@ def fits_gripper(triangles: Array, centre: Array) -> bool:
     points = (mix @ triangles).reshape(-1, 3)[:, :2] - centre[:2]
     for angle in np.arange(18) * np.pi / 18:
         along, aside = points @ [np.cos(angle), np.sin(angle)], points @ [-np.sin(angle), np.cos(angle)]
-        inside = along[np.abs(aside) < GRIPPER["finger_width"] / 2]
-        if len(inside) and np.ptp(inside) < GRIPPER["max_opening"] - SPARE_OPENING:
+        inside = along[np.abs(aside) < FINGERS["finger_width"] / 2]
+        if len(inside) and np.ptp(inside) < FINGERS["max_opening"] - SPARE_OPENING:
             return True
     return False
 
@@ -81,11 +84,17 @@ def calibration_views(rng: Random) -> list[Pose]:
     ]
 
 
+def photograph_target(arm: Arm, target: Target) -> Array:
+    seen = (arm.pose @ MOUNTING).inverse() @ Pose(np.diag([1.0, -1, -1]), np.zeros(3))
+    return target.photograph(arm.rng, seen.rotation, seen.position, kinect.pixel_rays(WIDTH, HEIGHT))
+
+
 def lifts(world: physics.World, arm: Arm, grasp: Any) -> bool:
     if grasp is None:
         return False
     before = {body: world.position(body)[2] for body in world.bodies}
     robot.execute(arm, grasp)
+    world.run(0.4)
     return any(world.position(body)[2] > height + LIFTED for body, height in before.items())
 
 
@@ -106,9 +115,14 @@ def _run(arguments: argparse.Namespace, folder: Path) -> Counter[tuple[str, str]
     world, rng = physics.World(), np.random.default_rng(arguments.seed)
     (cache := arguments.cache or folder).mkdir(exist_ok=True)
     solids = [read_solid(path, cache) for path in arguments.meshes]
-    arm = Arm(world, rng, Target(subprocess.check_output([arguments.percept, "calibrate", "target"], text=True)))
-    camera = robot.calibrate(arm, calibration_views(rng), arguments.percept, folder)
-    sight, mounting = robot.Sight(arguments.url, camera), Pose.from_json(camera["mounting"])
+    arm, target = (
+        Arm(Fingers(world, FINGERS), rng),
+        Target(subprocess.check_output([arguments.percept, "calibrate", "target"], text=True)),
+    )
+    camera = robot.calibrate(
+        arm, lambda: photograph_target(arm, target), calibration_views(rng), arguments.percept, folder
+    )
+    sight, mounting = robot.Sight(arguments.url, camera, FINGERS), Pose.from_json(camera["mounting"])
     counts: Counter[tuple[str, str]] = Counter()
     for trial in range(arguments.trials):
         arm.rng = rng = np.random.default_rng([arguments.seed, trial])
@@ -116,7 +130,7 @@ def _run(arguments: argparse.Namespace, folder: Path) -> Counter[tuple[str, str]
         chosen = lay_out(rng, world, solids, count)
         scene = world.snapshot()
         arm.jump_to(tool_pose_to_see(rng, rng.uniform(0, MAX_TILT), rng.uniform(0.55, 0.75), rng.normal(0, 0.2), 0.02))
-        image, depth = arm.look()
+        image, depth = kinect_frame(rng, world, arm.pose @ MOUNTING)
         ours = sight.first_grasp(image if arguments.colour else None, depth, arm.reported_pose)
         plain = baseline.first_grasp(depth, arm.reported_pose @ mounting)
         outcomes = {"trials": True, "unanswered": ours is None, "lifted": lifts(world, arm, ours)}

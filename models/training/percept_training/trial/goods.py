@@ -1,0 +1,122 @@
+"""What the totes are filled with. No shipped model that grasping uses was trained on these meshes."""
+
+from pathlib import Path
+
+import numpy as np
+import pybullet_data
+import shapely
+
+from percept_training import meshes
+from percept_training.arrays import Array, Random
+from percept_training.pose import parts
+from percept_training.trial.pose import Pose, tool_pose
+
+
+def _block(size: Array) -> Array:
+    return meshes.block([0, 0, 0], size)
+
+
+def packaged(rng: Random) -> parts.Pieces:
+    """A box, a can, a hexagonal bar, a wedge or a tub, with a face that a 20 mm cup can seal on."""
+    length, width, height = rng.uniform([0.05, 0.034, 0.025], [0.1, 0.06, 0.045])
+    match rng.integers(6):
+        case 0:
+            return [meshes.lathe([(0.018 + width / 5, 0), (0.018 + width / 5, length)], 32)]
+        case 1:
+            return [meshes.lathe([(0.032, 0), (0.032, height)], 6)]
+        case 2:
+            return [
+                meshes.prism(
+                    shapely.Polygon([(0, 0), (length, 0), (0.8 * length, width), (0.1 * length, width)]), 0, height
+                )
+            ]
+        case 3:
+            return [meshes.lathe([(0.024, 0), (0.02 + width / 5, height)], 32)]
+    return [_block(np.array([length, width, height]))]
+
+
+def irregular(rng: Random) -> parts.Pieces:
+    """One of PyBullet's thousand random shapes, each a few convex lumps, at 60 to 100 mm."""
+    number = f"{rng.integers(1000):03}"
+    corners: list[list[float]] = []
+    pieces: list[list[list[list[float]]]] = []
+    for kind, *words in filter(
+        None,
+        map(
+            str.split,
+            Path(pybullet_data.getDataPath(), "random_urdfs", number, f"{number}.obj").read_text().splitlines(),
+        ),
+    ):
+        if kind == "o":
+            pieces.append([])
+        elif kind == "v":
+            corners.append([float(word) for word in words])
+        elif kind == "f":
+            pieces[-1].append([corners[int(word.split("/")[0]) - 1] for word in words])
+    scale = rng.uniform(0.06, 0.1) / np.ptp(corners, axis=0).max()
+    return [scale * np.array(piece) for piece in pieces]
+
+
+def mixed(rng: Random) -> parts.Pieces:
+    return packaged(rng) if rng.random() < 0.6 else irregular(rng)
+
+
+def _around_z(centre: list[float], reach: float, angles: list[float]) -> list[Pose]:
+    """Across a round part, with the fingertips `reach` past its axis, and the approach turned towards that axis."""
+    approaches = [np.array([0, np.cos(angle), np.sin(angle)]) for angle in angles]
+    return [tool_pose(centre + reach * approach, [1, 0, 0], approach) for approach in approaches]
+
+
+def _connecting_rod() -> list[tuple[Pose, int]]:
+    """Across the shank and the eyes from a flat side, square on and leaning; and by the big eye's wall."""
+    places = [(0.04, 2), (0.06, 1), (0.0, 1), (0.1, 0)]
+    grasps = [
+        (
+            tool_pose([x, 0, 0.003 - 0.01 * abs(np.sin(lean))], [0, 1, 0], [np.sin(lean), 0, np.cos(lean)]),
+            priority - (lean != 0),
+        )
+        for x, priority in places
+        for lean in (0, 0.4, -0.4)
+    ]
+    edge_on = [(tool_pose([x, 0.003, 0], [0, 0, 1], [0, 1, 0]), 0) for x in (0.0, 0.04)]
+    return grasps + edge_on + [(tool_pose([-0.018, 0, 0.003], [1, 0, 0], [0, 0, 1]), -1)]
+
+
+def _billet() -> list[tuple[Pose, int]]:
+    """Across its middle and near an end, and along its axis for one that stands."""
+    ends = [(pose, 0) for pose in _around_z([0, 0, 0.015], 0.003, [0, 0.5, -0.5, 1.2])]
+    return [(pose, 1) for pose in _around_z([0, 0, 0.04], 0.005, [0, 0.5])] + ends
+
+
+def _bushing() -> list[tuple[Pose, int]]:
+    """Across the sleeve from the side, and from either end."""
+    side = [(pose, 1) for pose in _around_z([0, 0, 0.022], 0.006, [0, 0.5, -0.5])]
+    ends = [
+        tool_pose([0, 0, z], [1, 0, 0], [0, np.sin(lean), way * np.cos(lean)])
+        for z, way in ((0.02, -1), (0.014, 1))
+        for lean in (0, 0.45)
+    ]
+    return side + [(pose, 0) for pose in ends]
+
+
+def _bracket() -> list[tuple[Pose, int]]:
+    """Across its width, from all round, and by either leg's thickness, from the edges."""
+    angles = np.radians([45, 135, 225, 315, 90, 270, 0, 180])
+    across = [
+        tool_pose([0.012 + 0.008 * np.cos(a), 0.02, 0.011 + 0.006 * np.sin(a)], [0, 1, 0], [np.cos(a), 0, np.sin(a)])
+        for a in angles
+    ]
+    legs = [
+        tool_pose([0.002, 0.02, 0.025], [1, 0, 0], [0, 0, -1]),
+        tool_pose([0.048, 0.02, 0.002], [0, 0, 1], [-1, 0, 0]),
+    ]
+    for way in (1, -1):
+        legs += [
+            tool_pose([0.002, 0.02, 0.03], [1, 0, 0], [0, way, 0]),
+            tool_pose([0.035, 0.02, 0.002], [0, 0, 1], [0, way, 0]),
+        ]
+    return [(pose, 0) for pose in across] + [(pose, 1) for pose in legs]
+
+
+# For each machined part: tool poses in its frame, with their priorities.
+TAUGHT = {"billet": _billet(), "bushing": _bushing(), "connecting-rod": _connecting_rod(), "bracket": _bracket()}

@@ -1,0 +1,152 @@
+#include "tasks/grasp/approach_map.h"
+
+#include <string.h>
+
+enum { MAX_POINTS = 90000, MAX_WINDOW_SAMPLES = 24000 };
+static const double CELLS_PER_OPENING = 44;
+
+percept_status approach_map_create(const grasp_planner *planner, approach_map **map)
+{
+    map_point *points = job_alloc(planner->job, MAX_POINTS, sizeof *points);
+    if (!points || !(*map = job_alloc(planner->job, 1, sizeof **map)))
+        return job_failure(planner->job);
+    (*map)->planner = planner;
+    (*map)->points = points;
+    (*map)->target = NULL;
+    return PERCEPT_OK;
+}
+
+static void add_point(approach_map *map, vec3 point, cell_kind kind)
+{
+    point = vec3_subtract(point, map->target->centre);
+    if (map->count < MAX_POINTS)
+        map->points[map->count++] = (map_point){(float)point.x, (float)point.y, (float)point.z, kind};
+}
+
+/* Hidden space is bounded by the rays past each occluding edge. */
+static void add_pixel(approach_map *map, int u, int v, int step, double reach)
+{
+    const grasp_planner *planner = map->planner;
+    const depth_view *view = &planner->obstacles.points;
+    size_t at = (size_t)v * view->width + u;
+    const float *z = view->z + at;
+    if (*z <= 0)
+        return;
+    vec3 ray = view_ray(view, u, v), point = vec3_scale(ray, *z);
+    int number = map->target->number;
+    cell_kind kind = planner->instances.numbers[at] == number ? CELL_OWN
+                     : planner->owners[at] == number          ? CELL_FRINGE
+                                                              : CELL_FOREIGN;
+    if (kind == CELL_FRINGE && container_is_wall(planner->bin, point, 0))
+        kind = CELL_FOREIGN;
+    if (kind != CELL_OWN && fabs(height_above(&map->target->floor.plane, point)) < map->floor_noise)
+        return;
+    const plane *floor = &map->target->floor.plane;
+    if (kind == CELL_OWN && map->extrusion > 0 && height_above(floor, point) < map->extrusion)
+        point = vec3_scale(ray, (map->extrusion - floor->offset) / vec3_dot(floor->normal, ray));
+    if (kind == CELL_FOREIGN || !map->target->surface)
+        add_point(map, point, kind);
+    ptrdiff_t row = (ptrdiff_t)step * view->width;
+    double farthest = MAX(MAX(z[-step], z[step]), MAX(z[-row], z[row]));
+    double first = MAX(*z + 2 * map->cell, map->target->centre.z - reach);
+    int count = (int)((MIN(farthest, map->target->centre.z + reach) - first) / (2 * map->cell));
+    for (int i = 0; i < count; i++)
+        add_point(map, vec3_scale(ray, first + 2 * i * map->cell), kind == CELL_FOREIGN ? CELL_FOREIGN : CELL_SHADOW);
+}
+
+void approach_map_gather(approach_map *map, const grasp_target *target)
+{
+    const depth_view *view = &map->planner->obstacles.points;
+    const percept_gripper *gripper = map->planner->gripper;
+    const percept_box box = target->box;
+    double pixel = obstacle_pixel_size(&map->planner->obstacles, target->centre.z);
+    double reach = gripper->max_opening / 2 + gripper->finger_thickness,
+           cell = gripper->max_opening / CELLS_PER_OPENING;
+    int margin = (int)MIN(reach / pixel, 1e5), step = (int)CLAMP(cell / pixel + 0.5, 1, 1000);
+    int left = MAX(box.u - margin, 0), right = MIN(box.u + box.width + margin, view->width);
+    int top = MAX(box.v - margin, 0), bottom = MIN(box.v + box.height + margin, view->height);
+    while ((right - left) / step * ((bottom - top) / step) > MAX_WINDOW_SAMPLES)
+        step++;
+    map->target = target;
+    map->cell = MAX(cell, step * pixel);
+    map->floor_noise = target->floor.kind == SUPPORT_SEEN ? FLOOR_DEVIATIONS * support_noise(&target->floor) : 0;
+    /* Stereo smears a low thing into a mound, and only its outline says where its sides are. */
+    bool is_smeared = !target->surface && map->planner->frame->image.rgb &&
+                      target->height < SMEARED_RIPPLES * map->planner->scene->noise.ripple &&
+                      vec3_dot(target->floor.plane.normal, vec3_unit(target->centre)) < -FRONTAL;
+    map->extrusion = is_smeared ? EXTRUDED_SHARE * target->height : 0;
+    map->count = 0;
+    for (int i = 0; target->surface && i < MIN(target->surface->cloud.count, MAX_POINTS / 2); i++)
+        add_point(map, rigid_apply(&target->surface_pose, target->surface->cloud.surfels[i].point), CELL_OWN);
+    for (int v = MAX(top, step); v < MIN(bottom, view->height - step); v += step) {
+        for (int u = MAX(left, step); u < MIN(right, view->width - step); u += step)
+            add_pixel(map, u, v, step, 1.5 * gripper->finger_length);
+    }
+}
+
+static rigid align_to_target(const approach_map *map, vec3 approach)
+{
+    rigid any = rigid_along(vec3_scale(approach, -1), map->target->centre);
+    double x = 0, y = 0, xx = 0, xy = 0, yy = 0, count = 1e-9;
+    for (const map_point *point = map->points; point < map->points + map->count; point++) {
+        if (point->kind != CELL_OWN)
+            continue;
+        vec3 from_centre = {point->x, point->y, point->z};
+        double a = vec3_dot(from_centre, any.y), b = vec3_dot(from_centre, any.z);
+        x += a, y += b, xx += a * a, xy += a * b, yy += b * b, count++;
+    }
+    double angle = atan2(2 * (xy - x * y / count), xx - x * x / count - yy + y * y / count) / 2;
+    vec3 longest = vec3_step(vec3_scale(any.y, cos(angle)), sin(angle), any.z);
+    return (rigid){vec3_cross(longest, any.x), longest, any.x, any.origin};
+}
+
+/* The floor goes on where it is hidden. */
+static void draw_floor(approach_map *map)
+{
+    const support_plane *floor = &map->target->floor;
+    vec3 normal = rigid_rotate_back(&map->axes, floor->plane.normal);
+    bool is_ahead = floor->kind == SUPPORT_SEEN && normal.z > 0.2;
+    double middle = -height_above(&floor->plane, map->axes.origin) / normal.z,
+           first = (0.5 - MAP_CELLS / 2.0) * map->cell;
+    float slope = is_ahead ? (float)(-normal.x / normal.z * map->cell) : 0;
+    for (int y = 0; y < MAP_CELLS; y++) {
+        float start =
+            is_ahead ? (float)(middle - (normal.x * first + normal.y * (first + y * map->cell)) / normal.z) : -INFINITY;
+        for (int x = 0; x < MAP_CELLS; x++) {
+            map->tops[y][x] = start + slope * (float)x;
+            map->shadows[y][x] = -INFINITY;
+        }
+    }
+    memset(map->kinds, CELL_FOREIGN, sizeof map->kinds);
+}
+
+void approach_map_draw(approach_map *map, vec3 approach)
+{
+    map->axes = align_to_target(map, approach);
+    draw_floor(map);
+    const vec3 across = vec3_scale(map->axes.x, 1 / map->cell), along = vec3_scale(map->axes.y, 1 / map->cell);
+    for (int cell = 0; cell < COARSE_CELLS * COARSE_CELLS; cell++)
+        map->coarse[cell / COARSE_CELLS][cell % COARSE_CELLS] = -INFINITY;
+    map->own_count = 0;
+    for (const map_point *point = map->points; point < map->points + map->count; point++) {
+        vec3 from_centre = {point->x, point->y, point->z};
+        double column = vec3_dot(from_centre, across) + MAP_CELLS / 2.0,
+               row = vec3_dot(from_centre, along) + MAP_CELLS / 2.0;
+        if (!(column >= 0 && row >= 0 && column < MAP_CELLS && row < MAP_CELLS))
+            continue;
+        int x = (int)column, y = (int)row;
+        float height = (float)vec3_dot(from_centre, map->axes.z);
+        if (point->kind == CELL_SHADOW) {
+            map->shadows[y][x] = MAX(map->shadows[y][x], height);
+        } else if (height > map->tops[y][x]) {
+            if (point->kind == CELL_OWN && map->kinds[y][x] != CELL_OWN && map->own_count < MAP_CELLS * MAP_CELLS) {
+                map->own[map->own_count][0] = (float)((column - MAP_CELLS / 2.0) * map->cell);
+                map->own[map->own_count++][1] = (float)((row - MAP_CELLS / 2.0) * map->cell);
+            }
+            float *coarse = &map->coarse[y / COARSE_FACTOR][x / COARSE_FACTOR];
+            *coarse = MAX(*coarse, height);
+            map->tops[y][x] = height;
+            map->kinds[y][x] = (uint8_t)point->kind;
+        }
+    }
+}

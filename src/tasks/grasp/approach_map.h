@@ -1,0 +1,48 @@
+/* A target and its surroundings as an approaching gripper meets them: a height map along the approach. It only proposes
+ * grasps. The sweep decides whether they are free. */
+#ifndef TASKS_GRASP_APPROACH_MAP_H
+#define TASKS_GRASP_APPROACH_MAP_H
+
+#include "tasks/grasp/planner.h"
+
+enum { MAP_CELLS = 160, COARSE_FACTOR = 4, COARSE_CELLS = MAP_CELLS / COARSE_FACTOR };
+
+typedef enum {
+    CELL_FOREIGN, /* another object, the floor, a wall, or what they hide */
+    CELL_FRINGE,  /* the edge that a sensor adds to the target */
+    CELL_OWN,
+    CELL_SHADOW, /* what the target hides */
+} cell_kind;
+
+typedef struct {
+    float x, y, z; /* from the target's centre, along the camera's axes */
+    cell_kind kind;
+} map_point;
+
+typedef struct {
+    const grasp_planner *planner;
+    const grasp_target *target;
+    map_point *points;
+    int count;
+    double cell;
+    double floor_noise; /* lower points are left out, since the floor's plane is steadier */
+    double extrusion;   /* unless 0, the least height of the target's points over the floor */
+
+    rigid axes; /* at the target's centre; z points against the approach */
+    float tops[MAP_CELLS][MAP_CELLS], shadows[MAP_CELLS][MAP_CELLS];
+    uint8_t kinds[MAP_CELLS][MAP_CELLS];
+    float coarse[COARSE_CELLS][COARSE_CELLS];
+    float own[MAP_CELLS * MAP_CELLS][2]; /* x and y of the target's cells */
+    int own_count;
+} approach_map;
+
+/* One map serves each target in turn. */
+percept_status approach_map_create(const grasp_planner *planner, approach_map **map);
+void approach_map_gather(approach_map *map, const grasp_target *target);
+/* Its x is then across the target's longest axis. */
+void approach_map_draw(approach_map *map, vec3 approach);
+
+/* antipodal.c. Offers the best grasps for two fingers along the map's approach. */
+percept_status antipodal_search(grasp_planner *planner, grasp_target *target, const approach_map *map, int quota);
+
+#endif
