@@ -17,7 +17,7 @@ static const double MIN_SPREAD = 0.15, MAX_SPREAD = 1.3; /* of the tolerance for
 static plane densest_level(const sensor_noise *noise, plane patch, const vec3 *points, int count)
 {
     vec3 voters[MAX_VOTERS];
-    double bands[MAX_VOTERS];
+    double bands[MAX_VOTERS] = {0};
     int kept = 0, best_score = 0;
     for (int i = 0, stride = (count / MAX_VOTERS + 1) | 1; i < count; i += stride) {
         double tolerance = plane_tolerance(noise, points[i].z);

@@ -1,4 +1,7 @@
-"""The default place model on real routes, through HTTP. Run with -s to see the figures of docs/figures.md."""
+"""The default place model on real routes, through HTTP. Run with --long -s to see the figures of docs/figures.md.
+
+Without --long, there is one map, and every fifth frame is a query.
+"""
 
 import numpy as np
 import pytest
@@ -24,9 +27,14 @@ def frames(real_data, route, traverse):
 
 
 @pytest.fixture(scope="module")
-def maps(server, real_data, pulled):
+def pairs(is_long):
+    return PAIRS if is_long else PAIRS[:2]
+
+
+@pytest.fixture(scope="module")
+def maps(server, real_data, pulled, pairs):
     made = {}
-    for route, reference in dict.fromkeys(pair[:2] for pair in PAIRS):
+    for route, reference in dict.fromkeys(pair[:2] for pair in pairs):
         made[route, reference] = site = Map(server, f"{route}.{reference}")
         for number, image in enumerate(frames(real_data, route, reference)):
             site.add(image, label=number)
@@ -34,18 +42,20 @@ def maps(server, real_data, pulled):
 
 
 @pytest.fixture(scope="module")
-def outcomes(maps, real_data):
+def outcomes(maps, real_data, pairs, is_long):
     """For each pair: how far off each first candidate was, and whether it was a match."""
-    found = {}
-    for pair in PAIRS:
-        answers = [maps[pair[:2]].query(image) for image in frames(real_data, pair[0], pair[2])]
-        errors = [abs(int(answer["candidates"][0]["label"]) - number) for number, answer in enumerate(answers)]
+    found, step = {}, 1 if is_long else 5
+    for pair in pairs:
+        answers = [maps[pair[:2]].query(image) for image in frames(real_data, pair[0], pair[2])[::step]]
+        errors = [abs(int(answer["candidates"][0]["label"]) - step * i) for i, answer in enumerate(answers)]
         found[pair] = np.array(errors), np.array([answer["match"] is not None for answer in answers])
     return found
 
 
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: "-".join(pair[:3]))
 def test_recall(outcomes, pair):
+    if pair not in outcomes:
+        pytest.skip("needs --long")
     errors, matched = outcomes[pair]
     right, tuned = errors <= pair[3], int(0.3 * len(errors))
     print(f"\n{pair[:3]}: recall@1 {right.mean():.1%}, last 70% {right[tuned:].mean():.1%}, {matched.sum()} matches")
