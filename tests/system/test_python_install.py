@@ -80,7 +80,7 @@ def test_a_generated_client_serves_every_task(tmp_path, tiny_models, monkeypatch
         expected = ok(daemon.grasps(**table["files"], **lens))["grasps"]
         assert [grasp.to_dict() for grasp in call("find_grasps", **table).grasps] == expected
         hold = [models.FindPicksHoldItem.GRASP, models.FindPicksHoldItem.WRAP_GRASP]
-        assert call("find_picks", **tools, hold=hold).grasps[0].to_dict()["part"]["affordance"] == "grasp"
+        assert call("find_picks", **tools, hold=hold).grasps[0].part.affordance.value == "grasp"
         assert call("find_affordances", **tools).parts[0].position
         assert call("find_segments", **table).segments[0].size
         call("put_object", "block", files={"mesh": read["block"]}, unit=models.PutObjectUnit.MM)

@@ -116,6 +116,12 @@ def test_objects_are_vision_msgs(server, client):
         client.poses(**frame, object="ros-block").poses[0].matrix, abs=1e-5
     )
 
+    client.put_gripper("ros-cup", {"type": "suction", "cup_diameter": 0.015})
+    pick = node.call("picks", options=["object=ros-block", "gripper=ros-cup"]).grasps[0]
+    assert (pick.opening, pick.seal > 0, pick.gripper) == (0, True, "ros-cup")
+    held = ros.matrix_from(pick.pose) @ ros.matrix_from(pick.object_in_tool[0])
+    assert held == pytest.approx(ros.matrix_from(pick.object_pose[0]), abs=1e-4)
+
     show(node, np.full_like(COLOUR, 128), TOOLS, focal=575.0)
     assert "grasp" in {one.results[0].hypothesis.class_id for one in node.call("affordances").detections_3d.detections}
     assert node.call("picks").grasps

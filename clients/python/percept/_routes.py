@@ -486,8 +486,11 @@ class Routes(Caller):
         depth: File | None = None,
         mask: File | None = None,
         count: int | None = None,
+        per_object: int | None = None,
         min_quality: float | None = None,
+        max_tilt: float | None = None,
         gripper: str | None = None,
+        list_rejected: bool | None = None,
         model: str | None = None,
         include: str | Sequence[Literal["overlay"]] | None = None,
         depth_format: Literal["16UC1", "32FC1", "mono16"] | None = None,
@@ -518,7 +521,7 @@ class Routes(Caller):
         stream: str | None = None,
         timeout: float | None = None,
     ) -> models.GraspAnswer:
-        """Find two-finger grasps in an image, a depth frame or both.
+        """Find grasps for two fingers or a suction cup in an image, a depth frame or both.
 
         Args:
             image: JPEG, PNG or TIFF, or raw pixels with image_format and image_size.
@@ -526,8 +529,12 @@ class Routes(Caller):
                 TIFF.
             mask: A picture of the frame's size. Grasps are centred where it is not black.
             count: The most grasps to give. Default: 5.
+            per_object: The most grasps on one object. Default: no limit, but every object's best comes first.
             min_quality: Leave out grasps below this quality. Default: 0.1.
+            max_tilt: The most radians between the approach and straight down. Default: 0.6, or any for taught
+                grasps.
             gripper: A stored gripper, in place of one that opens 0.085 m.
+            list_rejected: Give the poses of up to 100 rejected candidates.
             model: A loaded model other than the default.
             include: Pictures to put in the answer, as base64.
             depth_format: The encoding of raw depth, little-endian.
@@ -1008,9 +1015,12 @@ class Routes(Caller):
         | Sequence[Literal["grasp", "cut", "scoop", "contain", "pound", "support", "wrap-grasp", "none"]]
         | None = None,
         object: str | None = None,
-        gripper: str | None = None,
         count: int | None = None,
+        per_object: int | None = None,
         min_quality: float | None = None,
+        max_tilt: float | None = None,
+        gripper: str | None = None,
+        list_rejected: bool | None = None,
         model: str | None = None,
         affordance_model: str | None = None,
         include: str | Sequence[Literal["overlay", "labels"]] | None = None,
@@ -1050,11 +1060,15 @@ class Routes(Caller):
                 TIFF.
             mask: A picture of the frame's size. The fingers close on what is not black there.
             hold: Close on one of these. Default: grasp,wrap-grasp; with an object, any.
-            avoid: Keep off these. Default: cut, unless hold names it.
+            avoid: Keep off these. Default: cut, unless hold names it or grasps are taught.
             object: A stored object. Only it is picked.
-            gripper: A stored gripper, in place of one that opens 0.085 m.
             count: The most grasps to give. Default: 5.
+            per_object: The most grasps on one object. Default: no limit, but every object's best comes first.
             min_quality: Leave out grasps below this quality. Default: 0.03.
+            max_tilt: The most radians between the approach and straight down. Default: 0.6, or any for taught
+                grasps.
+            gripper: A stored gripper, in place of one that opens 0.085 m.
+            list_rejected: Give the poses of up to 100 rejected candidates.
             model: A grasp model other than the default.
             affordance_model: Likewise, for the parts.
             include: Pictures to put in the answer, as base64.
@@ -1122,6 +1136,7 @@ class Routes(Caller):
         camera: str | None = None,
         captured_at: str | datetime | None = None,
         max_age_ms: float | None = None,
+        bin: str | None = None,
         box: Numbers | None = None,
         point: Numbers | None = None,
         deadline_ms: float | None = None,
@@ -1134,12 +1149,13 @@ class Routes(Caller):
         Args:
             depth: Distance along z as 16-bit PNG or PGM, TIFF, NPY or raw; or a point cloud as PCD, PLY, NPY or
                 TIFF.
-            image: JPEG, PNG or TIFF, or raw pixels with image_format and image_size. For a segmenter, and for
-                the overlay.
-            mask: A picture of the frame's size. The object is looked for where it is not black.
+            image: JPEG, PNG or TIFF, or raw pixels with image_format and image_size. Its edges and colours are
+                evidence.
+            mask: A picture of the frame's size. It is not black on the object that is meant, and may be loose
+                or partial.
             object: Required: the stored object to find.
-            count: The most instances to give. Default: 5, or 1 with a prior.
-            min_score: In place of the score that the search would require.
+            count: The most instances to give. Default: 50, or 1 with a prior.
+            min_score: The least score of a pose. Default: the object must be likely to be there, in some pose.
             method: pca is the published method. Default: ppf.
             prior: x,y,z,qx,qy,qz,qw or x,y,z,rx,ry,rz. Where the object was last, in the answer's frame.
             model: A segmenter with a class of the object's name, to find it in the image.
@@ -1165,6 +1181,7 @@ class Routes(Caller):
             camera: A stored camera, which supplies intrinsics, distortion, depth_scale and mounting.
             captured_at: When the frame was taken; echoed in the answer.
             max_age_ms: Refuse the frame if captured_at is longer ago than this.
+            bin: A stored bin. Only what is in it is answered, and its walls are obstacles.
             box: u,v,width,height. In place of a mask: the object that this box is round.
             point: u,v. In place of a mask: the object at this pixel.
             deadline_ms: Give up, with 504, this long after the request began to arrive.

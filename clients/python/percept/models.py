@@ -363,22 +363,26 @@ class FailedResult(Model):
 @dataclass(kw_only=True, eq=False)
 class GraspPixel(Model):
     center: Floats
-    angle: float
+    angle: float | None = None
     """The closing direction, from +u towards +v, in -pi/2..pi/2."""
-    width: float
+    width: float | None = None
     """The rectangle's length along that direction."""
 
 
 @dataclass(kw_only=True, eq=False)
 class Grasp(Model, Posed):
-    """The metric fields are present when the frame has depth."""
+    """The metric fields are present when the frame has depth. Suction has `seal` in place of the fingers'
+    fields."""
 
     quality: float
+    instance: int
+    """The same for grasps on one object."""
+    seal: float | None = None
     pixel: GraspPixel
-    rectangle: Floats
+    rectangle: Floats | None = None
     """The jaws close along the edge from the first corner to the second."""
     position: Floats | None = None
-    """Midway between the fingertips."""
+    """Midway between the fingertips, or the middle of the cup on the surface."""
     orientation: Quaternion | None = None
     """z approaches and x closes."""
     controller: Floats | None = None
@@ -389,13 +393,28 @@ class Grasp(Model, Posed):
 
 
 @dataclass(kw_only=True, eq=False)
-class GraspAnswer(Answer):
-    reason: Literal["found", "no_support", "no_candidate", "no_grasp", "no_object", "no_part", "uncertain_blade"]
-    """Why the list is empty. Only picks give the last two."""
-    grasps: Sequence[Grasp]
-    """Best first."""
+class RejectedGrasp(Pose):
+    opening: float
+    reason: str
+    """A key of `rejected`."""
+
+
+@dataclass(kw_only=True, eq=False)
+class GraspingAnswer(Answer):
+    """What the answers of grasps and picks share."""
+
     rejected: dict[str, int]
     """How many candidates were dropped, by reason."""
+    rejected_grasps: Sequence[RejectedGrasp] | None = None
+    """With list_rejected."""
+
+
+@dataclass(kw_only=True, eq=False)
+class GraspAnswer(GraspingAnswer):
+    reason: Literal["found", "no_support", "no_candidate", "no_grasp", "no_object", "empty", "no_bin"]
+    """Why the list is empty."""
+    grasps: Sequence[Grasp]
+    """Best first."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -609,6 +628,7 @@ class ScoredPose(Pose):
     matrix: Matrix
     """4x4, row by row"""
     score: float
+    """The probability that the pose is right."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -622,6 +642,10 @@ class ObjectPose(ScoredPose):
     object: str
     rmse: float
     visible: float
+    covered: float
+    """The share of it that lies under other things."""
+    on_top: bool
+    """Next to nothing lies over it."""
     ambiguous: bool
     alternatives: Sequence[ScoredPose]
     stopped: Literal["converged", "iteration_limit"]
@@ -641,15 +665,24 @@ class Pending(Model):
 @dataclass(kw_only=True, eq=False)
 class Pick(Grasp):
     position: Floats
-    """Midway between the fingertips."""
+    """Midway between the fingertips, or the middle of the cup on the surface."""
     part: Part | None
+    taught: int | None = None
+    """With an object that has a mesh, like the rest: the index of the taught grasp, or null for one made from
+    the mesh."""
+    gripper: str | None = None
+    """The stored gripper that it was checked for, or null for the default one."""
+    ambiguous: bool | None = None
+    """The part's pose is not sure enough to put it down exactly."""
+    object_pose: Pose | None = None
+    object_in_tool: Pose | None = None
 
 
 @dataclass(kw_only=True, eq=False)
-class PickAnswer(GraspAnswer):
-    reason: Literal["found", "no_object", "no_support", "no_part", "no_grasp", "uncertain_blade"]
+class PickAnswer(GraspingAnswer):
     grasps: Sequence[Pick]
     """Best first."""
+    reason: Literal["found", "no_object", "no_support", "no_part", "no_grasp", "uncertain_blade", "empty", "no_bin"]
     classes: Sequence[str]
     """By label value."""
     poses: Sequence[ObjectPose] | None = None
@@ -670,10 +703,27 @@ class PlaceAnswer(Answer):
 
 
 @dataclass(kw_only=True, eq=False)
+class RejectedPose(ScoredPose):
+    reason: Literal[
+        "too_little_visible",
+        "free_space",
+        "surface_mismatch",
+        "inside_support",
+        "outline_mismatch",
+        "colour_mismatch",
+        "alternatives",
+        "collision",
+        "not_the_target",
+    ]
+
+
+@dataclass(kw_only=True, eq=False)
 class PoseAnswer(Answer):
     poses: Sequence[ObjectPose]
     """Best first."""
-    reason: Literal["found", "no_match", "too_few_points", "scale_mismatch", "no_object"]
+    reason: Literal["found", "no_match", "too_few_points", "scale_mismatch"]
+    rejected: Sequence[RejectedPose]
+    """The best of the poses that were not given, best first."""
     method: Literal["ppf", "pca"]
     source: Literal["mask", "segmenter", "scene"]
     tracked: bool
@@ -770,12 +820,6 @@ class TaughtGrasp(Model, Posed):
     """Default: what fits the mesh and its neighbours."""
     priority: float | None = None
     """The highest comes first."""
-
-
-@dataclass(kw_only=True, eq=False)
-class TaughtGraspPage(Model):
-    grasps: Sequence[TaughtGrasp]
-    next: str | None
 
 
 @dataclass(kw_only=True, eq=False)

@@ -9,5 +9,13 @@ float64 opening
 # How well a suction cup seals, from 0 to 1. 0 for fingers.
 float64 seal
 
-# The same for grasps on one object, or -1 if that is not known.
+# The same for grasps on one object.
 int32 instance
+
+# For a pick of an object with a mesh: its pose, its pose in the tool's frame, and whether another pose fits as well.
+geometry_msgs/Pose[<=1] object_pose
+geometry_msgs/Pose[<=1] object_in_tool
+bool ambiguous
+
+# The stored gripper that such a pick is for, or empty for the default one.
+string gripper

@@ -30,12 +30,19 @@ def pose(matrix: Floats) -> Any:
 
 
 def grasp(found: models.Grasp) -> Any:
-    return Grasp(
+    message = Grasp(
         pose=pose(found.as_matrix()),
         pregrasp=pose((found.pregrasp or found).as_matrix()),
         quality=found.quality,
         opening=found.opening or 0.0,
+        seal=found.seal or 0.0,
+        instance=found.instance,
     )
+    if isinstance(found, models.Pick) and found.object_pose and found.object_in_tool:
+        message.object_pose = [pose(found.object_pose.as_matrix())]
+        message.object_in_tool = [pose(found.object_in_tool.as_matrix())]
+        message.ambiguous, message.gripper = bool(found.ambiguous), found.gripper or ""
+    return message
 
 
 def hypothesis(name: str, score: float, where: Any = None) -> Any:
