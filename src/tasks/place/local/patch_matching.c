@@ -171,7 +171,7 @@ static bool find_peak(const dense_patches *dense, float *scores, float *best, pi
 static void compare_with_mirror(const patch_matcher *matcher, dense_patches *dense, const float *best,
                                 local_match *matches, int count)
 {
-    float mirrored[BATCH][DIMENSIONS];
+    float mirrored[BATCH][DIMENSIONS] = {0};
     for (int k = 0; k < count; k++) {
         const float *descriptor = matcher->descriptors + matches[k].query_feature * DIMENSIONS;
         for (int i = 0; i < DIMENSIONS; i++)
