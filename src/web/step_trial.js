@@ -30,7 +30,7 @@ export async function trialStep() {
       field,
     ) => [field.control.name, field.get()]);
     const parts = [...cell.frame.parts, ...chosen, ["roi", region?.get() && cell.roi]], path = `/v1/${route.get()}`;
-    const extras = [["tag", TAG]];
+    const extras = [["tag", TAG], ["list_rejected", !gripper.hidden]];
     output.replaceChildren();
     const answer = await read(path, { method: "POST", body: formOf([...parts, ...extras]) });
     const command = html("pre", { id: "curl", tabindex: 0 }, asCurl({ method: "POST", path, body: formOf(parts) }));

@@ -151,4 +151,4 @@ def draws(browser, *layers):
     script = """const canvas = document.querySelector("canvas");
         const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
         return new Set(new Uint32Array(data.buffer)).size"""
-    assert browser.execute_script(script) > 20
+    wait(browser, lambda: browser.execute_script(script) > 20)

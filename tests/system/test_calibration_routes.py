@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from daemon import Daemon, encoded, ok, refused, run_program
-from percept_training.trial.arm import Pose
+from percept_training.trial.pose import Pose
 from test_calibration import CAMERA, session
 from test_camera_files import BENT, PLAIN, ROS, K
 

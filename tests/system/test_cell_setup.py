@@ -29,8 +29,11 @@ from browsing import (
 )
 from daemon import Daemon, ok
 from percept_training import kinect, meshes, physics
-from percept_training.trial.arm import MOUNTING, Arm, Pose
-from percept_training.trial.run import calibration_views, lifts, tool_pose_to_see
+from percept_training.trial.arm import Arm
+from percept_training.trial.cameras import MOUNTING, kinect_frame
+from percept_training.trial.grippers import FINGERS, Fingers
+from percept_training.trial.pose import Pose
+from percept_training.trial.run import calibration_views, lifts, photograph_target, tool_pose_to_see
 from percept_training.trial.target import Target
 from test_calibration_routes import miss
 
@@ -95,12 +98,15 @@ def calibrate(browser, world, rng, folder):
     choose(browser, "parent", "tcp")
     click(browser, "Download it")
     wait(browser, (folder / "target.svg").exists)
-    arm, views = Arm(world, rng, Target((folder / "target.svg").read_text())), []
+    arm, target, views = Arm(Fingers(world, FINGERS), rng), Target((folder / "target.svg").read_text()), []
     for index, pose in enumerate(calibration_views(rng)):
         arm.jump_to(pose)
         stem = MARKUP if index == 0 else f"view {index}"
         views.append(
-            [write_picture(folder / f"{stem}.jpg", arm.photograph_target()), write_pose(folder / f"{stem}.txt", pose)]
+            [
+                write_picture(folder / f"{stem}.jpg", photograph_target(arm, target)),
+                write_pose(folder / f"{stem}.txt", pose),
+            ]
         )
     click(browser, "Use this target")
     upload(browser, "pictures", *views[0])
@@ -150,7 +156,7 @@ def test_from_an_empty_daemon_to_a_lift(tmp_path, seed, is_long):
         leave(browser, "calibration", "frame")
 
         arm.jump_to(tool_pose_to_see(rng, np.radians(15), 0.65, 0.1, 0.01))
-        image, depth = arm.look()
+        image, depth = kinect_frame(rng, world, arm.pose @ MOUNTING)
         upload(browser, "image", write_picture(tmp_path / "image.jpg", image))
         upload(browser, "depth", write_picture(tmp_path / "depth.png", depth))
         upload(browser, "pose_file", write_pose(tmp_path / "pose.txt", arm.reported_pose))
@@ -208,5 +214,5 @@ def test_from_an_empty_daemon_to_a_lift(tmp_path, seed, is_long):
             "mm off the bin:",
             1000 * (stored["inner_size"] - BIN),
         )
-        assert answer["frame"] == "robot"
+        assert (answer["frame"], grasp["taught"]) == ("robot", 0)
         assert (lifts(world, arm, grasp), arm.touched) == (True, False)

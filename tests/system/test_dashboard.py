@@ -17,6 +17,7 @@ from browsing import (
     TABLET,
     TOKEN,
     answer_question,
+    choose,
     chromium,
     click,
     click_pixel,
@@ -215,7 +216,7 @@ def test_editing_in_place_keeps_the_rest(browser, site):
         site.request("DELETE", f"/v1/{kind}/worn")
 
 
-def test_a_robots_path_in_3d_and_its_frame_in_the_set_up(browser, site, sample):
+def test_a_robots_path_in_3d_and_rejected_grasps_on_its_frame(browser, site, sample):
     frame = {"image": sample["image"], "depth": sample["depth"], "camera": "bench", "frame": "robot"}
     path = [f"{x},80,{z},180,0,0" for x, z in ((-100, 150), (140, 150), (140, 30))]
     options = {"path": path, "pose_format": "fanuc", "gripper": "wide"}
@@ -230,6 +231,16 @@ def test_a_robots_path_in_3d_and_its_frame_in_the_set_up(browser, site, sample):
     visit(browser, site, "setup/frame")
     click(browser, "Use the last one")
     draws(browser, "cloud", "base")
+
+    site.put("/v1/grippers/narrow", json={"max_opening": 0.015})
+    find(browser, "a[href='#setup/trial']").click()
+    choose(browser, "route", "grasps")
+    choose(browser, "gripper", "narrow")
+    click(browser, "Run the trial")
+    shows(browser, "does not fit between the fingers")
+    click(browser, "Show next")
+    draws(browser, "rejected", "gripper")
+    finish(browser, "rejected")
 
 
 def test_a_map_from_above_with_the_last_querys_pose(browser, site):
