@@ -24,6 +24,7 @@ nobase_dist_doc_DATA = \
 	docs/images/collision.jpg \
 	docs/images/dashboard.png \
 	docs/images/grasps.jpg \
+	docs/images/path.jpg \
 	docs/images/place.jpg \
 	docs/images/places-precision.svg \
 	docs/images/places-tolerance.svg \

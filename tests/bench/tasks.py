@@ -57,6 +57,9 @@ def run(folder, data):
         for crf in ("false", "true"):
             post = poster(daemon, "/v1/segments", image=desk.read_bytes(), model="lmo", include="labels", crf=crf)
             beside_fcn(f"segments, crf={crf}", [post])
+        way = "path=-0.1,0,0.35,0,0,0&path=0,0,0.5,0,0,1.57&path=0.1,0,0.6,0,0,1.57"
+        depth = {name: value for name, value in grasp_frame(data).items() if name != "image"}
+        beside_vgg("collisions from depth", [poster(daemon, f"/v1/collisions?{way}", **depth)])
         beside_vgg("collisions at 1152x822", [poster(daemon, "/v1/collisions", model="cell", **door)])
         post = poster(daemon, "/v1/collisions", model="published", **door)
         report("the same by the published path", [post()["timing_ms"]["total"] for _ in range(3)], "ms")

@@ -43,6 +43,7 @@ CUTS = {
     "percept-render-grasps": "--count 3",
     "percept-render-tools": "--count 3",
     "percept-render-cell": "--count 3",
+    "percept-check-paths": "--count 2",
     "percept-render-poses": "--frames 1",
     "percept-trial": "--trials 1",
     "percept-trial-bins": "--rounds 1 --objects 2",

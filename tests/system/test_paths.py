@@ -233,7 +233,8 @@ def test_controller_poses_and_the_overlay(server):
     answer = check(server, depth, path, pose_format="fanuc", include="overlay", image=grey)
     assert answer["distance"] == check(server, depth)["distance"]
     red, green, _ = np.asarray(Image.open(io.BytesIO(base64.b64decode(answer["overlay_jpeg"])))).astype(int).T
-    assert (red > green + 80).sum() > 100 and (green > red + 60).sum() > 50
+    assert (red > green + 80).sum() > 100
+    assert (green > red + 60).sum() > 50
 
 
 def test_refusals(server):
