@@ -74,7 +74,9 @@
     X(RESOLUTION, NONE, 0)                                                                                             \
     X(EDGE_WIDTH, NONE, 0)                                                                                             \
     X(FLATNESS, NONE, 0)                                                                                               \
-    X(SLENDERNESS, NONE, 0)
+    X(SLENDERNESS, NONE, 0)                                                                                            \
+    /* Where copies of the object are known to lie, the next is likelier. */                                           \
+    X(SURE_COPIES, NONE, 1)
 
 #define CUE_CONSTANT(name, kind, sign) CUE_##name,
 enum { POSE_CUES(CUE_CONSTANT) CUE_COUNT };

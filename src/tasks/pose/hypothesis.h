@@ -57,6 +57,9 @@ percept_status pose_workspace_create(percept_job *job, const percept_object *obj
                                      pose_workspace *workspace);
 void hypothesis_verify(pose_workspace *workspace, pose_hypothesis *hypothesis);
 
+/* Sets the logit of a verified one again, after more copies have been found. */
+void hypothesis_weigh(const search_frame *frame, pose_hypothesis *hypothesis);
+
 /* Takes the pixels that the hypothesis explains from the candidates. */
 void hypothesis_claim_inliers(const pose_workspace *workspace, const pose_hypothesis *hypothesis);
 

@@ -51,7 +51,13 @@ static bool accept_or_reject(pose_task *task)
     }
     task->accepted[task->answer.found->count] = best->pose;
     answer_add_instance(&task->answer, task->detection);
-    hypothesis_claim_inliers(task->search.workspaces, best);
+    pose_search *search = &task->search;
+    hypothesis_claim_inliers(search->workspaces, best);
+    search->frame.sure_copies += !task->answer.found->instances[task->answer.found->count - 1].ambiguous;
+    for (pose_hypothesis *other = search->hypotheses; other < search->hypotheses + search->hypothesis_count; other++) {
+        if (other->is_verified && !other->is_discarded)
+            hypothesis_weigh(&search->frame, other);
+    }
     return true;
 }
 

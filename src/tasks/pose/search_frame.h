@@ -29,6 +29,8 @@ typedef struct {
     uint32_t *sources; /* for each pixel, the scene's */
     uint8_t *flags;
 
+    int sure_copies; /* instances of the object that have been accepted, and are not ambiguous */
+
     bool masked;
     percept_box mask_box;
     int mask_area;

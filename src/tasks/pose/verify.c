@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { BUFFER_PIXELS = BUFFER_SIDE * BUFFER_SIDE, BORDER = 4, MIN_INLIERS = 20 };
+static const double AMPLE_PIXELS = 64; /* across the object */
 static const double FAR_TOLERANCES = 3, WRONG_NORMAL_COSINE = 0.85, CREASE_COSINE = 0.9;
 
 /* The depth buffer's pixel (i, j) is the search frame's (u + step i, v + step j). */
@@ -239,7 +240,7 @@ static void set_surface_cues(const pose_workspace *workspace, const pixel_counts
     cues[CUE_RELIEF] = log_ratio(modelled + noise, tolerance);
     cues[CUE_ON_PLANES] = (float)counts->on_planes / (float)counts->inliers;
     cues[CUE_NOISE] = log_ratio(noise, 0.01 * frame->diameter);
-    cues[CUE_RESOLUTION] = log_ratio(across, OBJECT_PIXELS);
+    cues[CUE_RESOLUTION] = log_ratio(MIN(across, AMPLE_PIXELS), AMPLE_PIXELS);
     cues[CUE_EDGE_WIDTH] = log_ratio(frame->scene->noise.edge_width / frame->step, 0.03 * across);
 }
 
@@ -315,6 +316,12 @@ void hypothesis_verify(pose_workspace *workspace, pose_hypothesis *hypothesis)
     measure_contour_cues(workspace, hypothesis);
     measure_print_cues(workspace, hypothesis);
     measure_support_cues(workspace, hypothesis);
+    hypothesis_weigh(frame, hypothesis);
+}
+
+void hypothesis_weigh(const search_frame *frame, pose_hypothesis *hypothesis)
+{
+    hypothesis->cues[CUE_SURE_COPIES] = (float)frame->sure_copies / (float)(frame->sure_copies + 3);
     hypothesis->logit = verifier_logit(hypothesis->cues);
 }
 

@@ -73,22 +73,24 @@ class Verifier(nn.Module):
         return logits
 
 
-def log_probabilities(verifier: Verifier, examples: Examples, noise: float = 0) -> Tensor:
-    """Of each rival being the right one, and lastly of none. Noise stands for how real frames differ from rendered
-    ones. Most of it is shared by a detection's rivals, which see the same pixels."""
+def noisy_logits(verifier: Verifier, examples: Examples, noise: float) -> Tensor:
+    """The noise stands for how real frames differ from rendered ones. Most of it is shared by a detection's rivals,
+    which see the same pixels."""
     real = examples.errors.isfinite()
-    cues = examples.cues[real]
-    if noise:
-        shared = torch.randn_like(examples.cues[:, 0])[real.nonzero()[:, 0]]
-        cues = cues + noise * verifier.deviation * (shared + 0.3 * torch.randn_like(cues)) * (cues != 0)
-    logits = torch.full(real.shape, -1e4).masked_scatter(real, verifier(cues))
-    return nn.functional.pad(logits, (0, 1)).log_softmax(dim=1)
+    cues, shared = examples.cues[real], torch.randn_like(examples.cues[:, 0])[real.nonzero()[:, 0]]
+    cues = cues + noise * verifier.deviation * (shared + 0.2 * torch.randn_like(cues)) * (cues != 0)
+    return torch.zeros(real.shape).masked_scatter(real, verifier(cues))
 
 
-def loss_of(verifier: Verifier, examples: Examples, noise: float = 0) -> Tensor:
+def log_probabilities(logits: Tensor, examples: Examples) -> Tensor:
+    """Of each rival being the right one, and lastly of none."""
+    return nn.functional.pad(logits.masked_fill(examples.errors.isinf(), -1e4), (0, 1)).log_softmax(dim=1)
+
+
+def loss_of(logits: Tensor, examples: Examples) -> Tensor:
     right = examples.right
     truth = torch.cat([right, ~right.any(dim=1, keepdim=True)], dim=1)
-    return -log_probabilities(verifier, examples, noise).masked_fill(~truth, -1e5).logsumexp(dim=1).mean()
+    return -log_probabilities(logits, examples).masked_fill(~truth, -1e5).logsumexp(dim=1).mean()
 
 
 def train(examples: Examples, signs: Array, steps: int, noise: float) -> Verifier:
@@ -98,17 +100,33 @@ def train(examples: Examples, signs: Array, steps: int, noise: float) -> Verifie
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.008, total_steps=steps)
     for _ in range(steps):
         optimiser.zero_grad()
-        torch.autograd.backward(loss_of(verifier, examples[torch.randint(len(examples.cues), (BATCH,))], noise))
+        batch = examples[torch.randint(len(examples.cues), (BATCH,))]
+        torch.autograd.backward(loss_of(noisy_logits(verifier, batch, noise), batch))
         optimiser.step()
         schedule.step()
         verifier.keep_signs()
     return verifier.requires_grad_(False)
 
 
+def calibrate(verifier: Verifier, examples: Examples) -> None:
+    """Platt scaling: training with noise leaves the scores too near one half."""
+    last = verifier.weights[-1]
+    logits = verifier(examples.cues)
+    scale, shift = torch.ones(1, requires_grad=True), torch.zeros(1, requires_grad=True)
+    optimiser = torch.optim.Adam([scale, shift], 0.03)
+    for _ in range(120):
+        optimiser.zero_grad()
+        torch.autograd.backward(loss_of(scale * logits + shift, examples))
+        optimiser.step()
+    last.weight.data *= scale.detach()
+    last.bias.data = (scale * last.bias + shift).detach()
+
+
 def report(verifier: Verifier, examples: Examples) -> None:
-    scores, best = log_probabilities(verifier, examples)[:, :-1].exp().max(dim=1)
+    logits = verifier(examples.cues)
+    scores, best = log_probabilities(logits, examples)[:, :-1].exp().max(dim=1)
     right = examples.errors.gather(1, best[:, None])[:, 0] < MAX_RIGHT_ERROR
-    print(f"{len(scores)} detections of parts that were held out: loss {loss_of(verifier, examples):.3f}")
+    print(f"{len(scores)} detections of parts that were held out: loss {loss_of(logits, examples):.3f}")
     for low, high in pairwise(BANDS):
         band = (scores >= low) & (scores < high)
         print(f"{low:.2f} to {high:.2f}: {right[band].sum()} of {band.sum()} right, at {scores[band].mean():.3f}")
@@ -141,12 +159,15 @@ def main() -> None:
     parser.add_argument("examples", type=Path, nargs="+", help="the files of examples")
     parser.add_argument("--steps", type=int, default=2500, help=f"each takes {BATCH} detections")
     parser.add_argument("--noise", type=float, default=0.3, help="added to the cues, in their standard deviations")
+    parser.add_argument("--shift", type=float, default=1, help="added to the log odds, since real frames score less")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     examples, signs = read(arguments.examples)
     held_out = (examples.objects + examples.objects // HELD_OUT_EVERY) % HELD_OUT_EVERY == 0
     verifier = train(examples[~held_out], signs, arguments.steps, arguments.noise)
+    calibrate(verifier, examples[held_out])
     report(verifier, examples[held_out])
+    verifier.weights[-1].bias.data += arguments.shift
     right = examples.cues[examples.right]
     write(verifier, right.masked_fill(right == 0, torch.nan).nanmedian(dim=0).values.nan_to_num(), arguments.output)
 
