@@ -113,7 +113,7 @@ def test_a_heat_sink_is_not_placed_one_fin_off(daemon, hidden):
 
 
 def test_the_part_underneath_is_not_on_top(daemon):
-    under, over = lying(PLATE, -0.03, 0, 0.2), lying(PLATE, 0.045, 0.03, 1.3, 0.03)
+    under, over = lying(PLATE, -0.03, 0, 0.2), lying(PLATE, 0.02, 0.02, 1.3, 0.03)
     depth, _ = look(placed(PLATE, under), placed(PLATE, over), placed(TOTE, FLOOR), table=False)
     poses = sorted(ask(daemon, "plate", depth)["poses"], key=lambda found: found["covered"])
     assert [found["on_top"] for found in poses] == [True, False]

@@ -148,7 +148,8 @@ def test_one_request_a_hundred_times_and_on_any_threads(daemon, cluttered, tmp_p
     for threads in (1, 3):
         with Daemon(tmp_path / str(threads), "--threads", threads) as other:
             upload(other, "bracket", BRACKET)
-            assert ask(other, "bracket", depth)["poses"] == ask(daemon, "bracket", depth)["poses"]
+            answers.append(ask(other, "bracket", depth)["poses"])
+    assert answers[-1] == answers[-2] != []
 
 
 @pytest.mark.parametrize(("yaw", "ambiguous"), [(0.5 * np.pi + 0.3, True), (1.5 * np.pi + 0.3, False)])

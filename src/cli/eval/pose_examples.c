@@ -5,8 +5,8 @@
 
 #include <percept/scene.h>
 
-enum { SEARCHES = 2, MASKED_SEARCHES = 2, MAX_INSTANCES = 14 };
-static const double WITH_IMAGE = 0.65, WITH_SEGMENTER = 0.85, ABSENT = 0.25, MISPLACED = 0.3, MIN_MASKED_VISIBLE = 0.25;
+enum { SEARCHES = 2, MASKED_SEARCHES = 2, MAX_INSTANCES = 12, ABSENT_CHOICES = 12 };
+static const double WITH_IMAGE = 0.7, WITH_SEGMENTER = 0.85, ABSENT = 0.15, MISPLACED = 0.45, MIN_MASKED_VISIBLE = 0.25;
 
 typedef struct {
     pose_examples *examples;
@@ -22,9 +22,10 @@ static double draw(uint64_t *seed)
 
 void pose_examples_begin(const pose_examples *examples)
 {
-    /* Most users keep the symmetries that are found. */
+    /* Most users keep the symmetries that are found. Printed objects go without, to teach how print tells them apart.
+     */
     for (const scored_object *item = examples->objects; item < examples->objects + examples->object_count; item++) {
-        if (!item->is_symmetric && item->number % 3)
+        if (!item->is_symmetric && !item->object->is_printed && item->number % 3)
             item->object->symmetries = item->object->shape_symmetries;
     }
 #define CUE_NAME(name, kind, sign) "\t" #name
@@ -68,14 +69,28 @@ static void write_detection(void *context, const pose_search *search, const pose
     asked->examples->detections++;
 }
 
-/* An object of the frame's instances or, if it is to be absent, a neighbour in the numbering. */
+static double dissimilarity(const percept_object *a, const percept_object *b)
+{
+    double sum = 0;
+    for (int axis = 0; axis < 3; axis++)
+        sum += fabs(log((a->variances[axis] + 1e-8) / (b->variances[axis] + 1e-8)));
+    return sum;
+}
+
+/* The instance's object or, to be absent, the one of a few others that is most like it in size. */
 static const scored_object *choose_object(example_request *asked, int instance, bool is_absent)
 {
     const pose_examples *examples = asked->examples;
-    int index = 0;
-    while (examples->objects[index].number != asked->truth->instances[instance].object)
-        index++;
-    return &examples->objects[(index + is_absent * (1 + random_next(&asked->seed) % 8)) % examples->object_count];
+    const scored_object *own = examples->objects, *chosen = NULL;
+    while (own->number != asked->truth->instances[instance].object)
+        own++;
+    for (int i = 0; i < ABSENT_CHOICES && is_absent; i++) {
+        const scored_object *other = &examples->objects[random_next(&asked->seed) % examples->object_count];
+        if (other != own &&
+            (!chosen || dissimilarity(own->object, other->object) < dissimilarity(own->object, chosen->object)))
+            chosen = other;
+    }
+    return chosen ? chosen : own;
 }
 
 static percept_status spoil_mask(percept_job *job, uint64_t *seed, percept_mask *mask)

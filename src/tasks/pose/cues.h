@@ -82,8 +82,16 @@
 enum { POSE_CUES(CUE_CONSTANT) CUE_COUNT };
 #undef CUE_CONSTANT
 
-/* verifier.c. The log odds that a pose with these cues is right, if it has no rival. */
-double verifier_logit(const float cues[CUE_COUNT]);
+typedef struct {
+    double rank;  /* a softmax over those of a pose and its rivals gives the probability that it is the best of them */
+    double logit; /* the log odds that it is right if it is the best */
+} verifier_outputs;
+
+/* verifier.c */
+verifier_outputs verifier_run(const float cues[CUE_COUNT]);
+
+/* Replaces all the cues but those of the mesh's colours. */
+void cues_copy_geometry(const float from[CUE_COUNT], float to[CUE_COUNT]);
 
 /* The kind of evidence that costs the pose most, beside what right poses typically have. */
 percept_pose_doubt verifier_doubt(const float cues[CUE_COUNT]);

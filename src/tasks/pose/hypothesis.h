@@ -17,7 +17,7 @@ typedef struct {
     bool converged, is_verified, is_discarded;
 
     /* Verification gives the rest. */
-    double logit;
+    double rank, logit; /* as in verifier_outputs */
     float cues[CUE_COUNT];
     double visible, covered;            /* shares of the rendered pixels: inliers, and those under something close */
     double rmse;                        /* of the inliers */
@@ -57,7 +57,7 @@ percept_status pose_workspace_create(percept_job *job, const percept_object *obj
                                      pose_workspace *workspace);
 void hypothesis_verify(pose_workspace *workspace, pose_hypothesis *hypothesis);
 
-/* Sets the logit of a verified one again, after more copies have been found. */
+/* Runs the verifier again, after the cues or the number of sure copies have changed. */
 void hypothesis_weigh(const search_frame *frame, pose_hypothesis *hypothesis);
 
 /* Takes the pixels that the hypothesis explains from the candidates. */

@@ -17,8 +17,7 @@ typedef struct {
     int hypothesis_count;
 } pose_search;
 
-/* The distinct hypotheses that explain one part of the frame, best first. At most one is right, so each one's share of
- * their odds, beside the odds of 1 that none is, gives its probability. */
+/* The distinct hypotheses that explain one part of the frame, best first. At most one is right. */
 typedef struct {
     pose_hypothesis rivals[MAX_RIVALS];
     double probabilities[MAX_RIVALS], presence; /* the second is their sum */

@@ -64,7 +64,8 @@ static pose_hypothesis *best_left(pose_search *search, const pose_hypothesis *le
 {
     pose_hypothesis *best = NULL;
     for (pose_hypothesis *item = search->hypotheses; item < search->hypotheses + search->hypothesis_count; item++) {
-        if (!item->is_verified || item->is_discarded || (best && item->logit <= best->logit))
+        if (!item->is_verified || item->is_discarded ||
+            (best && (leader ? item->rank <= best->rank : item->logit <= best->logit)))
             continue;
         if (!(item->is_discarded = is_claimed(search, item)) &&
             (leader ? is_rival(search, leader, item) : hypothesis_may_be_meant(search, item)))
@@ -178,6 +179,34 @@ static void challenge(pose_search *search, const pose_hypothesis *leader)
     search->hypothesis_count = kept;
 }
 
+static int by_rank(const void *a, const void *b)
+{
+    double first = ((const pose_hypothesis *)a)->rank, second = ((const pose_hypothesis *)b)->rank;
+    return (first < second) - (first > second);
+}
+
+/* Between poses that differ by a symmetry of the shape, any difference in geometry is noise, so only colour counts. */
+static void weigh_rivals(const pose_search *search, pose_detection *detection)
+{
+    const percept_object *object = search->object;
+    pose_hypothesis *rivals = detection->rivals;
+    for (int i = 1; i < detection->count; i++) {
+        if (poses_within(object, &object->shape_symmetries, &rivals->pose, &rivals[i].pose,
+                         SAME_POSE * object->diameter)) {
+            cues_copy_geometry(rivals->cues, rivals[i].cues);
+            hypothesis_weigh(&search->frame, &rivals[i]);
+        }
+    }
+    qsort(rivals, detection->count, sizeof *rivals, by_rank);
+    double total = 0;
+    for (int i = 0; i < detection->count; i++)
+        total += exp(rivals[i].rank - rivals->rank);
+    detection->presence = 0;
+    for (int i = 0; i < detection->count; i++)
+        detection->presence += detection->probabilities[i] =
+            exp(rivals[i].rank - rivals->rank) / total / (1 + exp(-rivals[i].logit));
+}
+
 static void collect_rivals(pose_search *search, pose_hypothesis *leader, pose_detection *detection)
 {
     detection->rivals[0] = *leader;
@@ -191,12 +220,7 @@ static void collect_rivals(pose_search *search, pose_hypothesis *leader, pose_de
             detection->rivals[detection->count++] = *next;
         next->is_discarded = true;
     }
-    double scale = MAX(leader->logit, 0), odds = exp(-scale);
-    for (int i = 0; i < detection->count; i++)
-        odds += detection->probabilities[i] = exp(MIN(detection->rivals[i].logit, leader->logit) - scale);
-    for (int i = 0; i < detection->count; i++)
-        detection->probabilities[i] /= odds;
-    detection->presence = 1 - exp(-scale) / odds;
+    weigh_rivals(search, detection);
 }
 
 bool search_next_detection(pose_search *search, bool seeks_rivals, pose_detection *detection)
@@ -211,7 +235,7 @@ bool search_next_detection(pose_search *search, bool seeks_rivals, pose_detectio
         if (are_within(search, leader, challenged, SAME_POSE))
             break;
     }
-    collect_rivals(search, leader, detection);
+    collect_rivals(search, best_left(search, leader), detection);
     return true;
 }
 

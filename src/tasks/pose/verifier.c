@@ -20,15 +20,23 @@ static void apply_layer(const float *inputs, int count, const float (*weights)[V
         units[unit] = unit % 2 ? MIN(units[unit], 0) : MAX(units[unit], 0);
 }
 
-double verifier_logit(const float cues[CUE_COUNT])
+verifier_outputs verifier_run(const float cues[CUE_COUNT])
 {
     float first[VERIFIER_UNITS], second[VERIFIER_UNITS];
     apply_layer(cues, CUE_COUNT, verifier_first, first);
     apply_layer(first, VERIFIER_UNITS, verifier_second, second);
-    double logit = verifier_last[VERIFIER_UNITS];
-    for (int unit = 0; unit < VERIFIER_UNITS; unit++)
-        logit += second[unit] * verifier_last[unit];
-    return logit;
+    verifier_outputs outputs = {verifier_last[VERIFIER_UNITS][0], verifier_last[VERIFIER_UNITS][1]};
+    for (int unit = 0; unit < VERIFIER_UNITS; unit++) {
+        outputs.rank += second[unit] * verifier_last[unit][0];
+        outputs.logit += second[unit] * verifier_last[unit][1];
+    }
+    return outputs;
+}
+
+void cues_copy_geometry(const float from[CUE_COUNT], float to[CUE_COUNT])
+{
+    for (int i = 0; i < CUE_COUNT; i++)
+        to[i] = i < CUE_HAS_COLOURS || i > CUE_UNEXPECTED_PRINT ? from[i] : to[i];
 }
 
 percept_pose_doubt verifier_doubt(const float cues[CUE_COUNT])
@@ -41,7 +49,7 @@ percept_pose_doubt verifier_doubt(const float cues[CUE_COUNT])
         float typical[CUE_COUNT];
         for (int i = 0; i < CUE_COUNT; i++) /* a cue of exactly 0 was not measured, or has nothing against it */
             typical[i] = kinds[i] == kind && cues[i] != 0 ? verifier_typical[i] : cues[i];
-        double logit = verifier_logit(typical);
+        double logit = verifier_run(typical).logit;
         worst = logit > most ? (percept_pose_doubt)kind : worst;
         most = MAX(most, logit);
     }

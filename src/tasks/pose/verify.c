@@ -322,7 +322,10 @@ void hypothesis_verify(pose_workspace *workspace, pose_hypothesis *hypothesis)
 void hypothesis_weigh(const search_frame *frame, pose_hypothesis *hypothesis)
 {
     hypothesis->cues[CUE_SURE_COPIES] = (float)frame->sure_copies / (float)(frame->sure_copies + 3);
-    hypothesis->logit = verifier_logit(hypothesis->cues);
+    verifier_outputs outputs = verifier_run(hypothesis->cues);
+    hypothesis->rank = outputs.rank;
+    hypothesis->logit =
+        outputs.logit + REAL_FRAME_LOGIT * (frame->masked ? MASKED_SHARE : 1) * (1 - hypothesis->cues[CUE_SURE_COPIES]);
 }
 
 void hypothesis_claim_inliers(const pose_workspace *workspace, const pose_hypothesis *hypothesis)

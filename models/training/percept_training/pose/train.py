@@ -51,7 +51,7 @@ class Verifier(nn.Module):
     def __init__(self, signs: Array, seen: Tensor) -> None:
         super().__init__()
         self.signs, self.mean, self.deviation = torch.from_numpy(signs), seen.mean(dim=0), seen.std(dim=0) + 0.02
-        self.layers = nn.ModuleList([nn.Linear(len(signs), UNITS), nn.Linear(UNITS, UNITS), nn.Linear(UNITS, 1)])
+        self.layers = nn.ModuleList([nn.Linear(len(signs), UNITS), nn.Linear(UNITS, UNITS), nn.Linear(UNITS, 2)])
         for layer, allowed in zip(self.weights, (self.signs, torch.ones(UNITS), torch.ones(UNITS)), strict=True):
             layer.weight.data = torch.where(allowed == 0, layer.weight, allowed * layer.weight.abs() / 2)
 
@@ -66,10 +66,11 @@ class Verifier(nn.Module):
             layer.weight.data.clamp_(min=0)
 
     def forward(self, cues: Tensor) -> Tensor:
+        """The rank of a hypothesis among its rivals, and the log odds that it is right if it is their best."""
         values, convex = (cues - self.mean) / self.deviation, 1 - 2 * (torch.arange(UNITS) % 2)
         for layer in self.weights[:-1]:
             values = convex * torch.relu(convex * layer(values))
-        logits: Tensor = self.weights[-1](values)[..., 0]
+        logits: Tensor = self.weights[-1](values)
         return logits
 
 
@@ -79,12 +80,14 @@ def noisy_logits(verifier: Verifier, examples: Examples, noise: float) -> Tensor
     real = examples.errors.isfinite()
     cues, shared = examples.cues[real], torch.randn_like(examples.cues[:, 0])[real.nonzero()[:, 0]]
     cues = cues + noise * verifier.deviation * (shared + 0.2 * torch.randn_like(cues)) * (cues != 0)
-    return torch.zeros(real.shape).masked_scatter(real, verifier(cues))
+    return torch.zeros(*real.shape, 2).masked_scatter(real[..., None], verifier(cues))
 
 
 def log_probabilities(logits: Tensor, examples: Examples) -> Tensor:
     """Of each rival being the right one, and lastly of none."""
-    return nn.functional.pad(logits.masked_fill(examples.errors.isinf(), -1e4), (0, 1)).log_softmax(dim=1)
+    best = logits[..., 0].masked_fill(examples.errors.isinf(), -1e4).log_softmax(dim=1)
+    none = (best + nn.functional.logsigmoid(-logits[..., 1])).logsumexp(dim=1, keepdim=True)
+    return torch.cat([best + nn.functional.logsigmoid(logits[..., 1]), none], dim=1)
 
 
 def loss_of(logits: Tensor, examples: Examples) -> Tensor:
@@ -112,13 +115,13 @@ def calibrate(verifier: Verifier, examples: Examples) -> None:
     """Platt scaling: training with noise leaves the scores too near one half."""
     last = verifier.weights[-1]
     logits = verifier(examples.cues)
-    scale, shift = torch.ones(1, requires_grad=True), torch.zeros(1, requires_grad=True)
+    scale, shift = torch.ones(2, requires_grad=True), torch.zeros(2, requires_grad=True)
     optimiser = torch.optim.Adam([scale, shift], 0.03)
     for _ in range(120):
         optimiser.zero_grad()
         torch.autograd.backward(loss_of(scale * logits + shift, examples))
         optimiser.step()
-    last.weight.data *= scale.detach()
+    last.weight.data *= scale.detach()[:, None]
     last.bias.data = (scale * last.bias + shift).detach()
 
 
@@ -147,7 +150,7 @@ def write(verifier: Verifier, typical: Tensor, path: Path) -> None:
         f"static const float verifier_first[{len(typical)} + 1][VERIFIER_UNITS] = "
         f"{matrix(scaled, first.bias - scaled @ verifier.mean)};\n"
         f"static const float verifier_second[][VERIFIER_UNITS] = {matrix(second.weight, second.bias)};\n"
-        f"static const float verifier_last[] = {numbers(torch.cat([last.weight[0], last.bias]))};\n"
+        f"static const float verifier_last[][2] = {matrix(last.weight, last.bias)};\n"
         "/* The median of each cue over the right poses that have it. */\n"
         f"static const float verifier_typical[] = {numbers(typical)};\n// clang-format on\n"
     )
@@ -157,9 +160,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("output", type=Path, help="src/tasks/pose/verifier_weights.h")
     parser.add_argument("examples", type=Path, nargs="+", help="the files of examples")
-    parser.add_argument("--steps", type=int, default=2500, help=f"each takes {BATCH} detections")
-    parser.add_argument("--noise", type=float, default=0.3, help="added to the cues, in their standard deviations")
-    parser.add_argument("--shift", type=float, default=1, help="added to the log odds, since real frames score less")
+    parser.add_argument("--steps", type=int, default=4000, help=f"each takes {BATCH} detections")
+    parser.add_argument("--noise", type=float, default=0.7, help="added to the cues, in their standard deviations")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     examples, signs = read(arguments.examples)
@@ -167,7 +169,6 @@ def main() -> None:
     verifier = train(examples[~held_out], signs, arguments.steps, arguments.noise)
     calibrate(verifier, examples[held_out])
     report(verifier, examples[held_out])
-    verifier.weights[-1].bias.data += arguments.shift
     right = examples.cues[examples.right]
     write(verifier, right.masked_fill(right == 0, torch.nan).nanmedian(dim=0).values.nan_to_num(), arguments.output)
 
