@@ -45,7 +45,9 @@ def test_it_reads_as_it_did(daemon):
 def test_its_camera_gripper_and_object_work(daemon, sample):
     frame = {"depth": sample["depth"], "camera": "bench"}
     assert ok(daemon.grasps(**frame, gripper="wide", frame="robot"))["grasps"]
-    assert ok(daemon.post_frame("/v1/poses", **frame, object="block"))["poses"][0]["score"] > 0.9
+    # It was stored with no symmetries, so its equivalent poses share the probability.
+    found = ok(daemon.post_frame("/v1/poses", **frame, object="block"))["poses"][0]
+    assert (found["visible"] > 0.9, found["ambiguous"], len(found["alternatives"])) == (True, True, 3)
 
 
 def test_objects_of_the_first_release_keep_their_meshes_and_symmetries(tmp_path):

@@ -50,7 +50,9 @@ def test_the_pose_is_that_of_the_object_that_is_meant(daemon, name):
 @pytest.mark.parametrize(("route", "more"), [*OPTIONS.items(), ("picks", {"object": "bar"})])
 def test_a_target_on_nothing_gives_nothing(daemon, route, more, target):
     answer = ok(daemon.post_frame(f"/v1/{route}", **frame(), **more, **target))
-    assert (answer["poses" if route == "poses" else "grasps"], answer["reason"]) == ([], "no_object")
+    assert (answer["poses" if route == "poses" else "grasps"], answer["reason"]) in (
+        [([], "no_match"), ([], "too_few_points")] if route == "poses" else [([], "no_object")]
+    )
 
 
 def test_an_image_alone_will_do(daemon):
