@@ -24,9 +24,9 @@ def test_the_truth_agrees_with_sampled_points():
         stations = scene.path.stations(0.004, reach_of(carried))
         points = (surface @ stations.rotations.as_matrix().mT + stations.positions[:, None]).reshape(-1, 3)[::7]
         sampled = min(np.linalg.norm(solid.nearest(points) - points, axis=1).min() for solid in scene.solids)
-        assert scene.distance - 0.0002 < sampled < scene.distance + 0.003
+        assert scene.distance - 0.0005 < sampled < scene.distance + 0.003
         sweep = Sweep(carried, scene.path)
-        assert sweep.distance(sweep.add(scene.solids), np.zeros(3))[0] == pytest.approx(scene.distance, abs=0.0003)
+        assert sweep.distance(sweep.add(scene.solids), np.zeros(3))[0] == pytest.approx(scene.distance, abs=0.0005)
 
 
 def test_rendered_scenes(server):

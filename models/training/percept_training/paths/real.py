@@ -15,7 +15,9 @@ from percept_training.paths.scenes import Load
 from percept_training.paths.solids import Path, block, rod
 
 BEHIND, IN_FRONT, MARGIN = 0.02, 0.05, 0.01  # metres
-WELL_MEASURED = 0.99  # the share of the pixels behind a path
+MAX_HOLES = (
+    0.01  # the share of the pixels behind a path. Even so few may be a rod, so paths with any are counted apart.
+)
 MAX_RANGE, TRIES = 2.5, 30
 _FINGERS = [block([x, -0.01, -0.05], [x + 0.01, 0.01, 0]) for x in (0.0425, -0.0525)]
 LOADS = (
@@ -45,8 +47,11 @@ def _approach(rng: Random, depth: Array, intrinsics: tuple[float, ...], load: Lo
     return Path(np.array([start, end]), Rotation.concatenate([rotation, rotation])), ray
 
 
-def _lead(depth: Array, intrinsics: tuple[float, ...], load: Load, path: Path) -> float | None:
-    """How far all that is behind a path and its margin lies beyond the path. None if that is not well measured."""
+def _lead(depth: Array, intrinsics: tuple[float, ...], load: Load, path: Path) -> tuple[float, bool] | None:
+    """How far all that is behind a path and its margin lies beyond the path, and whether it has holes.
+
+    None if it is out of view, or has too many.
+    """
     corners = np.concatenate([solid.triangles() for solid in load.hand]).reshape(-1, 3)
     corners = (path.rotations[0].apply(corners) + path.positions[:, None]).reshape(-1, 3)
     if corners[:, 2].min() < 0.1:
@@ -58,20 +63,23 @@ def _lead(depth: Array, intrinsics: tuple[float, ...], load: Load, path: Path) -
     hull, covered = cv2.convexHull(pixels.astype(np.int32)), np.zeros(depth.shape, np.uint8)
     cv2.polylines(cv2.fillConvexPoly(covered, hull, (1,)), [hull], True, (1,), 2 * radius)
     behind = depth[covered > 0]
-    return float(behind[behind > 0].min() - corners[:, 2].max()) if np.mean(behind > 0) >= WELL_MEASURED else None
+    holes = np.mean(behind == 0)
+    return (behind[behind > 0].min() - corners[:, 2].max(), bool(holes > 0)) if holes <= MAX_HOLES else None
 
 
-def _in_front(rng: Random, depth: Array, intrinsics: tuple[float, ...], load: Load) -> Path | None:
+def _in_front(rng: Random, depth: Array, intrinsics: tuple[float, ...], load: Load) -> list[tuple[str, Path]]:
+    """One path with its kind, or none."""
     for _ in range(TRIES):
         path, ray = _approach(rng, depth, intrinsics, load)
         for _ in range(4):
-            lead = _lead(depth, intrinsics, load, path)
-            if lead is None:
+            found = _lead(depth, intrinsics, load, path)
+            if found is None:
                 break
+            lead, has_holes = found
             if lead >= IN_FRONT:
-                return path
+                return [("in front, with holes" if has_holes else "in front", path)]
             path = path.moved(np.eye(3), (lead - IN_FRONT - 0.001) * ray / ray[2])
-    return None
+    return []
 
 
 def run(checker: Checker, folder: FilePath, seed: int, every: int) -> Counter[tuple[str, str, str]]:
@@ -82,12 +90,11 @@ def run(checker: Checker, folder: FilePath, seed: int, every: int) -> Counter[tu
         for load in LOADS if index % every == 0 else ():
             path, ray = _approach(rng, depth, intrinsics, load)
             behind = path.moved(np.eye(3), ray * (BEHIND + rng.choice([0, rng.uniform(0, 0.1)])))
-            for kind, tried in (("behind", behind), ("in front", _in_front(rng, depth, intrinsics, load))):
-                if tried:
-                    answer = checker.check(depth, intrinsics, load, tried)
-                    counts[kind, answer["verdict"], answer["reason"]] += 1
+            for kind, tried in [("behind", behind), *_in_front(rng, depth, intrinsics, load)]:
+                answer = checker.check(depth, intrinsics, load, tried)
+                counts[kind, answer["verdict"], answer["reason"]] += 1
     return counts
 
 
 def report(counts: Counter[tuple[str, str, str]]) -> str:
-    return "\n".join(f"{kind:10}{verdict:11}{reason:15}{n:6}" for (kind, verdict, reason), n in sorted(counts.items()))
+    return "\n".join(f"{kind:22}{verdict:11}{reason:15}{n:6}" for (kind, verdict, reason), n in sorted(counts.items()))
