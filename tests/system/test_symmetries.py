@@ -129,6 +129,7 @@ def test_a_plain_box_is_not_ambiguous_unless_its_owner_says_it_has_no_symmetry(s
     assert ask(server, "box", depth, owner == 0)["poses"][0]["ambiguous"]
 
 
+@pytest.mark.uninstrumented
 def test_real_meshes(server, real_data):
     for listing in sorted(real_data.glob("pose*/*/models/models_info.json")):
         for number, entry in json.loads(listing.read_text()).items():
