@@ -1,19 +1,8 @@
 #include "scene/scene.h"
 
-#include "geometry/rigid.h"
-#include "scene/container.h"
 #include "scene/filter.h"
 #include "scene/support.h"
-
-static bool has_up(const percept_frame *frame)
-{
-    return frame->up.x != 0 || frame->up.y != 0 || frame->up.z != 0;
-}
-
-static vec3 stated_up(const percept_frame *frame)
-{
-    return has_up(frame) ? vec3_unit(frame->up) : (vec3){0, 0, frame->camera_pose != NULL};
-}
+#include "scene/up.h"
 
 static percept_status create(percept_job *job, const percept_frame *frame, percept_scene **scene)
 {
@@ -61,22 +50,4 @@ percept_status percept_scene_attach(percept_job *job, percept_frame *frame)
 {
     TRY(percept_frame_check(job, frame, &(percept_box){0}));
     return frame->depth.metres && !frame->scene ? create(job, frame, &frame->scene) : PERCEPT_OK;
-}
-
-percept_status percept_scene_up(percept_job *job, const percept_frame *frame, percept_vector *up)
-{
-    percept_frame own = *frame;
-    const percept_scene *scene;
-    if (!frame->depth.metres)
-        return JOB_FAIL(job, PERCEPT_BAD_FRAME, "depth: up needs it");
-    TRY(percept_scene_attach(job, &own));
-    *up = stated_up(frame);
-    if (vec3_length(*up) > 0)
-        return PERCEPT_OK;
-    TRY(scene_of(job, &own, SCENE_SUPPORT, &scene));
-    const container *bin = NULL;
-    if (frame->bin || scene->support.kind != SUPPORT_SEEN)
-        TRY(scene_container(job, &own, &bin));
-    *up = bin && bin->is_found ? bin->pose.z : scene->support.plane.normal;
-    return PERCEPT_OK;
 }

@@ -42,7 +42,9 @@ class DepthCamera:
         return np.asarray(1.15 * cv2.resize(coarse, (self.width, self.height), interpolation=cv2.INTER_CUBIC))
 
     def _displaced(self, rng: Random, depth: Array) -> Array:
-        v, u = np.indices(depth.shape, np.float32)
+        grid = np.indices(depth.shape, np.float32)
+        v: Array = grid[0]
+        u: Array = grid[1]
         u += self.misalignment[0] + self.ragged * self._noise(rng, 1.5)
         v += self.misalignment[1] + self.ragged * self._noise(rng, 1.5)
         return cv2.remap(depth, u, v, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)

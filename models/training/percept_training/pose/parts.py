@@ -32,8 +32,8 @@ def bushing(length: float = 0.04, radius: float = 0.016, bore: float = 0.01, fla
 
 
 def connecting_rod(length: float = 0.1, big: float = 0.021, small: float = 0.012, thickness: float = 0.014) -> Pieces:
-    shank = shapely.Polygon([(0, -0.5 * big), (length, -0.5 * small), (length, 0.5 * small), (0, 0.5 * big)])
-    shank -= _disc(0, 0, 0.9 * big) | _disc(length, 0, 0.9 * small)
+    taper = shapely.Polygon([(0, -0.5 * big), (length, -0.5 * small), (length, 0.5 * small), (0, 0.5 * big)])
+    shank = taper - (_disc(0, 0, 0.9 * big) | _disc(length, 0, 0.9 * small))
     return [
         meshes.prism(_disc(0, 0, big) - _disc(0, 0, 0.7 * big), -thickness / 2, thickness / 2),
         meshes.prism(shank, -thickness / 4, thickness / 4),

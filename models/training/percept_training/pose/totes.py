@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import trange
@@ -13,8 +14,8 @@ from percept_training.pose.capture import capture, plain
 
 HALF_SIZE, HEIGHT = np.array([0.18, 0.13]), 0.14  # metres, inside
 CAMERAS = {"industrial": (depth_cameras.INDUSTRIAL, 1.0), "stereo": (depth_cameras.STEREO, 0.6)}  # and their heights
-ROUND = {"symmetries_continuous": [{"axis": [0, 0, 1], "offset": [0, 0, 0]}]}
-FLIPPED = {"symmetries_discrete": [np.diag([1, -1, -1, 1]).ravel().tolist()]}
+ROUND: dict[str, Any] = {"symmetries_continuous": [{"axis": [0, 0, 1], "offset": [0, 0, 0]}]}
+FLIPPED: dict[str, Any] = {"symmetries_discrete": [np.diag([1, -1, -1, 1]).ravel().tolist()]}
 SYMMETRIES = {"bracket": {}, "bushing": ROUND, "connecting-rod": FLIPPED, "billet": ROUND | FLIPPED}
 
 
