@@ -21,6 +21,7 @@ PARTS = [
     "crf",
     "poses",
     "places",
+    "rooms",
     "teaching",
     "python_client",
 ]

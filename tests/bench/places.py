@@ -64,7 +64,7 @@ def time_start_and_queries(folder, label, queries):
         ready = time.perf_counter() - began
         timings = [query(daemon, path)[1] for path in queries]
         print(f"{label}: ready after {ready:.1f} s, peak memory {peak_mib(daemon.process.pid):.0f} MiB")
-    for stage in ("network", "search", "rerank"):
+    for stage in ("network", "search", "rerank", "verify"):
         report(f"  {stage}", [timing[stage] for timing in timings], "ms")
 
 

@@ -133,8 +133,8 @@ static percept_status search(percept_job *job, const percept_vocabulary *vocabul
     TRY(place_view(job, vocabulary, descriptors, &view));
     if ((options.words_only = !map))
         TRY(percept_place_index_add(index, 1, NULL, NULL, view.words, &job->error));
-    percept_frame frame = {{32, 24, .rgb = view.descriptors}, .camera = {30, 30, 16, 12}};
-    if (map && percept_vocabulary_descriptor_bytes(vocabulary) >= 3 * 32 * 24) {
+    percept_frame frame = {{32, 24, .rgb = (const uint8_t *)descriptors}, .camera = {30, 30, 16, 12}};
+    if (map && sizeof(float) * vocabulary->cell_count * vocabulary->header->channels >= 3 * 32 * 24) {
         options.frame = &frame;
         options.keyframes = map_content;
         TRY(map_mask(map, job, &options.mask));

@@ -76,6 +76,9 @@ def small_map(folder):
         site = tiny_place.Map(daemon)
         for seed in range(3):
             site.add(encoded(tiny_place.picture(seed, (16, 12))), label=seed, pose="1,2,3,0,0,0", metadata="[1]")
+        depth = {"depth": encoded(np.full((48, 64), 900, np.uint16)), "depth_scale": 0.001, "intrinsics": "60,60,32,24"}
+        site.add(encoded(tiny_place.picture(3, (64, 48))), pose="1,2,3,0,0,0", **depth)
+        daemon.put(site.path + "/mask", data=encoded(np.tri(6, 8, 4, np.uint8) * 255))
         (folder / "small.db").write_bytes(site.export())
     with contextlib.closing(sqlite3.connect(folder / "small.db")) as database:
         database.executescript(

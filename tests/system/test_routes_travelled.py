@@ -3,9 +3,13 @@
 Without --long, there is one map, and every fifth frame is a query.
 """
 
+import json
+import re
+
 import numpy as np
 import pytest
 
+from stores import percept
 from tiny_place import Map
 
 pytestmark = pytest.mark.uninstrumented
@@ -16,7 +20,7 @@ PAIRS = [
     ("gardens_point", "day_right", "night_right", 2, 0.90),
     ("gardens_point", "day_left", "night_right", 2, 0.85),
     ("corridor", "ref", "query", 2, 0.85),
-    ("stromovka", "summer", "winter", 1, 0.78),  # The goal is 0.80, which the model misses by one frame.
+    ("stromovka", "summer", "winter", 1, 0.80),
     ("nordland_tiny", "summer", "winter", 0, 0.65),
     ("kitti_stereo", "left", "right", 2, 0.95),
 ]
@@ -66,7 +70,8 @@ def test_matches_are_safe_and_not_rare(outcomes):
     errors = np.concatenate([errors[matched] for errors, matched in outcomes.values()])
     print(f"\n{(errors <= 8).sum()} of {len(errors)} matches are within 8 frames")
     assert (errors <= 8).mean() >= 0.99
-    assert outcomes[PAIRS[0]][1].mean() >= 0.6
+    assert outcomes[PAIRS[0]][1].mean() >= 0.75
+    assert outcomes[PAIRS[1]][1].mean() >= 0.48
 
 
 def test_frames_of_another_route_get_no_match(maps, real_data):
@@ -75,3 +80,36 @@ def test_frames_of_another_route_get_no_match(maps, real_data):
         assert all(
             site.query(image)["match"] is None for other in strangers if other != route for image in strangers[other]
         )
+
+
+@pytest.mark.parametrize(
+    "route", ["corridor/ref/query", "stromovka/summer/winter", "gardens_point/day_right/day_left/night_right"]
+)
+def test_no_match_where_the_place_is_absent(real_data, pulled, is_long, route):
+    if not is_long:
+        pytest.skip("needs --long")
+    name, *traverses = route.split("/")
+    printed = percept("eval", "place", *(real_data / "places" / name / traverse for traverse in traverses))
+    assert re.findall(r"(\d+) of \d+ match$", printed, re.MULTILINE) == ["0"] * 5, printed
+
+
+def test_a_repetitive_corridor_closes_no_loop_while_it_is_mapped(maps, real_data):
+    """These frames pass a pillar, a door or lockers just like those of an earlier stretch."""
+    mapped = frames(real_data, "corridor", "ref")
+    for number in (30, 37, 77, 78, 87, 90, 93, 103):
+        assert maps["corridor", "ref"].query(mapped[number], exclude_recent=len(mapped) - number + 15)["match"] is None
+
+
+@pytest.mark.parametrize(("room", "least"), [("fr1_desk_rpy", 35), ("redkitchen", 28)])
+def test_poses_in_real_rooms(tmp_path, real_data, pulled, is_long, room, least):
+    """Both were filmed by a Kinect, whose colour camera has a focal length of 525."""
+    if room == "redkitchen" and not is_long:
+        pytest.skip("needs --long")
+    folder = real_data / "rooms" / room
+    camera = json.loads((folder / "camera.json").read_text())
+    camera["intrinsics"][:2] = 525, 525
+    (tmp_path / "camera.json").write_text(json.dumps(camera))
+    printed = percept("eval", "place", folder / "map", folder / "query", "--camera", tmp_path / "camera.json")
+    print(printed)
+    *_, close, _, wrong = map(int, printed.splitlines()[2].split()[2:8])
+    assert (close >= least, wrong) == (True, 0)

@@ -53,8 +53,9 @@ percept_status search_read_picture(place_search *search, int64_t id, percept_ima
 bool search_fits_route(const place_search *search, const ranked_keyframe *candidate);
 /* 0 for a keyframe that is not among them. */
 float search_score_of(const place_search *search, int64_t id);
-/* How many more distinctive inliers a match needs because places here look alike. */
-float search_chance_inliers(const place_search *search, const ranked_keyframe *candidate);
+/* How many more distinctive inliers a match needs because places here look alike. Stricter geometry needs
+ * only a `share` of them, provided that the map is large enough to tell. */
+float search_chance_inliers(const place_search *search, const ranked_keyframe *candidate, float share);
 /* Whether there are `least` and `chance` more, or else so many of the query's features that no more can be asked. */
 static inline bool is_enough_evidence(int inliers, int least, float chance, int features)
 {

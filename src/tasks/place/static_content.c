@@ -125,8 +125,10 @@ percept_status find_static_blocks(percept_job *job, const nn_kernels *kernels, c
     }
     job_release(job, query.detail.values);
     mask_reduce(mask, BLOCK_COLUMNS, BLOCK_ROWS, blocks->is_free);
-    for (int i = 0; i < BLOCKS; i++)
+    for (int i = 0; i < BLOCKS; i++) {
         blocks->is_free[i] &= !is_majority(votes[i], count);
+        blocks->detail[i] = query.energies[i] / (BLOCK_SIDE * BLOCK_SIDE);
+    }
     return block_means(job, image, blocks->grey);
 }
 
@@ -156,17 +158,19 @@ percept_status drop_static_matches(percept_job *job, const picture_blocks *block
     float other[BLOCKS] = {0};
     if (keyframe->rgb)
         TRY(block_means(job, keyframe, other));
-    double n = 0, a = 0, b = 0, aa = 0, ab = 0, bb = 0;
+    double n = 0, a = 0, b = 0, aa = 0, ab = 0, bb = 0, detail = 0;
     for (int i = 0; i < BLOCKS; i++) {
         double weight = blocks->is_free[i], x = weight * blocks->grey[i], y = weight * other[i];
         n += weight;
+        detail += weight * blocks->detail[i];
         a += x;
         b += y;
         aa += x * x;
         ab += x * y;
         bb += y * y;
     }
-    bool are_alike = fabs(n * ab - a * b) > MIN_STILL_CORRELATION * sqrt((n * aa - a * a) * (n * bb - b * b));
+    /* On a bare wall, the blocks' means show only how the dots happen to cluster. */
+    bool are_alike = n * aa - a * a > MIN_COARSE_VARIANCE * n * detail && fabs(n * ab - a * b) > MIN_STILL_CORRELATION * sqrt((n * aa - a * a) * (n * bb - b * b));
     for (local_match *match = matches->items; match < matches->items + matches->count; match++)
         match->is_kept = are_alike || has_moved(match);
     matches_compact(matches);

@@ -12,7 +12,7 @@ enum { BLOCK_COLUMNS = 32, BLOCK_ROWS = 24, BLOCKS = BLOCK_COLUMNS * BLOCK_ROWS 
 /* Of a query's picture. */
 typedef struct {
     uint8_t is_free[BLOCKS];
-    float grey[BLOCKS]; /* each block's mean */
+    float grey[BLOCKS], detail[BLOCKS]; /* each block's mean, and the variance of its fine detail */
 } picture_blocks;
 
 /* Sets each of `columns` x `rows` cells to whether the mask selects all of it. An absent mask selects everything. */

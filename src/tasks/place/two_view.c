@@ -54,7 +54,7 @@ percept_status search_verify(place_search *search, ranked_keyframe *candidate, l
     TRY(add_earlier(search->job, &candidate->inliers, &matches));
     TRY(matches_keep_epipolar(search->job, &matches));
     int evidence = matches_count_evidence(&matches);
-    float chance = search_chance_inliers(search, candidate);
+    float chance = search_chance_inliers(search, candidate, 1);
     bool is_enough =
         feature == BY_PATCHES
             ? is_enough_evidence(evidence, MIN_PATCH_INLIERS, chance, search->patches.count)
