@@ -98,7 +98,9 @@ def test_eval_counts_by_tolerance_and_plots(tmp_path, tiny_models):
         assert "12 of 12, 11 within 8" in row
         return [float(share) for share in re.findall(r"([\d.]+)%", row)[:3]]
 
-    absent = run_program("percept", "eval", "place", tmp_path / "map", tmp_path / "a&b", "--gap", 2, "--model", tiny_models / "tiny").stdout
+    absent = run_program(
+        "percept", "eval", "place", tmp_path / "map", tmp_path / "a&b", "--gap", 2, "--model", tiny_models / "tiny"
+    ).stdout
     assert f"without the true place: {tmp_path}/a&b/11.jpg matches {tmp_path}/map/0.jpg" in absent
     assert re.search(r"with exclude_recent +0 of 9 match\nthe route without the true place +1 of 12 match", absent)
     assert recalls(0) == [75, 33.3, 88.9]

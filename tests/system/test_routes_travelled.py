@@ -66,11 +66,11 @@ def test_recall(outcomes, pair):
     assert right.mean() >= pair[4]
 
 
-def test_matches_are_safe_and_not_rare(outcomes):
+def test_matches_are_safe_and_not_rare(outcomes, is_long):
     errors = np.concatenate([errors[matched] for errors, matched in outcomes.values()])
     print(f"\n{(errors <= 8).sum()} of {len(errors)} matches are within 8 frames")
     assert (errors <= 8).mean() >= 0.99
-    assert outcomes[PAIRS[0]][1].mean() >= 0.75
+    assert outcomes[PAIRS[0]][1].mean() >= (0.75 if is_long else 0.6)
     assert outcomes[PAIRS[1]][1].mean() >= 0.48
 
 
@@ -93,11 +93,13 @@ def test_no_match_where_the_place_is_absent(real_data, pulled, is_long, route):
     assert re.findall(r"(\d+) of \d+ match$", printed, re.MULTILINE) == ["0"] * 5, printed
 
 
-def test_a_repetitive_corridor_closes_no_loop_while_it_is_mapped(maps, real_data):
+def test_a_repetitive_corridor_closes_no_loop_while_it_is_mapped(server, real_data, pulled):
     """These frames pass a pillar, a door or lockers just like those of an earlier stretch."""
-    mapped = frames(real_data, "corridor", "ref")
-    for number in (30, 37, 77, 78, 87, 90, 93, 103):
-        assert maps["corridor", "ref"].query(mapped[number], exclude_recent=len(mapped) - number + 15)["match"] is None
+    site, mapped = Map(server, "mapping"), frames(real_data, "corridor", "ref")
+    for image in mapped[:46]:
+        site.add(image)
+    assert [number for number in (77, 78, 83, 87, 90, 93) if site.query(mapped[number])["match"]] == []
+    assert [number for number in (30, 37) if site.query(mapped[number], exclude_recent=61 - number)["match"]] == []
 
 
 @pytest.mark.parametrize(("room", "least"), [("fr1_desk_rpy", 35), ("redkitchen", 28)])

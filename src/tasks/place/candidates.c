@@ -36,7 +36,8 @@ float search_chance_inliers(const place_search *search, const ranked_keyframe *c
 {
     float score = candidate->by_view[search->view_count - 1];
     float chance = isnan(search->chance_score) ? ASSUMED_CHANCE_SHARE * score : search->chance_score;
-    return (isnan(search->chance_score) ? 1 : share) * MAX(INLIERS_BY_CHANCE * (chance - HARMLESS_CHANCE), INLIERS_BY_SCORE * (score - HARMLESS_SCORE));
+    return (isnan(search->chance_score) ? 1 : share) *
+           MAX(INLIERS_BY_CHANCE * (chance - HARMLESS_CHANCE), INLIERS_BY_SCORE * (score - HARMLESS_SCORE));
 }
 
 static percept_status read_stored(place_search *search, int64_t id, percept_keyframe *stored)

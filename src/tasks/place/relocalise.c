@@ -279,7 +279,8 @@ percept_status search_relocalise(place_search *search, int *best, percept_places
     TRY(pool_matches(&work));
     TRY(find_hypothesis(&work, &first));
     if (!is_enough_evidence(first.evidence, MIN_POSE_INLIERS,
-                            search_chance_inliers(search, search->ranked, POSE_CHANCE_SHARE), work.matcher.keypoints.count))
+                            search_chance_inliers(search, search->ranked, POSE_CHANCE_SHARE),
+                            work.matcher.keypoints.count))
         return PERCEPT_OK;
     TRY(has_alternative(&work, &first, &is_ambiguous));
     for (int pass = first.evidence >= AMPLE_MATCHES / 2; pass < 2; pass++) {

@@ -170,7 +170,8 @@ percept_status drop_static_matches(percept_job *job, const picture_blocks *block
         bb += y * y;
     }
     /* On a bare wall, the blocks' means show only how the dots happen to cluster. */
-    bool are_alike = n * aa - a * a > MIN_COARSE_VARIANCE * n * detail && fabs(n * ab - a * b) > MIN_STILL_CORRELATION * sqrt((n * aa - a * a) * (n * bb - b * b));
+    bool are_alike = n * aa - a * a > MIN_COARSE_VARIANCE * n * detail &&
+                     fabs(n * ab - a * b) > MIN_STILL_CORRELATION * sqrt((n * aa - a * a) * (n * bb - b * b));
     for (local_match *match = matches->items; match < matches->items + matches->count; match++)
         match->is_kept = are_alike || has_moved(match);
     matches_compact(matches);

@@ -40,7 +40,7 @@ enum { MAX_DOT_SHIFT = 4 };                 /* pixels of a thumbnail, by which a
 static const float MAX_STATIC_SHIFT = 1;    /* likewise, for a match that has not moved */
 static const double MIN_STATIC_SHARE = 0.3; /* of the matches, for those to be suspect */
 static const double MIN_STILL_CORRELATION = 0.7; /* between the blocks' means, for a camera that has not moved */
-static const double MIN_COARSE_VARIANCE = 0.6; /* of those means over that of the fine detail, for them to tell */
+static const double MIN_COARSE_VARIANCE = 0.6;   /* of those means over that of the fine detail, for them to tell */
 
 /* Local features. Lengths are shares of a picture's longer side, unless they are called pixels. */
 enum { THUMBNAIL_SIDE = 384, THUMBNAIL_KEYPOINTS = 600 };
