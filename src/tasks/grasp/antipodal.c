@@ -303,12 +303,18 @@ static bool is_grooved(const depth_view *view, const grasp_candidate *candidate,
 }
 
 /* A finger in the target's shadow relies on the far side being where the target's top ends. */
-static double sight_factor(const grasp_candidate *candidate, const flank sides[2])
+static double sight_factor(const approach_map *map, const grasp_candidate *candidate, const flank sides[2])
 {
     double along = fabs(vec3_dot(candidate->pose.x, vec3_unit(candidate->on_object)));
+    /* From the side, the near face of a tall solid looks like a sheet. */
+    if (vec3_dot(candidate->pose.z, vec3_unit(candidate->on_object)) < VEILED_VIEW && candidate->width < SHEET_WIDTH &&
+        map->target->height > SHEET_WIDTH + candidate->width)
+        return 0;
     if (sides[0].hidden <= sides[0].gap && sides[1].hidden <= sides[1].gap)
         return along < BLIND_SIGHT;
-    return along > DOUBTED_SIGHT && candidate->width < MAX_FRINGE ? 0 : ramp(along, DOUBTED_SIGHT, BLIND_SIGHT, 1, 0);
+    return along > DOUBTED_SIGHT && candidate->width < MAX_FRINGE
+               ? 0
+               : (along < BLIND_SIGHT) * ramp(along, DOUBTED_SIGHT, BLIND_SIGHT, 1, 0.4);
 }
 
 static bool place(const strip *cut, const flank sides[2], double tips, double top, grasp_candidate *candidate)
@@ -335,7 +341,7 @@ static bool place(const strip *cut, const flank sides[2], double tips, double to
                           ramp(holes, 0.3, 0.8, 1, 0.5) * lever_factor(lever);
     if (!map->target->surface) {
         const percept_scene *scene = map->planner->scene;
-        candidate->quality *= sight_factor(candidate, sides) * ramp(candidate->width / map->cell, 1, 4, 0.4, 1);
+        candidate->quality *= sight_factor(map, candidate, sides) * ramp(candidate->width / map->cell, 1, 4, 0.4, 1);
         if (candidate->quality > map->planner->options->min_quality &&
             is_grooved(&scene->view, candidate, cut->gripper->finger_width,
                        GROOVE_WIDTH + 3 * noise_total(&scene->noise, candidate->on_object.z)))

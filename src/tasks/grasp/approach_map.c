@@ -29,7 +29,7 @@ static void add_pixel(approach_map *map, int u, int v, int step, double reach)
     const grasp_planner *planner = map->planner;
     const depth_view *view = &planner->obstacles.points;
     size_t at = (size_t)v * view->width + u;
-    const float *z = view->z + at;
+    const float *z = planner->obstacles.free_to + at;
     if (*z <= 0)
         return;
     vec3 ray = view_ray(view, u, v), point = vec3_scale(ray, *z);
@@ -44,7 +44,7 @@ static void add_pixel(approach_map *map, int u, int v, int step, double reach)
     const plane *floor = &map->target->floor.plane;
     if (kind == CELL_OWN && map->extrusion > 0 && height_above(floor, point) < map->extrusion)
         point = vec3_scale(ray, (map->extrusion - floor->offset) / vec3_dot(floor->normal, ray));
-    if (kind == CELL_FOREIGN || !map->target->surface)
+    if (view->z[at] > 0 && (kind == CELL_FOREIGN || !map->target->surface))
         add_point(map, point, kind);
     ptrdiff_t row = (ptrdiff_t)step * view->width;
     double farthest = MAX(MAX(z[-step], z[step]), MAX(z[-row], z[row]));

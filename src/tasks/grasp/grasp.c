@@ -104,6 +104,7 @@ percept_status grasp_search(grasp_planner *planner, const percept_grasp_model *m
     if (has_depth && !planner->options->segmenter)
         TRY(add_leftovers(planner));
     bool has_network = !is_suction && !(has_depth && is_geometric && planner->bin->is_found);
+    planner->search_leads = has_depth && is_geometric && -planner->up.z < SIDE_VIEW;
     if (has_network)
         TRY(propose(planner, model, filter, &proposed));
     /* A rectangle on no instance is more often on the furniture than on an object that was missed. */

@@ -36,7 +36,7 @@ percept_status planner_create(percept_job *job, const percept_frame *frame, cons
         if (planner->bin->has_wall[side])
             planner->walls[planner->wall_count++] = solid_cuboid(pose, size);
     }
-    return obstacle_map_create(job, frame, OBSTACLES_DROP_OUTLIERS, &planner->obstacles);
+    return obstacle_map_measure(job, frame, OBSTACLES_DROP_OUTLIERS, &planner->obstacles);
 }
 
 static double pregrasp_distance(const percept_gripper *gripper)
@@ -261,9 +261,10 @@ void candidates_sort(grasp_candidate *candidates, int count)
 void planner_offer_best(grasp_planner *planner, grasp_target *target, grasp_candidate *candidates, int count, int quota)
 {
     int outcomes[OFFER_HIT_POINTS + 1] = {0};
+    int most_hits = count && candidates->taught ? MAX_TAUGHT_TESTS : MAX_POINT_TESTS;
     candidates_sort(candidates, count);
     for (int i = 0; i < count && outcomes[OFFER_KEPT] < quota && outcomes[OFFER_HIT_WALL] < MAX_WALL_TESTS &&
-                    outcomes[OFFER_HIT_POINTS] < MAX_POINT_TESTS + quota;
+                    outcomes[OFFER_HIT_POINTS] < most_hits + quota;
          i++)
         outcomes[planner_offer(planner, target, &candidates[i])]++;
 }
@@ -285,8 +286,9 @@ void planner_offer_fitted(grasp_planner *planner, grasp_target *target, const pe
     if (target) {
         vec3 lever = rigid_rotate_back(&candidate.pose, vec3_subtract(target->centre, candidate.pose.origin));
         grasp.quality *= target->exposure / (1 + (lever.x * lever.x + lever.y * lever.y) / pow(FITTED_LEVER_SCALE, 2));
+        grasp.quality *= planner->search_leads ? TABLE_WEIGHT : 1;
         grasp.quality = MAX(grasp.quality, planner->options->min_quality);
     }
     grasp_set_pose(planner->frame, planner->gripper, &candidate.pose, &grasp);
-    keep(planner, target, &grasp, GOOD_QUALITY);
+    keep(planner, planner->search_leads ? NULL : target, &grasp, GOOD_QUALITY);
 }

@@ -66,6 +66,7 @@ struct grasp_planner {
     grasp_target *targets; /* the highest prior first */
     int target_count;
     bool has_leftovers;       /* they have been looked for */
+    bool search_leads;        /* on a table, since it is seen from the side */
     bool has_meshes;          /* the instances are parts whose poses were found */
     candidate_filter *filter; /* or NULL */
     void *filter_context;
@@ -81,7 +82,8 @@ static inline double tilt_of(const grasp_planner *planner, vec3 approach)
     return acos(CLAMP(-vec3_dot(approach, planner->up), -1, 1));
 }
 
-/* planner.c. The frame is checked, and has its scene if it has depth. There are no instances yet. */
+/* planner.c. The frame is checked, and has its scene if it has depth. There are no instances yet, and nothing can be
+ * offered before targets_measure. */
 percept_status planner_create(percept_job *job, const percept_frame *frame, const percept_grasp_options *options,
                               percept_grasps *found, grasp_planner *planner);
 percept_status planner_use_gripper(grasp_planner *planner, const percept_gripper *gripper);

@@ -96,7 +96,7 @@ static bool is_worth_trying(const grasp_planner *planner, const grasp_target *ta
                                  (effort < USUAL_EFFORT + wanted &&
                                   target->prior * (1 + GOOD_QUALITY) / 2 > bar_to_enter(planner, wanted)));
     double first = bar_to_enter(planner, 1);
-    if (target->best >= GOOD_QUALITY || (first > 0 && effort >= USUAL_EFFORT * (first < GOOD_QUALITY / 2 ? 2 : 1)))
+    if (target->best >= GOOD_QUALITY || (first > 0 && effort >= USUAL_EFFORT * (first < GOOD_QUALITY / 2 ? 1.5 : 1)))
         return false;
     return round == ROUND_LIKELY ? target->prior * GOOD_QUALITY > bar_to_enter(planner, wanted)
                                  : first < GOOD_QUALITY / 2;
@@ -114,7 +114,7 @@ percept_status search_targets(grasp_planner *planner, bool is_on_table)
     TRY(approach_map_create(planner, &map));
     quota = options->per_object ? MIN(quota, options->per_object) : quota;
     for (grasp_target *target = planner->targets; target < planner->targets + planner->target_count; target++)
-        target->prior *= is_on_table ? TABLE_WEIGHT : 1;
+        target->prior *= is_on_table && !planner->search_leads ? TABLE_WEIGHT : 1;
     for (search_round round = ROUND_DOWN; round < (is_suction ? ROUND_LIKELY : ROUND_COUNT); round++) {
         if (is_on_table && round > ROUND_DOWN && planner->found->count > 0)
             break;

@@ -39,6 +39,31 @@ static percept_status grow_owners(grasp_planner *planner)
     return PERCEPT_OK;
 }
 
+/* Behind an object's skyline, a sensor blends it into the background. Seen from the side, that veil of mixed pixels
+ * would roof over the place of the far finger. What it hides stays hidden. */
+static void clear_veils(grasp_planner *planner)
+{
+    const depth_view *view = &planner->scene->view;
+    for (int v = 1; v + 1 < view->height; v++) {
+        for (int u = 1; u + 1 < view->width; u++) {
+            size_t at = (size_t)v * view->width + u;
+            if (!planner->owners[at])
+                continue;
+            vec3 ray = view_ray(view, u, v);
+            if (-vec3_dot(ray, planner->up) > VEILED_VIEW * vec3_length(ray))
+                continue;
+            const float *z = view->z + at;
+            double own = fabsf(*z),
+                   jump = MAX_SURFACE_SLOPE * own / view->camera.fx + noise_white(&planner->scene->noise, own);
+            for (int axis = 0; axis < 2; axis++) {
+                float a = fabsf(z[axis ? -view->width : -1]), b = fabsf(z[axis ? view->width : 1]);
+                if (MIN(a, b) > 0 && own > MIN(a, b) && own < MAX(a, b) && fabsf(a - b) > 2 * jump)
+                    planner->obstacles.points.z[at] = 0;
+            }
+        }
+    }
+}
+
 static support_plane floor_under(const grasp_planner *planner, percept_box box, vec3 inside)
 {
     const container *bin = planner->bin;
@@ -134,6 +159,10 @@ percept_status targets_measure(grasp_planner *planner, int known)
     const instance_map *map = &planner->instances;
     double highest = -INFINITY;
     TRY(grow_owners(planner));
+    if (!planner->obstacles.level_count) {
+        clear_veils(planner);
+        TRY(obstacle_map_index(planner->job, &planner->obstacles));
+    }
     planner->target_count = 0;
     if (!(planner->targets = job_alloc(planner->job, map->count - known, sizeof *planner->targets)))
         return job_failure(planner->job);

@@ -21,8 +21,15 @@ enum { USUAL_EFFORT = 24, MOST_EFFORT = 400 };
 static const double GOOD_QUALITY = 0.45; /* of a grasp before its target's prior; a worse one is worth tilting for */
 static const double TILT_COST = 0.3;     /* of the quality, for each radian */
 static const double TABLE_WEIGHT = 0.3;  /* on a table, against the network's grasps */
+/* Cosines of the view's angle from straight down: 40 degrees, past which mixed pixels are cleared, and 52, past which
+ * the search leads on a table too, and that weight is the network's. */
+static const double VEILED_VIEW = 0.77, SIDE_VIEW = 0.62;
 static const double DISTINCT_DISTANCE = 0.015, DISTINCT_COSINE = 0.85;
-enum { MAX_POINT_TESTS = 14, MAX_WALL_TESTS = 250 }; /* failed sweeps, for one approach */
+enum {
+    MAX_POINT_TESTS = 14,
+    MAX_TAUGHT_TESTS = 120,
+    MAX_WALL_TESTS = 250
+}; /* failed sweeps, for one approach or taught grasp */
 
 /* Fingers */
 enum { CLOSING_ANGLES = 12 };
@@ -32,7 +39,7 @@ static const double FLOOR_DEVIATIONS = 2.5;                     /* within which 
 static const double SMEARED_RIPPLES = 14, EXTRUDED_SHARE = 0.8; /* a lower target is taken to be a prism */
 /* The cosines between the closing direction and the line of sight at which a finger in the target's shadow starts to
  * be doubted, and is ruled out: the far side may be anywhere. */
-static const double DOUBTED_SIGHT = 0.55, BLIND_SIGHT = 0.92;
+static const double DOUBTED_SIGHT = 0.55, BLIND_SIGHT = 0.92, SHEET_WIDTH = 0.02;
 static const double GROOVE_WIDTH = 0.004; /* at most, of the gap between two objects that the segmenter took for one */
 static const double MAX_FRINGE = 0.012;   /* that a sensor adds round an object */
 static const double MAX_SIDE_SLOPE = 0.6; /* of an outline against the pad, which friction still holds */

@@ -69,7 +69,7 @@ def _around_z(centre: list[float], reach: float, angles: list[float]) -> list[Po
 
 def _connecting_rod() -> list[tuple[Pose, int]]:
     """Across the shank and the eyes from a flat side, square on and leaning; and by the big eye's wall."""
-    places = [(0.04, 2), (0.06, 1), (0.0, 1), (0.1, 0)]
+    places = [(0.04, 2), (0.06, 1), (0.025, 1), (0.08, 0), (0.0, -1), (0.1, -1)]
     grasps = [
         (
             tool_pose([x, 0, 0.003 - 0.01 * abs(np.sin(lean))], [0, 1, 0], [np.sin(lean), 0, np.cos(lean)]),
@@ -100,22 +100,18 @@ def _bushing() -> list[tuple[Pose, int]]:
 
 
 def _bracket() -> list[tuple[Pose, int]]:
-    """Across its width, from all round, and by either leg's thickness, from the edges."""
-    angles = np.radians([45, 135, 225, 315, 90, 270, 0, 180])
-    across = [
-        tool_pose([0.012 + 0.008 * np.cos(a), 0.02, 0.011 + 0.006 * np.sin(a)], [0, 1, 0], [np.cos(a), 0, np.sin(a)])
-        for a in angles
-    ]
-    legs = [
-        tool_pose([0.002, 0.02, 0.025], [1, 0, 0], [0, 0, -1]),
-        tool_pose([0.048, 0.02, 0.002], [0, 0, 1], [-1, 0, 0]),
-    ]
-    for way in (1, -1):
-        legs += [
-            tool_pose([0.002, 0.02, 0.03], [1, 0, 0], [0, way, 0]),
-            tool_pose([0.035, 0.02, 0.002], [0, 0, 1], [0, way, 0]),
-        ]
-    return [(pose, 0) for pose in across] + [(pose, 1) for pose in legs]
+    """By either leg, through its thickness or across its width, square on and leaning; and across the corner."""
+    poses = []
+    for along, through, length in ((np.eye(3)[2], np.eye(3)[0], 0.045), (np.eye(3)[0], np.eye(3)[2], 0.07)):
+        across, middle = np.eye(3)[1], 0.002 * through + [0, 0.02, 0]
+        for lean in (0, 0.5, -0.5):
+            cos, sin, near_end = np.cos(lean), np.sin(lean), middle + (length - 0.018) * along
+            poses.append(tool_pose(near_end, through, sin * across - cos * along))
+            poses.append(tool_pose(near_end, across, sin * through - cos * along))
+            for way, place in ((1, 0.03), (-1, 0.03), (1, length - 0.008), (-1, length - 0.008)):
+                poses.append(tool_pose(middle + place * along, through, way * cos * across + sin * along))
+        poses.append(tool_pose(middle + 0.02 * along + 0.006 * through, across, through))
+    return [(pose, 0) for pose in [*poses, tool_pose([0.012, 0.02, 0.012], [0, 1, 0], [0.5**0.5, 0, 0.5**0.5])]]
 
 
 # For each machined part: tool poses in its frame, with their priorities.

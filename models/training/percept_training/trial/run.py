@@ -105,6 +105,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--url", default="http://127.0.0.1:8470", help="the daemon, where a camera and a gripper `trial` are stored")
     add("--percept", type=Path, default="percept", help="the program")
     add("--trials", type=int, default=300, help="every second one is a heap")
+    add("--heaps", action=argparse.BooleanOptionalAction, default=True, help="or else those trials are skipped")
     add("--seed", type=int, default=1, help="another gives other scenes")
     add("--cache", type=Path, help="a folder that keeps the meshes' convex pieces")
     add("--colour", action=argparse.BooleanOptionalAction, default=True, help="post the image with the depth")
@@ -124,7 +125,7 @@ def _run(arguments: argparse.Namespace, folder: Path) -> Counter[tuple[str, str]
     )
     sight, mounting = robot.Sight(arguments.url, camera, FINGERS), Pose.from_json(camera["mounting"])
     counts: Counter[tuple[str, str]] = Counter()
-    for trial in range(arguments.trials):
+    for trial in range(0, arguments.trials, 1 if arguments.heaps else 2):
         arm.rng = rng = np.random.default_rng([arguments.seed, trial])
         kind, count = ("heap", HEAP) if trial % 2 else ("single", 1)
         chosen = lay_out(rng, world, solids, count)
