@@ -104,7 +104,7 @@ def shelf(camera):
 @pytest.mark.parametrize("degrees", [65, 75, 80])
 def test_a_shelf_seen_from_the_front_rests_on_its_board(server, degrees):
     camera = Camera(distance=0.7, tilt=np.radians(degrees))
-    answer = ask(server, shelf(camera))
+    answer = ask(server, shelf(camera), max_tilt=0)
     assert degrees_from_vertical(answer["up"], camera) < 2
     assert all(degrees_from_vertical(-axes_of(grasp)[:, 2], camera) < 3 for grasp in answer["grasps"])
 

@@ -285,7 +285,8 @@ void planner_offer_fitted(grasp_planner *planner, grasp_target *target, const pe
         return;
     if (target) {
         vec3 lever = rigid_rotate_back(&candidate.pose, vec3_subtract(target->centre, candidate.pose.origin));
-        grasp.quality *= target->exposure / (1 + (lever.x * lever.x + lever.y * lever.y) / pow(FITTED_LEVER_SCALE, 2));
+        grasp.quality *= target->exposure / (1 + (lever.x * lever.x + lever.y * lever.y) /
+                                                     pow(FITTED_LEVER_SCALE * (planner->filter ? 2 : 1), 2));
         grasp.quality *= planner->search_leads ? TABLE_WEIGHT : 1;
         grasp.quality = MAX(grasp.quality, planner->options->min_quality);
     }

@@ -47,7 +47,7 @@ static const double WEDGE_SCALE = 0.27, SKEW_SCALE = 0.28, CORNER_SCALE = 0.0022
 static const double TAPER_RISE = 0.008, SAFE_TAPER = 0.15, MAX_TAPER = 0.6; /* run over rise, at the fingertips */
 static const double BLUR_SHARE = 0.7;          /* of the slope that the edges' width explains, which is forgiven */
 static const double LEVER_SCALE = 0.026;       /* from the centre of mass, where half of its cost is due */
-static const double FITTED_LEVER_SCALE = 0.06; /* likewise for the network, which knows something of balance itself */
+static const double FITTED_LEVER_SCALE = 0.03; /* likewise for the network's grasps; twice that for a tool's handle */
 
 /* Suction. The first three are shares of the cup's radius. */
 static const double SADDLE_SCALE = 0.17, ROUGHNESS_SCALE = 0.06, MAX_RELIEF = 0.4;

@@ -89,14 +89,16 @@ def _billet() -> list[tuple[Pose, int]]:
 
 
 def _bushing() -> list[tuple[Pose, int]]:
-    """Across the sleeve from the side, and from either end."""
+    """From the side, across the sleeve, its end, the flange or its length; and from either end."""
     side = [(pose, 1) for pose in _around_z([0, 0, 0.022], 0.006, [0, 0.5, -0.5])]
     ends = [
         tool_pose([0, 0, z], [1, 0, 0], [0, np.sin(lean), way * np.cos(lean)])
         for z, way in ((0.02, -1), (0.014, 1))
         for lean in (0, 0.45)
     ]
-    return side + [(pose, 0) for pose in ends]
+    others = [*_around_z([0, 0, 0.035], 0.004, [0, 0.3]), *_around_z([0, 0, 0.004], 0.004, [0, -0.3])]
+    others.append(tool_pose([0, -0.002, 0.02], [0, 0, 1], [0, 1, 0]))
+    return side + [(pose, 0) for pose in ends + others]
 
 
 def _bracket() -> list[tuple[Pose, int]]:
