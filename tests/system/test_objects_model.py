@@ -10,7 +10,7 @@ import pytest
 from daemon import Daemon, ok, run_program, run_recipe
 from instance_models import f_measures, instances_of
 from percept_training.instance import camera, frames, materials, scenes, shapes
-from percept_training.tabletop import Camera, Solid
+from percept_training.tabletop import SAMPLE, Camera, Solid
 from scenes import posted, rendered
 
 VIEW = Camera(distance=0.7, tilt=0.6)
@@ -33,6 +33,12 @@ def test_the_default_model_parts_touching_objects(server, senses):
     answer = ask(server, senses, *TOUCHING, camera=VIEW, grain=0.1)
     assert (answer["model"], len(answer["segments"])) == ("objects", 3)
     assert f_measures(truth, instances_of(answer))[0] > 0.9
+
+
+def test_the_table_inside_an_outline_does_not_widen_the_cuboid(server, sample):
+    sizes = [segment["size"] for segment in ok(server.segments(**sample))["segments"]]
+    truth = [solid.size for solid in SAMPLE.solids]
+    assert np.array(sorted(sizes)) == pytest.approx(np.array(sorted(truth)), abs=0.006)
 
 
 @pytest.mark.parametrize("senses", SENSES)

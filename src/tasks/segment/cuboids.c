@@ -137,6 +137,25 @@ static void reach_base(const depth_view *view, const percept_segments *found, in
         box->low[2] = fmin(box->low[2], quantile(object->values, count, BASE_QUANTILE));
 }
 
+/* An outline takes in some of the table, and what it takes from behind an object lies far outside it. */
+static cuboid without_base(object_points *object, const cuboid *box)
+{
+    double tolerance = BASE_TOLERANCE * object->range;
+    if (box->high[2] - box->low[2] < MIN_TALL * tolerance)
+        return *box;
+    int count = 0;
+    for (int i = 0; i < object->count; i++) {
+        if (vec3_dot(object->points[i], box->axes[2]) > box->low[2] + tolerance)
+            object->points[count++] = object->points[i];
+    }
+    if (count < MIN_CUBOID_POINTS)
+        return *box;
+    object->count = count;
+    cuboid narrowed = fit_along(object, box->axes[2]);
+    narrowed.low[2] = box->low[2];
+    return narrowed;
+}
+
 static cuboid fit(const depth_view *view, const percept_segments *found, int index, vec3 up, object_points *object)
 {
     cuboid upright = fit_along(object, up);
@@ -148,7 +167,7 @@ static cuboid fit(const depth_view *view, const percept_segments *found, int ind
             return leaning;
     }
     reach_base(view, found, index, object, &upright);
-    return upright;
+    return without_base(object, &upright);
 }
 
 static percept_cuboid in_answers_frame(const cuboid *box, const percept_pose *camera_pose)

@@ -16,5 +16,6 @@ static const double LEANING_VOLUME = 0.75;  /* of the upright cuboid's, under wh
 static const double SURROUND_PIXELS = 0.01; /* of the frame's width: how far outside an object its base is sought */
 static const double BASE_QUANTILE = 0.8;    /* of the heights round an object that are not above its lowest point */
 static const double BASE_TOLERANCE = 0.006; /* of the range */
+static const double MIN_TALL = 3;           /* in base tolerances: lower objects cannot be told from their base */
 
 #endif
