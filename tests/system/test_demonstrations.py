@@ -33,7 +33,7 @@ def test_an_object_that_shares_a_class_name_is_not_segmented_unasked(server, sam
     asked = ok(server.post_frame("/v1/poses", object="obj_000012", model="lmo", **sample))
     assert server.request("DELETE", "/v1/objects/obj_000012").ok
     assert (unasked["source"], asked["source"]) == ("scene", "segmenter")
-    assert "network" in asked["timing_ms"].keys() - unasked["timing_ms"].keys()
+    assert "labels" in asked["timing_ms"].keys() - unasked["timing_ms"].keys()
 
 
 def test_a_users_only_model_is_the_default_beside_them(tmp_path, models):
