@@ -5,7 +5,6 @@
 /* With no prior, a symmetric object is reported in the equivalent pose nearest this rotation vector. It is oblique, so
  * that a part aligned with the axes is not equally near to two. */
 static const vec3 REFERENCE_ROTATION = {0.21, -0.33, 0.27};
-static const double FILLED_MASK = 0.8;
 
 void answer_begin(pose_answer *answer, const pose_search *search, const percept_frame *frame, const percept_pose *prior,
                   percept_instances *found)
@@ -90,6 +89,11 @@ static void add_freedoms(const pose_answer *answer, const pose_hypothesis *best,
                                                     object->symmetries.axes[i].direction);
 }
 
+static bool mask_is_box(const search_frame *frame)
+{
+    return frame->masked && frame->mask_area > MIN_BOX_FILL * frame->mask_box.width * frame->mask_box.height;
+}
+
 void answer_add_instance(pose_answer *answer, const pose_detection *detection)
 {
     int chosen[PERCEPT_MAX_ALTERNATIVES + 1], count = choose_rivals(answer->search, detection, chosen);
@@ -97,7 +101,7 @@ void answer_add_instance(pose_answer *answer, const pose_detection *detection)
     const pose_hypothesis *best = &detection->rivals[chosen[0]];
     percept_scored_pose scored = scored_pose(answer, detection, chosen[0]);
     rigid in_camera = mesh_pose(answer, &best->pose);
-    answer->box_overlaps[answer->found->count] = best->mask_box_overlap;
+    answer->fits[answer->found->count] = mask_is_box(&answer->search->frame) ? best->mask_box_overlap : best->of_mask;
     answer->mask_explained += best->of_mask;
     percept_instance *instance = &answer->found->instances[answer->found->count++];
     *instance = (percept_instance){scored.pose,
@@ -135,28 +139,30 @@ static int best_fit_to_mask(const pose_answer *answer)
 {
     int best = 0;
     for (int i = 1; i < answer->found->count; i++)
-        best = answer->box_overlaps[i] > answer->box_overlaps[best] ? i : best;
+        best = answer->fits[i] > answer->fits[best] ? i : best;
     return best;
 }
 
 bool answer_fills_mask(const pose_answer *answer)
 {
-    return answer->mask_explained > FILLED_MASK || answer->box_overlaps[best_fit_to_mask(answer)] > SURE_BOX_OVERLAP;
+    return answer->mask_explained > FILLED_MASK || answer->fits[best_fit_to_mask(answer)] > FILLED_MASK;
 }
 
 void answer_finish(pose_answer *answer, int count)
 {
     percept_instances *found = answer->found;
     int meant = best_fit_to_mask(answer);
-    if (answer->box_overlaps[meant] > SOLE_BOX_OVERLAP || (count == 1 && answer->box_overlaps[meant] > 0)) {
-        for (int i = 0; i < found->count; i++) {
-            if (i != meant)
-                add_rejected(found, (percept_rejected_pose){{found->instances[i].pose, found->instances[i].score},
-                                                            PERCEPT_DOUBT_NOT_MEANT});
-        }
-        found->instances[0] = found->instances[meant];
-        found->count = 1;
+    bool is_alone = count == 1 || (mask_is_box(&answer->search->frame) && answer->fits[meant] > SOLE_FIT);
+    double least = answer->fits[meant] * (is_alone ? 1 : answer->fits[meant] > SOLE_FIT ? MIN_FIT_BESIDE : 0);
+    int kept = 0;
+    for (int i = 0; i < found->count; i++) {
+        percept_scored_pose scored = {found->instances[i].pose, found->instances[i].score};
+        if (answer->fits[i] >= least)
+            found->instances[kept++] = found->instances[i];
+        else
+            add_rejected(found, (percept_rejected_pose){scored, PERCEPT_DOUBT_NOT_MEANT});
     }
+    found->count = kept;
     for (int i = 1; i < found->count; i++) {
         percept_instance next = found->instances[i];
         int place = i;

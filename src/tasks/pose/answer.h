@@ -10,7 +10,10 @@ typedef struct {
     rigid reference; /* the prior, or a fixed rotation, in the camera's */
     bool has_prior;
     percept_instances *found;
-    double box_overlaps[PERCEPT_POSE_MAX_COUNT], mask_explained; /* of each instance with the mask, and by all */
+    /* For each instance, how well it fits the mask: the IoU of their boxes if the mask is one, or else the share of the
+     * mask that it explains. */
+    double fits[PERCEPT_POSE_MAX_COUNT];
+    double mask_explained; /* by all */
 } pose_answer;
 
 void answer_begin(pose_answer *answer, const pose_search *search, const percept_frame *frame, const percept_pose *prior,

@@ -100,7 +100,9 @@ static percept_status track(pose_task *task)
     pose_search *search = &task->search;
     rigid start = task->answer.reference;
     start.origin = rigid_apply(&start, search->object->centre);
-    if (!(start.origin.z > 0) || view_pixel(&task->frame->scene->view, start.origin) < 0)
+    const percept_scene *scene;
+    TRY(scene_of(search->job, task->frame, SCENE_POINTS, &scene));
+    if (view_pixel(&scene->view, start.origin) < 0)
         return PERCEPT_OK;
     TRY(prepare(task, NULL, &start.origin));
     if (search->frame.range == 0)

@@ -83,9 +83,12 @@ static const double MIN_PRESENCE = 0.7; /* the sum of the scores of a pose and i
 static const double SURE_SCORE = 0.9, MIN_ALTERNATIVE_SCORE = 0.02;
 static const double MIN_VISIBLE = 0.15, MAX_CLAIMED = 0.25, MAX_INTERPENETRATION = 0.08; /* shares of its surface */
 static const double MAX_COVERED_ON_TOP = 0.04;
-/* An instance is meant by a mask that holds most of it or lies mostly on it. One whose box fits the mask's is the only
- * one meant. */
-static const double MIN_SHARE_IN_MASK = 0.6, MIN_SHARE_OF_MASK = 0.4, SOLE_BOX_OVERLAP = 0.5, SURE_BOX_OVERLAP = 0.7;
+/* An instance may be meant by a mask that holds most of it or lies mostly on it. */
+static const double MIN_SHARE_IN_MASK = 0.6, MIN_SHARE_OF_MASK = 0.4;
+/* One that fits a box this well is the only one meant. In another mask, the others must fit nearly half as well as it.
+ */
+static const double SOLE_FIT = 0.5, MIN_FIT_BESIDE = 0.4;
+static const double MIN_BOX_FILL = 0.97, FILLED_MASK = 0.8; /* shares of a mask's box, and of a mask */
 
 /* An instance's mask holds the points this near its surface. The second is in metres. */
 static const double MASK_DISTANCE = 0.02, MIN_MASK_DISTANCE = 0.004;
