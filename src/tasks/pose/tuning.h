@@ -76,9 +76,9 @@ static const double RIVAL_FIT_SHARE = 0.65;                 /* of the leader's c
 static const double MIN_OVERLAP = 0.4;                      /* of a hypothesis's inliers, for it to be a rival */
 static const double SIMILAR_VARIANCES = 0.6; /* the ratio above which a quarter turn may swap two principal axes */
 
-/* Acceptance. A true pose scores less in a real frame than in a rendered one, so its logit is raised. Less of that is
- * needed under a mask or beside sure copies, which the verifier counts as evidence. */
-static const double REAL_FRAME_LOGIT = 1.3, MASKED_SHARE = 0.3;
+/* Acceptance. A true pose scores less in a real frame than in a rendered one, and training has far more look-alikes
+ * than life, so logits are raised. Less is needed under a mask or beside sure copies, which count as evidence. */
+static const double REAL_FRAME_LOGIT = 1.9, MASKED_SHARE = 0.3;
 static const double MIN_PRESENCE = 0.7; /* the sum of the scores of a pose and its rivals */
 static const double SURE_SCORE = 0.9, MIN_ALTERNATIVE_SCORE = 0.02;
 static const double MIN_VISIBLE = 0.15, MAX_CLAIMED = 0.25, MAX_INTERPENETRATION = 0.08; /* shares of its surface */

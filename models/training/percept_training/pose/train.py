@@ -160,7 +160,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("output", type=Path, help="src/tasks/pose/verifier_weights.h")
     parser.add_argument("examples", type=Path, nargs="+", help="the files of examples")
-    parser.add_argument("--steps", type=int, default=4000, help=f"each takes {BATCH} detections")
+    parser.add_argument("--steps", type=int, default=3500, help=f"each takes {BATCH} detections")
     parser.add_argument("--noise", type=float, default=0.7, help="added to the cues, in their standard deviations")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
