@@ -20,6 +20,7 @@ PARTS = [
     "clouds",
     "crf",
     "poses",
+    "pose_requests",
     "places",
     "rooms",
     "teaching",
