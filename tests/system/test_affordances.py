@@ -18,7 +18,7 @@ from parts import CUP, HANDLE, HEAD, INTRINSICS, look, on_table, placed, write_t
 from percept_training import meshes
 from percept_training.affordance.frames import CLASSES
 from percept_training.affordance.network import AffordanceNetwork
-from percept_training.affordance.unfold import load_exported
+from percept_training.unfold import load_exported
 
 MODELS = ["affordance-resnet", "sparse-crf"]
 GRASP, CUT, CONTAIN, POUND, WRAP = 1, 2, 4, 5, 7

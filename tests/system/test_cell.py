@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import cell_scores
-from daemon import encoded, ok, run_recipe
+from daemon import SAMPLES, encoded, labels_of, ok, run_recipe
 from percept_training import meshes
 from percept_training.cell import scene, shapes
 
@@ -18,12 +18,12 @@ pytestmark = pytest.mark.uninstrumented
 @pytest.fixture(scope="module")
 def rendered(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cell") / "scenes"
-    run_recipe("cell.generate", folder, "--styles", "test", "--count", 30, "--seed", 7)
+    run_recipe("cell.generate", folder, "--styles", "test", "--count", 36, "--seed", 7)
     return folder
 
 
 def test_the_test_styles_are_unseen_in_training():
-    for kind in ("doors", "parts", "patterns"):
+    for kind in ("doors", "parts", "patterns", "obstacles"):
         assert not set(getattr(shapes.STYLES["train"], kind)) & set(getattr(shapes.STYLES["test"], kind))
 
 
@@ -45,7 +45,9 @@ def test_the_shipped_model_on_unseen_styles(server, rendered):
     counts, iou = cell_scores.score(server, rendered)
     assert iou >= 0.9
     assert cell_scores.share(counts, "colliding", "clear") == 0
-    assert min(cell_scores.share(counts, "colliding", "collision"), cell_scores.share(counts, "roomy", "clear")) >= 0.85
+    # A shut door and an obstacle are both unknown, so only the frame and half-shut leaves give collision.
+    assert cell_scores.share(counts, "colliding", "collision") >= 0.4
+    assert cell_scores.share(counts, "roomy", "clear") >= 0.65
 
 
 def test_the_published_cameras_frames_and_spoilt_ones(server, rendered):
@@ -67,6 +69,21 @@ def test_the_published_cameras_frames_and_spoilt_ones(server, rendered):
     assert all(word in usual["model"] for word in ("cell", "demonstration", "rendered"))
     assert check(image // 8)["reason"] == "too_dark"
     assert check(cv2.GaussianBlur(image, (0, 0), 5))["reason"] == check(cv2.blur(image, (1, 21)))["reason"] == "blurred"
+
+
+@pytest.mark.parametrize("colour", [(52, 54, 52), (92, 92, 92), (30, 70, 125), (200, 190, 40)])
+def test_a_leaf_or_a_bar_of_any_colour_is_never_clear(server, colour):
+    door = np.asarray(Image.open(SAMPLES / "door.jpg"))
+
+    def check(picture):
+        fields = {"image": encoded(picture, "JPEG", quality=95), "range": 0.108, "include": "labels"}
+        return ok(server.post_frame("/v1/collisions", model="cell", **fields))
+
+    answer, (v, u) = check(door), np.indices(door.shape[:2])
+    assert answer["verdict"] == "clear"
+    for region in (u >= 0, u < 545, v > 440, abs(u - 535) < 15, abs(u + v - 950) < 15):
+        covered = region & (labels_of(answer) == scene.OPENING)
+        assert check(np.where(covered[..., None], np.uint8(colour), door))["verdict"] != "clear"
 
 
 def test_no_real_photograph_is_clear(server, real_data, is_long):

@@ -13,11 +13,12 @@ from PIL import Image
 from shapely import affinity
 
 from daemon import Daemon, encoded, labels_of, ok, refused, run_program
-from percept_training.cell.scene import BACKGROUND, CLASSES, FRAME, GRIPPER, OPENING, WORKPIECE
+from percept_training.cell.scene import BACKGROUND, FRAME, GRIPPER, OPENING, WORKPIECE
 from percept_training.segment import voc
 from percept_training.segment.pictures import Labelled
 from segmenters import write_segmenter
 
+CLASSES = ["background", "frame", "opening", "workpiece", "gripper"]  # a model need not have leaf and obstacle
 WIDTH, HEIGHT = 384, 272
 PALETTE = np.array([(30, 30, 220), (200, 200, 200), (30, 30, 30), (30, 220, 30), (220, 30, 30)], np.uint8)
 DEPTHS = ["--carried-depth", "0.99,1", "--sensor-depth", 1]

@@ -126,7 +126,7 @@ def for_clients(folder):
 
 
 def for_collisions(folder):
-    run_recipe("cell.generate", folder / "my-cell", "--count", 40, "--width", 384)
+    run_recipe("cell.generate", folder / "my-cell", "--count", 60, "--width", 384)
     run_recipe("cell.generate", folder / "my-cell-test", "--count", 3, "--width", 384, "--seed", 2)
     # Two steps would see no door, so the shipped segmenter takes their place.
     manifest = json.loads((ROOT / "models/cell/model.json").read_text())

@@ -35,7 +35,7 @@ def recipe_parser(description: str | None, data: str, steps: int, batch: int) ->
     add("--validation-share", type=float, default=0.12, help="the share of the data kept out, to report on")
     switch = argparse.BooleanOptionalAction
     add("--pretrained", action=switch, default=True, help="start from ImageNet weights, fetched from the hub")
-    add("--start-from", type=Path, help="an earlier run's folder, with its checkpoint, in place of fresh weights")
+    add("--start-from", type=Path, help="an earlier run's or model's folder, in place of fresh weights")
     add("--bfloat16", action="store_true", help="about twice as fast on a CPU with AVX-512 BF16, or a recent GPU")
     add("--threads", type=int, default=torch.get_num_threads(), help="CPU threads")
     return parser

@@ -149,10 +149,10 @@ static percept_status train_model(const cli_call *call, const char *segmenter, p
         percept_job *job;
         TRY(cli_begin_item(call, &job));
         TRY(cli_end_item(call, job, table.rows[i].name, gather(job, model, &table, i, &examples[count])));
-        /* The classifier sees only the opening's edge, which does not explain a verdict that an obstacle decided. */
+        /* The classifier sees only the opening's edge, which does not explain a collision with an obstacle. */
         const collision_evidence *evidence = &examples[count].evidence;
-        bool is_kept = evidence->is_measured && !evidence->is_obstructed &&
-                       evidence->obstacle_gap.distance > evidence->gap.distance;
+        bool is_near = evidence->is_obstructed || evidence->obstacle_gap.distance < evidence->gap.distance;
+        bool is_kept = evidence->is_measured && !(examples[count].collides && is_near);
         colliding += is_kept && examples[count].collides;
         count += is_kept;
         cli_progress("measuring", (double)i + 1, (double)table.count);

@@ -63,14 +63,15 @@ static double gap_to_occluded(const aperture *outlines)
     return aperture_clearance(outlines, ray_lengths, outlines->scales[0], outlines->scales[1]).distance;
 }
 
-/* The clearance under a conservative segmentation, which gives uncertain pixels to what is carried. Overwrites the
- * grid. */
+/* The clearance under a conservative segmentation, which gives uncertain pixels to what is carried and to obstacles.
+ * Overwrites the grid. */
 static percept_status measure_conservative_gap(percept_job *job, const percept_collision_model *model, score_grid *grid,
-                                               const aperture *nominal, double *gap)
+                                               collision_evidence *evidence)
 {
+    const aperture *nominal = evidence->outlines;
     const float part_log_odds[] = {[PART_OPENING] = CONSERVATIVE_OPENING_LOG_ODDS,
                                    [PART_CARRIED] = CONSERVATIVE_GRIPPER_LOG_ODDS,
-                                   [PART_OBSTACLE] = 0};
+                                   [PART_OBSTACLE] = CONSERVATIVE_OBSTACLE_LOG_ODDS};
     const label_picture *size = &nominal->view.parts;
     for (int k = 0; k < grid->count; k++) {
         int label = grid->labels[k];
@@ -87,9 +88,14 @@ static percept_status measure_conservative_gap(percept_job *job, const percept_c
     conservative->view = nominal->view;
     TRY(aperture_find_outlines(job, model->part_of_label, &(label_picture){size->width, size->height, labels}, nominal,
                                conservative, &has_opening));
-    *gap = has_opening && aperture_trace_edge(conservative)
-               ? aperture_clearance(conservative, conservative->likely, nominal->scales[0], nominal->scales[1]).distance
-               : -INFINITY;
+    evidence->conservative_gap =
+        has_opening && aperture_trace_edge(conservative)
+            ? aperture_clearance(conservative, conservative->likely, nominal->scales[0], nominal->scales[1]).distance
+            : -INFINITY;
+    /* Thin obstacles show faintly, and least where they pass behind what is carried. */
+    conservative->carried = nominal->carried;
+    evidence->is_obstructed = touches_obstacle(nominal) ||
+                              aperture_obstacle_gap(conservative, nominal->scales[0], 1).distance < MIN_OBSTACLE_GAP;
     return PERCEPT_OK;
 }
 
@@ -103,10 +109,8 @@ static percept_status measure_gaps(percept_job *job, const percept_collision_mod
             model->has_depths ? MIN(model->carried_depth[end] / (model->sensor_depth + range), 1) : end;
     double near = outlines->scales[0], far = outlines->scales[1];
     evidence->gap = aperture_clearance(outlines, outlines->likely, near, far);
-    TRY(measure_conservative_gap(job, model, grid, outlines, &evidence->conservative_gap));
+    TRY(measure_conservative_gap(job, model, grid, evidence));
     evidence->obstacle_gap = aperture_obstacle_gap(outlines, near, far);
-    evidence->is_obstructed =
-        touches_obstacle(outlines) || aperture_obstacle_gap(outlines, near, 1).distance < MIN_OBSTACLE_GAP;
     evidence->occluded_gap = gap_to_occluded(outlines);
     const double features[FEATURES] = {
         gap_feature(evidence->gap.distance),

@@ -79,7 +79,8 @@ static void single_out_arm(label_regions *regions, double unit)
 {
     const label_region *carried = largest(regions, PART_CARRIED, NULL), *arm = largest(regions, PART_OCCLUDER, carried);
     for (label_region *one = regions->regions; one < regions->regions + regions->count; one++) {
-        if (one->label == PART_OCCLUDER && one != arm && one->area >= MIN_UNKNOWN_AREA * unit * unit)
+        if (one->label == PART_OCCLUDER && one != arm && one->area >= MIN_UNKNOWN_AREA * unit * unit &&
+            hypot(one->box.width, one->box.height) >= MIN_OBSTACLE_LENGTH * unit)
             one->label = PART_OBSTACLE;
     }
 }
@@ -157,14 +158,16 @@ percept_status aperture_find_outlines(percept_job *job, const uint8_t part_of_la
     if (nominal)
         TRY(drop_unconfirmed(job, &runs, &regions, &nominal->view.parts));
     for (int i = 0; i < regions.count; i++) {
-        if (regions.regions[i].area < MIN_REGION_AREA * found->view.unit * found->view.unit)
+        const label_region *one = &regions.regions[i];
+        double unit = found->view.unit, length = hypot(one->box.width, one->box.height) / unit;
+        if (one->area < MIN_REGION_AREA * unit * unit || (one->label == PART_OBSTACLE && length < MIN_OBSTACLE_LENGTH))
             regions.regions[i].label = PART_OCCLUDER;
     }
     if (!nominal)
         single_out_arm(&regions, found->view.unit);
     /* Outlines are traced while each region still has its own label. */
     for (const label_region *one = regions.regions; one < regions.regions + regions.count; one++) {
-        if (one->label == PART_CARRIED || (one->label == PART_OBSTACLE && !nominal))
+        if (one->label == PART_CARRIED || one->label == PART_OBSTACLE)
             TRY(add_outline(job, &found->view, one->first,
                             one->label == PART_CARRIED ? &found->carried : &found->obstacles));
     }

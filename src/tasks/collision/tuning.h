@@ -12,7 +12,7 @@ static const double OCCLUSION_ALLOWANCE = 3.7;
 /* The conservative segmentation adds these to the classes' log-probabilities. A limb of an unfamiliar part can pass for
  * the opening, so a probability of a thousandth joins a pixel to the workpiece. */
 static const float CONSERVATIVE_OPENING_LOG_ODDS = -1.2F, CONSERVATIVE_GRIPPER_LOG_ODDS = 0.3F;
-static const float CONSERVATIVE_WORKPIECE_LOG_ODDS = 7.3F;
+static const float CONSERVATIVE_WORKPIECE_LOG_ODDS = 7.3F, CONSERVATIVE_OBSTACLE_LOG_ODDS = 0.75F;
 
 /* A trained model depends on these two, so a change needs `percept train collision` again. */
 static const float CONFIDENT_LOG_PROBABILITY = -0.22F; /* 80%; a cell with no class above it is uncertain */
@@ -35,6 +35,7 @@ static const double MIN_INWARD_ANGLE = 0.25, MIN_CORNER_ANGLE = 1.1, MAX_APEX_AN
 
 /* Obstacles in a picture. Between the camera and the door, the margin does not apply, but this gap does. */
 static const double MIN_OBSTACLE_GAP = 2;
+static const double MIN_OBSTACLE_LENGTH = 24; /* one must reach in from the frame, so a shorter region is noise */
 static const double MIN_UNKNOWN_AREA = 60; /* square pixels of background, apart from the arm, that make an obstacle */
 
 /* Paths through depth, in metres. These were set on the `tuning` styles of the rendered paths. */

@@ -13,7 +13,6 @@ from torch.nn import functional
 from percept_training.affordance import aligned
 from percept_training.affordance.frames import CLASSES, Frame, read_folder
 from percept_training.affordance.network import AffordanceNetwork
-from percept_training.affordance.unfold import load_exported
 from percept_training.arrays import Array, Random
 from percept_training.errors import DatasetError
 from percept_training.export import picture_input, serving_hint, write_model_folder
@@ -23,6 +22,7 @@ from percept_training.segment import objective
 from percept_training.segment.augment import relight
 from percept_training.segment.pictures import VOID
 from percept_training.textures import smooth_noise
+from percept_training.unfold import load_exported
 
 SIDE = 128
 MAX_PIXELS = 384 * 288  # of the served input

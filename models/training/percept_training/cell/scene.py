@@ -1,6 +1,6 @@
 """One checking position, in the camera's frame: a loader's beam carries a gripper and its part towards a door."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -8,15 +8,18 @@ from shapely import affinity
 
 from percept_training import meshes
 from percept_training.arrays import Array, Random
-from percept_training.cell import shapes
+from percept_training.cell import obstacles, shapes
 from percept_training.textures import random_colour
 
-CLASSES = ["background", "frame", "opening", "workpiece", "gripper"]
-BACKGROUND, FRAME, OPENING, WORKPIECE, GRIPPER = range(len(CLASSES))
+CLASSES = ["background", "frame", "opening", "workpiece", "gripper", "leaf", "obstacle"]
+BACKGROUND, FRAME, OPENING, WORKPIECE, GRIPPER, LEAF, OBSTACLE = range(len(CLASSES))
 CARRIED_DEPTH = (0.91, 1.0)  # the nearest and farthest that the gripper and its part reach
 SENSOR_DEPTH = 1.0
 JAW_COLOUR = (0.9, 0.5, 0.15)  # a cell has one gripper, so only its size varies
+DARKEST_PLATE = 0.3
 RANGES = (0.025, 0.295)
+CABLE_GAP = 0.04  # the least between what is carried and a cable that is not meant to be in the way
+DEEP_OVERLAP = -0.01
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ def _door(rng: Random, hole: shapely.Geometry) -> list[Body]:
 
 
 def _interior(rng: Random) -> list[Body]:
-    """All of it lies past the end of the advance."""
+    """All of it lies past the end of the advance. It is of fixture plate, whose holes the photograph adds."""
     back = rng.uniform(0.4, 0.7)
     bodies = [
         Body(
@@ -131,7 +134,7 @@ def _interior(rng: Random) -> list[Body]:
     for _ in range(rng.integers(5, 20)):
         place = np.array([*rng.uniform(-0.4, 0.4, 2), rng.uniform(0.25, back)])
         bodies.append(_clutter(rng, OPENING, place, rng.choice([0.05, 0.12, 0.25])))
-    return bodies
+    return [replace(body, colour=np.maximum(body.colour, DARKEST_PLATE)) for body in bodies]
 
 
 def _cable(rng: Random, depth: float) -> Body:
@@ -140,7 +143,7 @@ def _cable(rng: Random, depth: float) -> Body:
     aside = rng.uniform(0.08, 0.3) + rng.uniform(-0.1, 0.35) * along**2 + 0.02 * np.sin(rng.uniform(3, 9) * along)
     path = np.column_stack([0.75 * along, aside, np.full(28, depth)]) @ meshes.rotation([0, 0, angle]).T
     colour = _metal(rng, 0.04, 0.2) if rng.random() < 0.5 else random_colour(rng)
-    return Body(meshes.tube(path, rng.uniform(0.003, 0.008)), BACKGROUND, colour, 0.4)
+    return Body(meshes.tube(path, rng.uniform(0.003, 0.008)), OBSTACLE, colour, 0.4)
 
 
 def swept(bodies: list[Body]) -> shapely.Geometry:
@@ -177,19 +180,49 @@ def _door_offset(
     return translation, clearance
 
 
-def random_scene(rng: Random, styles: shapes.Styles, wanted: float) -> Scene:
-    """With a clearance within half a millimetre of the wanted one."""
+def _obstacle(rng: Random, style: str, carried: shapely.Geometry, wanted: float, door: float) -> list[Body]:
+    """Slides it in from one side until the gap is as wanted. For an overlap, it goes on from where it first touches."""
+    label, is_deep = LEAF if obstacles.is_leaf(style) else OBSTACLE, wanted < DEEP_OVERLAP
+    while True:
+        angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.03) if rng.random() < 0.7 else rng.uniform(0, 2 * np.pi)
+        rotation, heading = meshes.rotation([0, 0, angle]), np.array([np.cos(angle), np.sin(angle)])
+        bodies = [
+            Body(part, label, _metal(rng, 0.1) if rng.random() < 0.6 else random_colour(rng), rng.uniform(0, 0.6))
+            for part in obstacles.make(rng, style)
+        ]
+        bodies = [body.moved(rotation) for body in bodies]
+        section, start = swept(bodies), shapely.get_coordinates(shapely.centroid(carried))[0] + rng.normal(0, 0.015, 2)
+        slide, gap = 0.4, np.inf
+        for _ in range(30):
+            gap = shapely.distance(affinity.translate(section, *(start + slide * heading)), carried) - max(wanted, 0)
+            slide -= gap
+            if gap < 1e-4:
+                break
+        is_shut = is_deep and label == LEAF and rng.random() < 0.5
+        slide = -0.4 if is_shut else slide + min(wanted, 0) * (2 if is_deep else 1)
+        offset = start + slide * heading
+        if gap < 1e-4 and shapely.intersects(affinity.translate(section, *offset), carried) == (wanted < 0):
+            is_in_front = door > SENSOR_DEPTH + 0.1 and not is_shut and rng.random() < 0.3
+            return [body.moved(translation=[*offset, door + (-0.04 if is_in_front else 0.04)]) for body in bodies]
+
+
+def random_scene(rng: Random, styles: shapes.Styles, wanted: float, obstacle: str | None = None) -> Scene:
+    """With a clearance within half a millimetre of the wanted one: to the obstacle, if one of that style is named."""
+    to_door = rng.uniform(max(wanted, 0.04), 0.085) if obstacle else wanted
     while True:
         carried = _carried(rng, rng.choice(styles.parts))
         door = _door(rng, shapes.opening(rng, rng.choice(styles.doors)))
         rotation = meshes.rotation(rng.uniform(-1, 1, 3) * np.radians([3, 3, 8]))
         door = [body.moved(rotation) for body in door]
-        free = shapely.get_parts(shapely.box(-0.6, -0.6, 0.6, 0.6) - swept(door))
-        translation, clearance = _door_offset(rng, swept(carried), max(free, key=shapely.area), wanted)
-        if abs(clearance - wanted) < 0.0005:
+        section, free = swept(carried), shapely.get_parts(shapely.box(-0.6, -0.6, 0.6, 0.6) - swept(door))
+        translation, clearance = _door_offset(rng, section, max(free, key=shapely.area), to_door)
+        if abs(clearance - to_door) < 0.0005:
             break
     distance = rng.uniform(*RANGES)
     place = [*translation, SENSOR_DEPTH + distance]
     machine = [body.moved(translation=place) for body in door + _interior(rng)]
     depths = rng.uniform(0.8, place[2] - 0.03, rng.choice(4, p=[0.25, 0.35, 0.25, 0.15]))
-    return Scene([*carried, *machine, *(_cable(rng, depth) for depth in depths)], distance, clearance)
+    cables = [_cable(rng, depth) for depth in depths]
+    cables = [cable for cable in cables if shapely.distance(swept([cable]), section) > max(CABLE_GAP, wanted)]
+    blocking = _obstacle(rng, obstacle, section, wanted, place[2]) if obstacle else []
+    return Scene([*carried, *machine, *cables, *blocking], distance, wanted if obstacle else clearance)

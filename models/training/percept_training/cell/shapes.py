@@ -15,6 +15,7 @@ class Styles:
     doors: tuple[str, ...]
     parts: tuple[str, ...]
     patterns: tuple[str, ...]
+    obstacles: tuple[str, ...]
 
 
 STYLES = {
@@ -22,11 +23,13 @@ STYLES = {
         ("rectangle", "rounded", "ellipse", "chamfered", "trapezoid", "notched"),
         ("stepped cylinder", "block", "lobed moulding", "ring"),
         ("plain", "speckle", "grain", "stripes", "dots"),
+        ("plain leaf", "panelled leaf", "handled leaf", "flat bar", "round bar", "cable", "box", "bottle", "hook"),
     ),
     "test": Styles(
         ("arch", "hexagon", "slot", "gable", "shouldered"),
         ("flanged shaft", "angle block", "ribbed moulding"),
         ("checks", "blotches", "scratches"),
+        ("slatted leaf", "windowed leaf", "twin bars", "chain", "wrench", "wedge"),
     ),
 }
 

@@ -14,14 +14,17 @@ from percept_training.arrays import Random
 from percept_training.errors import DatasetError
 from percept_training.export import picture_input, serving_hint, write_model_folder
 from percept_training.layers import normalise
-from percept_training.run import Run, needs_hub_weights, recipe_parser, start_recipe
+from percept_training.run import CHECKPOINT, Run, needs_hub_weights, recipe_parser, start_recipe
 from percept_training.segment import objective, voc
 from percept_training.segment.augment import Augmenter, Variation
 from percept_training.segment.layouts import read_dataset
 from percept_training.segment.networks import NETWORKS, Segmenter
 from percept_training.segment.pictures import VOID, Dataset, Labelled, scaled_to
+from percept_training.unfold import load_exported
 
 HELD_OUT_RUN = 3  # neighbours by name are often near copies, so they are kept out together
+FINE_TUNING_RATE = 0.5  # of the usual, when starting from a model.onnx
+FIRST_LAYERS = ("encoder.conv1.", "encoder.bn1.", "encoder.layer1.")  # which then stay as they are, to save time
 SETTINGS = ("network", "pixels", "crop", "turn", "mirror", "paste", "camouflage")
 
 
@@ -59,11 +62,16 @@ def _fingerprint(classes: list[str], pictures: list[Labelled]) -> str:
     return f"{len(pictures)} pictures, whose labels hash to {digest.hexdigest()[:12]}"
 
 
+def _batch(augmenter: Augmenter, rng: Random, count: int) -> tuple[Tensor, Tensor]:
+    images, labels = zip(*(augmenter.sample(rng) for _ in range(count)), strict=True)
+    return normalise(torch.from_numpy(np.stack(images))), torch.from_numpy(np.stack(labels))
+
+
 def _batch_loss(run: Run, augmenter: Augmenter, rng: Random) -> Tensor:
-    images, labels = zip(*(augmenter.sample(rng) for _ in range(run.arguments.batch)), strict=True)
+    images, labels = _batch(augmenter, rng, run.arguments.batch)
     with run.precision():
-        scores = run.network(normalise(torch.from_numpy(np.stack(images)).to(run.device)))
-    return objective.loss(rng, scores, torch.from_numpy(np.stack(labels)).to(run.device))
+        scores = run.network(images.to(run.device))
+    return objective.loss(rng, scores, labels.to(run.device))
 
 
 def train_segmenter(arguments: argparse.Namespace, dataset: Dataset) -> tuple[Segmenter, list[Labelled], list[int]]:
@@ -79,11 +87,18 @@ def train_segmenter(arguments: argparse.Namespace, dataset: Dataset) -> tuple[Se
 
     network = NETWORKS[arguments.network](len(classes), needs_hub_weights(arguments))
     settings = {name: getattr(arguments, name) for name in SETTINGS} | {"data": _fingerprint(classes, pictures)}
-    run = Run(network, network.learning_rate, arguments, settings)
     variation = Variation(
         arguments.crop, math.radians(arguments.turn), arguments.mirror, arguments.paste, arguments.camouflage
     )
     augmenter = Augmenter(training, variation)
+    rate = network.learning_rate
+    if arguments.start_from and not (arguments.start_from / CHECKPOINT).exists():
+        typical = _batch(augmenter, np.random.default_rng(arguments.seed), 4 * arguments.batch)[0]
+        load_exported(network, arguments.start_from / "model.onnx", typical, may_grow=True)
+        for name, parameter in network.named_parameters():
+            parameter.requires_grad_(not name.startswith(FIRST_LAYERS))
+        arguments.start_from, rate = None, rate * FINE_TUNING_RATE
+    run = Run(network, rate, arguments, settings)
     run.train(
         lambda rng: _batch_loss(run, augmenter, rng),
         (lambda: f"mean IoU {objective.mean_iou(network, validation, len(classes)):.3f}") if validation else None,

@@ -31,13 +31,21 @@ def _normalise_like(norm: nn.BatchNorm2d, gain: Tensor, bias: Tensor) -> torch.u
 
 
 @torch.no_grad()
-def load_exported(network: nn.Module, path: Path, batch: Tensor) -> None:
-    """Afterwards the network computes what the file does. `batch` should be typical of the training data."""
+def load_exported(network: nn.Module, path: Path, batch: Tensor, may_grow: bool = False) -> None:
+    """Afterwards the network computes what the file does. `batch` should be typical of the training data.
+
+    With `may_grow`, the network may have more classes after the file's own, and their weights stay fresh.
+    """
     tensors, biases = _read(path)
     own = network.state_dict()
     # The exporter names a layer by its path, which may lack the module that now holds it.
     tensors = {name: tensors[name.partition(".")[2]] for name in own if name.partition(".")[2] in tensors} | tensors
     convolutions = [f"{name}.weight" for name, layer in network.named_modules() if isinstance(layer, nn.Conv2d)]
+    for layer in (name.removesuffix(".weight") for name in convolutions):
+        weight, bias = f"{layer}.weight", f"{layer}.bias"
+        if may_grow and bias in tensors and tensors[weight].shape[1:] == own[weight].shape[1:]:
+            for name in (weight, bias):
+                tensors[name] = torch.cat([tensors[name], own[name][len(tensors[name]) :]])
     if any(name not in tensors or tensors[name].shape != own[name].shape for name in convolutions):
         raise DatasetError(f"{path} holds another network")
     network.load_state_dict({name: tensors[name] for name in own if name in tensors}, strict=False)
