@@ -285,21 +285,21 @@ static double unmeasured_share(const strip *cut, const grasp_candidate *candidat
     return most / 6.0;
 }
 
-/* Whether a deep, narrow gap crosses the whole pad between the fingers. */
+/* Whether a deep, narrow gap crosses most of the pad between the fingers. */
 static bool is_grooved(const depth_view *view, const grasp_candidate *candidate, double finger_width, double depth)
 {
     double pixel = candidate->on_object.z / view->camera.fx, apart = MAX(GROOVE_WIDTH, 3 * pixel);
     int reach = (int)((candidate->width / 2 - 2 * apart) / pixel), grooved = 0;
-    for (int row = -1; row <= 1 && grooved == row + 1; row++) {
+    for (int row = -1; row <= 1 && grooved >= row; row++) {
         vec3 middle = vec3_step(candidate->on_object, row * finger_width / 3, candidate->pose.y);
-        for (int step = -reach; step <= reach && grooved == row + 1; step++) {
+        for (int step = -reach, before = grooved; step <= reach && grooved == before; step++) {
             double behind[3];
             for (int i = 0; i < 3; i++)
                 behind[i] = view_residual(view, vec3_step(middle, step * pixel + (i - 1) * apart, candidate->pose.x));
             grooved += behind[1] - behind[0] > depth && behind[1] - behind[2] > depth;
         }
     }
-    return grooved == 3;
+    return grooved >= 2;
 }
 
 /* A finger in the target's shadow relies on the far side being where the target's top ends. */

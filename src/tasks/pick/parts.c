@@ -44,7 +44,9 @@ percept_status parts_search(grasp_planner *planner, const percept_pick_options *
     if (!options->taught_count)
         return search_targets(planner, false);
     /* By falling priority, so that the list can fill before the rest are swept. */
-    for (double priority = INFINITY, next = -INFINITY; priority > -INFINITY; priority = next, next = -INFINITY) {
+    double priority = INFINITY;
+    while (priority > -INFINITY) {
+        double next = -INFINITY;
         int sure = 0;
         for (const percept_taught_grasp *grasp = options->taught; grasp < options->taught + options->taught_count;
              grasp++) {
@@ -58,6 +60,7 @@ percept_status parts_search(grasp_planner *planner, const percept_pick_options *
                         : MIN(target->kept, options->grasp.per_object ? options->grasp.per_object : target->kept);
         if (sure >= options->grasp.count)
             break;
+        priority = next;
     }
     return PERCEPT_OK;
 }

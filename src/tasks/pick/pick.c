@@ -75,9 +75,9 @@ static percept_status apply_rules(grasp_planner *planner, const percept_affordan
 
 static percept_status search(grasp_planner *planner, const percept_grasp_model *grasp_model,
                              const percept_affordance_model *affordance_model, const percept_pick_options *options,
-                             percept_frame *frame, percept_picks *found)
+                             percept_frame *frame, pick_rules *rules)
 {
-    pick_rules rules = {.found = found, .allows_any = true};
+    percept_picks *found = rules->found;
     found->reason = PERCEPT_PICK_NO_OBJECT;
     if (options->object)
         TRY(find_parts(planner, options, frame, &found->instances));
@@ -87,16 +87,16 @@ static percept_status search(grasp_planner *planner, const percept_grasp_model *
     if (options->object && !options->hold && !options->avoid)
         frame->mask = (percept_mask){0};
     else
-        TRY(apply_rules(planner, affordance_model, options, frame, &rules));
-    if (!rules.allows_any)
+        TRY(apply_rules(planner, affordance_model, options, frame, rules));
+    if (!rules->allows_any)
         return PERCEPT_OK;
     if (options->object)
         return parts_search(planner, options, &found->instances);
     /* On a table, a tool's handle is left to the network and to its outline, which both see it in colour. */
-    grasp_filter filter = pick_filter(&rules);
+    grasp_filter filter = pick_filter(rules);
     bool is_suction = planner->gripper->type == PERCEPT_SUCTION;
     TRY(grasp_search(planner, grasp_model, &filter, is_suction || !options->hold || planner->bin->is_found));
-    return is_suction ? PERCEPT_OK : pick_flat_tools(planner, &rules);
+    return is_suction ? PERCEPT_OK : pick_flat_tools(planner, rules);
 }
 
 static percept_status describe(percept_job *job, const percept_pick_options *options, percept_picks *found)
@@ -131,6 +131,7 @@ percept_status percept_find_picks(percept_job *job, const percept_grasp_model *g
     percept_frame frame = *posted;
     percept_grasp_options grasping = options->grasp;
     grasp_planner planner;
+    pick_rules rules = {.found = found, .allows_any = true};
     *found = (percept_picks){.affordances = {frame.depth.width, .height = frame.depth.height}};
     if (options->hold & options->avoid)
         return JOB_FAIL(job, PERCEPT_BAD_OPTION, "avoid: it names an affordance that hold names too");
@@ -141,7 +142,7 @@ percept_status percept_find_picks(percept_job *job, const percept_grasp_model *g
     TRY(frame_check_range(job, &frame));
     TRY(planner_create(job, &frame, &grasping, &found->grasps, &planner));
     if (!frame.bin || planner.bin->is_found)
-        TRY(search(&planner, grasp_model, affordance_model, options, &frame, found));
+        TRY(search(&planner, grasp_model, affordance_model, options, &frame, &rules));
     TRY(grasp_conclude(&planner));
     return describe(job, options, found);
 }
