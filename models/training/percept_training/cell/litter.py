@@ -24,7 +24,7 @@ def _stroke(rng: Random, size: tuple[int, ...], through: Array) -> tuple[Array, 
         radius = width * rng.uniform(1, 2.5)
         spots = through[None] if "ends" in kind else np.empty((0, 2))
         for canvas in (cover, whole):
-            cv2.line(canvas, *ends, (255,), max(round(width) - 1, 2), cv2.LINE_AA)
+            cv2.line(canvas, ends[0], ends[1], (255,), max(round(width) - 1, 2), cv2.LINE_AA)
     axes, rim = (round(radius * rng.uniform(1, 1.7)), round(radius)), max(round(radius * rng.uniform(0.3, 0.6)), 1)
     for spot in spots.astype(int).tolist():
         cv2.ellipse(cover, spot, axes, np.degrees(angle), 0, 360, (255,), -1 if "knob" in kind else rim, cv2.LINE_AA)
