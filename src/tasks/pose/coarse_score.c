@@ -19,6 +19,8 @@ static double score_surface(const pose_workspace *workspace, const view_template
             continue;
         double incidence = MAX(-vec3_dot(seen.normal, seen.point) / seen.point.z, MIN_INCIDENCE_COSINE);
         double behind = (frame->view.z[seen.at] - seen.point.z) * incidence / tolerance;
+        if (behind > 1 && is_rough && frame->is_thin)
+            continue; /* a rough pose puts a grate's bars in its gaps */
         if (behind > 1) {
             sum -= (is_rough ? ROUGH_VIOLATION_PENALTY : VIOLATION_PENALTY) * MIN(behind - 1, 1);
         } else if (behind > -1 && !(frame->flags[seen.at] & PIXEL_CLAIMED)) {

@@ -2,6 +2,7 @@
 #include "tasks/pose/search_frame.h"
 
 #include "core/quad.h"
+#include "scene/normals.h"
 
 #include <string.h>
 
@@ -62,6 +63,22 @@ static void find_normals(search_frame *frame, quad *slopes, quad *scratch)
                               : 0;
             memcpy(frame->normals[at], (int8_t[4]){(int8_t)(scale * x), (int8_t)(scale * y), (int8_t)(scale * ahead)},
                    4);
+        }
+    }
+}
+
+/* That average mixes a narrow bar with what is behind it. A fit to one surface does not, and is much slower. */
+static void fit_candidates_normals(search_frame *frame)
+{
+    normal_window window = {1, .max_jump = 2 * inlier_tolerance(frame, frame->range)};
+    for (int v = 0, at = 0; v < frame->view.height; v++) {
+        for (int u = 0; u < frame->view.width; u++, at++) {
+            vec3 normal;
+            double deviation;
+            if (!(frame->flags[at] & PIXEL_CANDIDATE) || !view_normal(&frame->view, u, v, &window, &normal, &deviation))
+                continue;
+            normal = vec3_scale(normal, UNIT_BYTE);
+            memcpy(frame->normals[at], (int8_t[4]){(int8_t)normal.x, (int8_t)normal.y, (int8_t)normal.z}, 4);
         }
     }
 }
@@ -219,6 +236,8 @@ percept_status search_frame_differentiate(percept_job *job, const percept_image 
     frame->edge_reach =
         (int)CLAMP(EDGE_REACH_PER_WIDTH * frame->scene->noise.edge_width / frame->step + 1.5, 2, MAX_EDGE_REACH);
     find_normals(frame, values, scratch);
+    if (frame->is_thin)
+        fit_candidates_normals(frame);
     TRY(job_check(job));
     smooth_channels(frame, image, values, scratch);
     find_depth_edges(frame, values, scratch);

@@ -8,7 +8,7 @@
 #include "tasks/pose/object.h"
 #include "tasks/pose/search_frame.h"
 
-enum { BUFFER_SIDE = 144, INLIER_SAMPLES = 20, COLOUR_BINS = 512 };
+enum { BUFFER_SIDE = 320, INLIER_SAMPLES = 20, COLOUR_BINS = 512 };
 
 typedef struct {
     rigid pose; /* from the object's own frame to the camera's */

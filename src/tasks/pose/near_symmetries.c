@@ -42,7 +42,7 @@ static int keep_distinct(const percept_object *object, self_match *matches, int 
         bool is_new = true;
         for (int k = 0; k <= kept && is_new; k++)
             is_new = !poses_within(object, &object->shape_symmetries, k < kept ? &matches[k].transform : &identity,
-                                   &matches[i].transform, 1.25 * SAME_POSE * object->diameter);
+                                   &matches[i].transform, SAME_POSE / 2 * object->diameter);
         matches[kept] = is_new ? matches[i] : matches[kept];
         kept += is_new;
     }

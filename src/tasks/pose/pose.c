@@ -87,7 +87,7 @@ static percept_status prepare(pose_task *task, const frame_instances *instances,
     pose_search *search = &task->search;
     percept_job *job = search->job;
     search->hypothesis_count = 0;
-    TRY(search_frame_prepare(job, task->frame, instances, search->object->diameter, near, &search->frame));
+    TRY(search_frame_prepare(job, task->frame, instances, search->object, near, &search->frame));
     search->workspace_count = search->frame.range > 0 ? MIN(pool_threads(job->resources.pool), MAX_WORKSPACES) : 0;
     for (int i = 0; i < search->workspace_count; i++)
         TRY(pose_workspace_create(job, search->object, &search->frame, &search->workspaces[i]));

@@ -39,11 +39,11 @@ static double measure_wanted(const percept_frame *input, const depth_view *view,
     return median(depths, kept);
 }
 
-static int choose_step(const percept_frame *input, double across)
+static int choose_step(const percept_frame *input, double wanted, double across)
 {
     double longer = MAX(input->depth.width, input->depth.height);
     double for_area = ceil(sqrt((double)input->depth.width * input->depth.height / MAX_SEARCH_PIXELS));
-    double step = MAX(across / OBJECT_PIXELS + 0.3, MIN(for_area, across / MIN_OBJECT_PIXELS));
+    double step = MAX(across / wanted + 0.3, MIN(for_area, across / MIN_OBJECT_PIXELS));
     return (int)MAX(MIN(step, input->mask.selected ? longer : longer / MIN_SEARCH_SIDE), 1);
 }
 
@@ -213,16 +213,19 @@ static void restore_mask(search_frame *frame)
 }
 
 percept_status search_frame_prepare(percept_job *job, const percept_frame *input, const frame_instances *instances,
-                                    double diameter, const vec3 *near, search_frame *frame)
+                                    const percept_object *object, const vec3 *near, search_frame *frame)
 {
+    double diameter = object->diameter;
     percept_box wanted = {0};
-    *frame = (search_frame){.masked = input->mask.selected, .diameter = diameter};
+    *frame = (search_frame){.masked = input->mask.selected,
+                            .diameter = diameter,
+                            .is_thin = object->templates->feature_width < THIN_FEATURE_WIDTH};
     TRY(scene_of(job, input, SCENE_SUPPORT, &frame->scene));
     frame->range = measure_wanted(input, &frame->scene->view, &wanted);
     if (frame->range == 0)
         return PERCEPT_OK;
     frame->range = near ? MAX(near->z, diameter / 2) : frame->range;
-    frame->step = choose_step(input, input->camera.fx * diameter / frame->range);
+    frame->step = choose_step(input, wanted_pixels(frame), input->camera.fx * diameter / frame->range);
     TRY(view_rectify(job, &frame->scene->view, frame->step, &frame->view, &frame->sources));
     if (!(frame->flags = job_alloc(job, frame->view.width, frame->view.height)))
         return job_failure(job);

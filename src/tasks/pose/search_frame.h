@@ -4,7 +4,7 @@
 #define TASKS_POSE_SEARCH_FRAME_H
 
 #include "scene/scene.h"
-#include "tasks/pose/tuning.h"
+#include "tasks/pose/object.h"
 
 enum {
     PIXEL_IN_REGION = 1, /* inside the roi and the stored bin */
@@ -25,6 +25,7 @@ typedef struct {
     depth_view view;
     double diameter,
         range;         /* the object's, and the median z of the mask or the region; 0 if next to none is measured */
+    bool is_thin;      /* the object is */
     int step;          /* the scene's pixels to one of these */
     uint32_t *sources; /* for each pixel, the scene's */
     uint8_t *flags;
@@ -59,7 +60,7 @@ typedef struct {
 
 /* search_frame.c. `near` is a point in the camera's frame around which to crop, or NULL. `instances` may be NULL. */
 percept_status search_frame_prepare(percept_job *job, const percept_frame *input, const frame_instances *instances,
-                                    double diameter, const vec3 *near, search_frame *frame);
+                                    const percept_object *object, const vec3 *near, search_frame *frame);
 
 /* gradients.c. Adds the normals, colours and edges. */
 percept_status search_frame_differentiate(percept_job *job, const percept_image *image, search_frame *frame);
@@ -67,6 +68,12 @@ percept_status search_frame_differentiate(percept_job *job, const percept_image 
 static inline vec3 search_frame_normal(const search_frame *frame, ptrdiff_t at)
 {
     return vec3_scale((vec3){frame->normals[at][0], frame->normals[at][1], frame->normals[at][2]}, 1.0 / UNIT_BYTE);
+}
+
+/* How many pixels the object should be across. */
+static inline double wanted_pixels(const search_frame *frame)
+{
+    return frame->is_thin ? THIN_OBJECT_PIXELS : OBJECT_PIXELS;
 }
 
 /* How far from the surface a measurement at this z may lie and still be an inlier, in metres. */

@@ -137,7 +137,7 @@ static int by_fit(const void *a, const void *b)
 static bool is_new(const pose_search *search, const pose_hypothesis *item, pose_hypothesis *const *others, int count)
 {
     for (int i = 0; i < count; i++) {
-        if (are_within(search, others[i], item, SAME_POSE))
+        if (are_within(search, others[i], item, SAME_POSE / 2))
             return false;
     }
     return true;

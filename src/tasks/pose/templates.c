@@ -16,6 +16,7 @@ typedef struct {
     rigid camera; /* in the object's frame */
     depth_buffer buffer;
     int *contour, *creases; /* pixels */
+    double area, outline;   /* in pixels, over the views so far */
 } rendering;
 
 static template_point point_at(const rendering *view, int at, double du, double dv, vec3 normal)
@@ -103,13 +104,14 @@ static int spread_index(int number, int count)
     return (int)(count * fmod(number * GOLDEN_ANGLE / (2 * M_PI), 1));
 }
 
-static void sample_edges(const rendering *view, view_template *made)
+static void sample_edges(rendering *view, view_template *made)
 {
     int contours = 0, creases = 0;
     for (int v = BORDER; v < SIDE - BORDER; v++) {
         for (int at = v * SIDE + BORDER; at < (v + 1) * SIDE - BORDER; at++) {
             if (view->buffer.inverse_depth[at] == 0)
                 continue;
+            view->area++;
             if (is_behind(view, at, at - 1) || is_behind(view, at, at + 1) || is_behind(view, at, at - SIDE) ||
                 is_behind(view, at, at + SIDE))
                 view->contour[contours++] = at;
@@ -123,6 +125,7 @@ static void sample_edges(const rendering *view, view_template *made)
     for (; made->crease_count < MIN(creases, CREASE_POINTS); made->crease_count++)
         made->creases[made->crease_count] =
             crease_point(view, view->creases[spread_index(made->crease_count, creases)]);
+    view->outline += contours;
     made->crease_share = (float)creases / (float)MAX(creases + contours, 1);
 }
 
@@ -151,7 +154,7 @@ percept_status templates_build(percept_job *job, const percept_object *object, t
                                  job_alloc(job, PIXELS, sizeof(float)),
                                  job_zeroed(job, PIXELS, sizeof(uint32_t)),
                                  job_alloc(job, object->shape.vertex_count, sizeof(quad))},
-                      job_alloc(job, PIXELS, sizeof(int)), job_alloc(job, PIXELS, sizeof(int))};
+                      job_alloc(job, PIXELS, sizeof(int)), .creases = job_alloc(job, PIXELS, sizeof(int))};
     if (!view.buffer.inverse_depth || !view.buffer.triangle || !view.buffer.projected || !view.contour || !view.creases)
         return job_failure(job);
     vec3 directions[TEMPLATE_VIEWS];
@@ -164,6 +167,8 @@ percept_status templates_build(percept_job *job, const percept_object *object, t
         sample_edges(&view, &templates->views[index]);
         TRY(job_check(job));
     }
+    templates->feature_width =
+        2 * view.area / MAX(view.outline, 1) * VIEW_RADII * object->radius / focal / object->diameter;
     index_views(templates, directions);
     return PERCEPT_OK;
 }

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     view_template views[TEMPLATE_VIEWS];
+    double feature_width; /* twice the area of its views over the length of their contours, in diameters */
     uint16_t nearest[6][CUBE_MAP_SIDE][CUBE_MAP_SIDE];
 } template_set;
 

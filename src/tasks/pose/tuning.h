@@ -13,6 +13,8 @@ static const double MIN_PRINT_DEVIATION = 14; /* of a mesh's colours, from 0 to 
 
 /* The search frame. */
 static const double OBJECT_PIXELS = 100, MIN_OBJECT_PIXELS = 50; /* across; more only cost time */
+/* A grate or a wire has features narrower than this, and needs more pixels to show them. */
+static const double THIN_FEATURE_WIDTH = 0.05, THIN_OBJECT_PIXELS = 280;
 static const double MAX_SEARCH_PIXELS = 700e3;
 static const double MIN_SEARCH_SIDE = 320; /* pixels, in case the object is much farther than the rest */
 static const double CROP_MARGIN = 1.1;
@@ -63,7 +65,7 @@ static const double WEAK_EIGENVALUE = 0.008;
 static const double MIN_INLIER_TOLERANCE = 0.025;
 static const double INLIER_DEVIATIONS = 5;        /* of the sensor's white noise, whose tails are long at edges */
 static const double INLIER_RIPPLE_DEVIATIONS = 2; /* of all its noise, where ripple is the larger part */
-static const double RENDERED_DIAMETER = 88;       /* pixels */
+static const double RENDERED_SHARE = 0.88;        /* of those pixels across */
 static const double MIN_INCIDENCE_COSINE = 0.35;  /* a surface seen more obliquely violates no free space */
 static const double EDGE_TOLERANCE = 0.025;
 static const double MIN_PRINT_LEAD = 0.08; /* in correlation, for print to choose among symmetric poses */

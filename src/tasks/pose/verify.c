@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum { BUFFER_PIXELS = BUFFER_SIDE * BUFFER_SIDE, BORDER = 4, MIN_INLIERS = 20 };
-static const double AMPLE_PIXELS = 64; /* across the object */
+static const double AMPLE_PIXELS = 64;     /* across the object */
+static const float MAX_STRAY_EDGES = 0.9F; /* more are print that the mesh may simply lack */
 static const double FAR_TOLERANCES = 3, WRONG_NORMAL_COSINE = 0.85, CREASE_COSINE = 0.9;
 
 /* The depth buffer's pixel (i, j) is the search frame's (u + step i, v + step j). */
@@ -67,8 +68,8 @@ static bool render_window(const pose_workspace *workspace, const rigid *pose, re
         high[axis] = CLAMP(high[axis] + 2 * COARSE_SPACING * pixels, -size[axis], 2 * size[axis]);
     }
     double longest = MAX(high[0] - low[0], high[1] - low[1]);
-    int step = view->step =
-        (int)MAX(MIN(pixels / RENDERED_DIAMETER + 0.7, longest), longest / (BUFFER_SIDE - 2 * BORDER - 3) + 1);
+    int step = view->step = (int)MAX(MIN(pixels / (RENDERED_SHARE * wanted_pixels(frame)) + 0.7, longest),
+                                     longest / (BUFFER_SIDE - 2 * BORDER - 3) + 1);
     view->u = step * (int)floor(low[0] / step - BORDER);
     view->v = step * (int)floor(low[1] / step - BORDER);
     view->buffer = workspace->buffer;
@@ -233,7 +234,7 @@ static void set_surface_cues(const pose_workspace *workspace, const pixel_counts
     cues[CUE_NORMAL_ERROR] = root_share(counts->normal_error + 1, inliers);
     cues[CUE_WRONG_NORMALS] = root_share(counts->wrong_normals + 1, inliers);
     cues[CUE_STRAY_DEPTH_EDGES] = root_share(counts->stray_depth_edges * across / 10, inliers);
-    cues[CUE_STRAY_COLOUR_EDGES] = root_share(counts->stray_colour_edges * across / 10, inliers);
+    cues[CUE_STRAY_COLOUR_EDGES] = MIN(root_share(counts->stray_colour_edges * across / 10, inliers), MAX_STRAY_EDGES);
     cues[CUE_GAIN_OVER_PLANE] = log_ratio(hypot(measured, noise / 2), hypot(difference, noise / 2));
     cues[CUE_RELIEF_CORRELATION] = (float)((measured * measured + modelled * modelled - difference * difference) /
                                            (2 * measured * modelled + noise * noise));
