@@ -43,6 +43,11 @@ struct percept_object {
     int near_symmetry_count;
 };
 
+static inline bool object_is_thin(const percept_object *object)
+{
+    return object->templates->feature_width < THIN_FEATURE_WIDTH;
+}
+
 /* percept_object_create for an object that is stored already, and so is not refused for its size. */
 percept_status object_restore(percept_job *job, const percept_mesh *mesh, double unit,
                               const percept_symmetries *symmetries, percept_object **object);

@@ -129,7 +129,8 @@ static percept_status search_whole(pose_task *task)
 {
     pose_search *search = &task->search;
     percept_instances *found = task->answer.found;
-    const percept_segment_model *segmenter = task->options->hint.instances;
+    /* The segmenter's pixels are too coarse to show a grate or a wire. */
+    const percept_segment_model *segmenter = object_is_thin(search->object) ? NULL : task->options->hint.instances;
     instance_map instances = {0};
     if (segmenter)
         TRY(instances_find(search->job, &segmenter->network, task->frame, &instances));

@@ -217,9 +217,7 @@ percept_status search_frame_prepare(percept_job *job, const percept_frame *input
 {
     double diameter = object->diameter;
     percept_box wanted = {0};
-    *frame = (search_frame){.masked = input->mask.selected,
-                            .diameter = diameter,
-                            .is_thin = object->templates->feature_width < THIN_FEATURE_WIDTH};
+    *frame = (search_frame){.masked = input->mask.selected, .diameter = diameter, .is_thin = object_is_thin(object)};
     TRY(scene_of(job, input, SCENE_SUPPORT, &frame->scene));
     frame->range = measure_wanted(input, &frame->scene->view, &wanted);
     if (frame->range == 0)
