@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PIXELS = 1 << 14, BUDGET_MIB = 4 };
+enum { MAX_PIXELS = 1 << 14, BUDGET_MIB = 8 };
 
 long fuzz_accepted;
 
