@@ -31,8 +31,8 @@ static void tally_point(const search_frame *frame, const projection *seen, const
     int beyond = reach + frame->edge_reach;
     ptrdiff_t inside = line_pixel(frame, line, -frame->edge_reach - 1), outside = line_pixel(frame, line, beyond);
     float offset, z_inside = frame->view.z[inside], z_outside = frame->view.z[outside];
-    double depth = find_depth_edge(frame, line, reach + 1, seen->point.z, 3 * tolerance, &offset)
-                       ? 1 - pow(offset / (reach + 2.5), 2)
+    double depth = find_depth_edge(frame, line, MAX(reach + 1, 3), seen->point.z, 3 * tolerance, &offset)
+                       ? 1 - pow(offset / (MAX(reach, 2) + 2.5), 2)
                        : 0;
     double colour = frame->colour_edges ? find_colour_edge(frame, line, reach, &offset) : 0, any = MAX(depth, colour);
     bool continues = depth == 0 && continues_to(frame, inside, outside, tolerance);
@@ -99,7 +99,7 @@ void measure_contour_cues(const pose_workspace *workspace, pose_hypothesis *hypo
     const search_frame *frame = workspace->frame;
     const view_template *view = template_for(workspace->object->templates, &hypothesis->pose);
     double z = hypothesis->pose.origin.z, tolerance = inlier_tolerance(frame, z);
-    int reach = pixels_for(frame, EDGE_TOLERANCE, z, 2);
+    int reach = frame->is_thin ? 1 : pixels_for(frame, EDGE_TOLERANCE, z, 2); /* short of the next bar */
     contour_tally tally = {0};
     projection seen;
     for (int i = 0; i < view->contour_count; i++) {

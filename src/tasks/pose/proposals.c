@@ -101,7 +101,7 @@ static percept_status verify_best(pose_search *search, double effort)
         return job_failure(search->job);
     for (int i = 0; i < search->hypothesis_count; i++) {
         const pose_hypothesis *item = &search->hypotheses[i];
-        if (!item->is_discarded && item->fit > MIN_VERIFIED_FIT)
+        if (!item->is_discarded && item->fit > (search->frame.is_thin ? MIN_PROPOSAL_FIT : MIN_VERIFIED_FIT))
             ranked[count++] = (ranked_pose){&item->pose, item->fit, item->centre, i};
     }
     TRY(keep_best(search, ranked, &count, search->frame.masked ? 3 * VERIFIED_PER_CELL : VERIFIED_PER_CELL,

@@ -82,7 +82,7 @@ static const double SIMILAR_VARIANCES = 0.6; /* the ratio above which a quarter 
  * than life, so logits are raised. Less is needed under a mask or beside sure copies, which count as evidence. */
 static const double REAL_FRAME_LOGIT = 1.9, MASKED_SHARE = 0.3;
 static const double MIN_PRESENCE = 0.7; /* the sum of the scores of a pose and its rivals */
-static const double SURE_SCORE = 0.9, MIN_ALTERNATIVE_SCORE = 0.02;
+static const double SURE_SCORE = 0.8, MIN_ALTERNATIVE_SCORE = 0.02;
 static const double MIN_VISIBLE = 0.15, MAX_CLAIMED = 0.25, MAX_INTERPENETRATION = 0.08; /* shares of its surface */
 static const double MAX_COVERED_ON_TOP = 0.04;
 /* An instance may be meant by a mask that holds most of it or lies mostly on it. */
