@@ -53,7 +53,7 @@ static bool accept_or_reject(pose_task *task)
     answer_add_instance(&task->answer, task->detection);
     pose_search *search = &task->search;
     hypothesis_claim_inliers(search->workspaces, best);
-    search->frame.sure_copies += !task->answer.found->instances[task->answer.found->count - 1].ambiguous;
+    search->frame.sure_copies += best->visible >= VOUCHING_VISIBLE && task->detection->presence >= VOUCHING_PRESENCE;
     for (pose_hypothesis *other = search->hypotheses; other < search->hypotheses + search->hypothesis_count; other++) {
         if (other->is_verified && !other->is_discarded)
             hypothesis_weigh(&search->frame, other);

@@ -30,7 +30,7 @@ typedef struct {
     uint32_t *sources; /* for each pixel, the scene's */
     uint8_t *flags;
 
-    int sure_copies; /* instances of the object that have been accepted, and are not ambiguous */
+    int sure_copies; /* instances of the object that have been accepted, and are well seen */
 
     bool masked;
     percept_box mask_box;

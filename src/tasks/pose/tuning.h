@@ -81,9 +81,12 @@ static const double SIMILAR_VARIANCES = 0.6; /* the ratio above which a quarter 
 /* Acceptance. A true pose scores less in a real frame than in a rendered one, and training has far more look-alikes
  * than life, so logits are raised. Less is needed under a mask or beside sure copies, which count as evidence. */
 static const double REAL_FRAME_LOGIT = 1.9, MASKED_SHARE = 0.3;
-static const double MIN_PRESENCE = 0.7; /* the sum of the scores of a pose and its rivals */
+static const double BARELY_VISIBLE = 0.35; /* a pose with no more in view is not raised, since clutter fits it easily */
+static const double MIN_PRESENCE = 0.7;    /* the sum of the scores of a pose and its rivals */
 static const double SURE_SCORE = 0.8, MIN_ALTERNATIVE_SCORE = 0.02;
 static const double MIN_VISIBLE = 0.15, MAX_CLAIMED = 0.25, MAX_INTERPENETRATION = 0.08; /* shares of its surface */
+/* A copy vouches for the next only past these, or one look-alike would let in a whole bin of them. */
+static const double VOUCHING_VISIBLE = 0.65, VOUCHING_PRESENCE = 0.97;
 static const double MAX_COVERED_ON_TOP = 0.04;
 /* An instance may be meant by a mask that holds most of it or lies mostly on it. */
 static const double MIN_SHARE_IN_MASK = 0.6, MIN_SHARE_OF_MASK = 0.4;

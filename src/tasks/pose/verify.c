@@ -325,8 +325,9 @@ void hypothesis_weigh(const search_frame *frame, pose_hypothesis *hypothesis)
     hypothesis->cues[CUE_SURE_COPIES] = (float)frame->sure_copies / (float)(frame->sure_copies + 3);
     verifier_outputs outputs = verifier_run(hypothesis->cues);
     hypothesis->rank = outputs.rank;
-    hypothesis->logit =
-        outputs.logit + REAL_FRAME_LOGIT * (frame->masked ? MASKED_SHARE : 1) * (1 - hypothesis->cues[CUE_SURE_COPIES]);
+    double share = (frame->masked ? MASKED_SHARE : 1) * (1 - hypothesis->cues[CUE_SURE_COPIES]) *
+                   CLAMP((hypothesis->visible - BARELY_VISIBLE) / (VOUCHING_VISIBLE - BARELY_VISIBLE), 0, 1);
+    hypothesis->logit = outputs.logit + REAL_FRAME_LOGIT * share;
 }
 
 void hypothesis_claim_inliers(const pose_workspace *workspace, const pose_hypothesis *hypothesis)
