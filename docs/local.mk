@@ -28,6 +28,7 @@ nobase_dist_doc_DATA = \
 	docs/images/place.jpg \
 	docs/images/places-precision.svg \
 	docs/images/places-tolerance.svg \
+	docs/images/poses-reliability.svg \
 	docs/images/trial.png \
 	docs/methods/affordances.md \
 	docs/methods/collisions.md \
