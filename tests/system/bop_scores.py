@@ -30,9 +30,9 @@ def store_objects(daemon, dataset):
 def frames(dataset, split):
     """Each frame's form fields, the stem of its masks, its image, and its instances with their 4x4 poses."""
     for scene in sorted((dataset / split).iterdir()):
-        cameras, truths, shares = (
-            json.loads((scene / f"scene_{name}.json").read_text()) for name in ("camera", "gt", "gt_info")
-        )
+        cameras, truths = (json.loads((scene / f"scene_{name}.json").read_text()) for name in ("camera", "gt"))
+        information = scene / "scene_gt_info.json"
+        shares = json.loads(information.read_text()) if information.exists() else None
         for key, instances in truths.items():
             name, k = f"{int(key):06}", cameras[key]["cam_K"]
             fields = {"depth": (scene / f"depth/{name}.png").read_bytes(), "intrinsics": [k[0], k[4], k[2], k[5]]}
@@ -42,7 +42,7 @@ def frames(dataset, split):
                 item["pose"][:3] = np.column_stack(
                     [np.reshape(item["cam_R_m2c"], (3, 3)), np.divide(item["cam_t_m2c"], 1000)]
                 )
-                item["visible"] = shares[key][slot]["visib_fract"]
+                item["visible"] = shares[key][slot].get("visib_fract", 1) if shares else 1
                 item["mask"] = scene / f"mask_visib/{name}_{slot:06}.png"
             yield fields, scene / f"rgb/{name}.jpg", instances
 

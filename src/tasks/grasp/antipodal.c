@@ -420,11 +420,7 @@ static void fit_strip(const strip *cut, candidate_list *found)
 static void fit_angle(const approach_map *map, double angle, const double offsets[4], candidate_list *found)
 {
     const percept_gripper *gripper = found->planner->gripper;
-    strip cut;
-    cut.map = map;
-    cut.gripper = gripper;
-    cut.cosine = cos(angle);
-    cut.sine = sin(angle);
+    strip cut = {.map = map, .gripper = gripper, .cosine = cos(angle), .sine = sin(angle)};
     int inner = (int)CLAMP(gripper->finger_width / map->cell + 2.5, 5, MAX_ROWS - 2 * OUTER_ROWS);
     double half = (gripper->finger_width + gripper->clearance) / 2;
     cut.rows = inner + 2 * OUTER_ROWS;

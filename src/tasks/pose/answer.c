@@ -6,13 +6,13 @@
  * that a part aligned with the axes is not equally near to two. */
 static const vec3 REFERENCE_ROTATION = {0.21, -0.33, 0.27};
 
-void answer_begin(pose_answer *answer, const pose_search *search, const percept_frame *frame, const percept_pose *prior,
-                  percept_instances *found)
+pose_answer answer_begin(const pose_search *search, const percept_frame *frame, const percept_pose *prior,
+                         percept_instances *found)
 {
     rigid camera = frame->camera_pose ? rigid_from_pose(frame->camera_pose) : RIGID_IDENTITY,
           to_camera = rigid_inverse(&camera);
     rigid reference = prior ? rigid_from_pose(prior) : rigid_rotation(REFERENCE_ROTATION, (vec3){0});
-    *answer = (pose_answer){search, camera, rigid_compose(&to_camera, &reference), prior != NULL, .found = found};
+    return (pose_answer){search, camera, rigid_compose(&to_camera, &reference), prior != NULL, .found = found};
 }
 
 /* From the object's own frame to the mesh's, which is what users know. */

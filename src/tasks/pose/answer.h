@@ -16,8 +16,8 @@ typedef struct {
     double mask_explained; /* by all */
 } pose_answer;
 
-void answer_begin(pose_answer *answer, const pose_search *search, const percept_frame *frame, const percept_pose *prior,
-                  percept_instances *found);
+pose_answer answer_begin(const pose_search *search, const percept_frame *frame, const percept_pose *prior,
+                         percept_instances *found);
 void answer_add_instance(pose_answer *answer, const pose_detection *detection);
 void answer_add_rejected(pose_answer *answer, const pose_detection *detection, percept_pose_doubt doubt);
 

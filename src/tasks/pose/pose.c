@@ -163,7 +163,7 @@ static percept_status search_in(percept_job *job, const percept_object *object, 
                       job_alloc(job, 1, sizeof(pose_detection))};
     if (!found->instances || !task.search.hypotheses || !task.detection)
         return job_failure(job);
-    answer_begin(&task.answer, &task.search, frame, options->prior, found);
+    task.answer = answer_begin(&task.search, frame, options->prior, found);
     if (options->prior && options->count == 1 && options->method == PERCEPT_POSE_PAIRS)
         TRY(track(&task));
     if (!found->tracked)
