@@ -35,6 +35,8 @@ static percept_status compare_rows(sqlite3_stmt *found, sqlite3_stmt *expected, 
         const char *texts[2];
         for (int i = 0; i < 2; i++) {
             int step = sqlite3_step(rows[i]);
+            if (step != SQLITE_ROW && step != SQLITE_DONE) /* reading a column would replace the error's code */
+                return database_failure(sqlite3_db_handle(rows[i]), error);
             /* The end sorts after every row. */
             texts[i] = step == SQLITE_DONE ? "~" : (const char *)sqlite3_column_text(rows[i], 0);
             if (!texts[i])

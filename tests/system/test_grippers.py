@@ -63,10 +63,10 @@ def test_storing_a_cup_with_a_body(server):
     turned = {"position": [0, 0.01, -0.2], "orientation": {"x": 0, "y": 0.6, "z": 0, "w": 0.8}}
     body = [{"cylinder": [0.01, 0.1], "position": [0, 0, -0.07]}, {"cuboid": [0.1, 0.08, 0.06]} | turned]
     cup = {"type": "suction", "cup_diameter": 0.03}
-    stored = ok(server.put("/v1/grippers/cup", json=cup | {"body": body}), 201)
+    stored = ok(server.put("/v1/grippers/bodied-cup", json=cup | {"body": body}), 201)
     body[0]["orientation"] = {"x": 0, "y": 0, "z": 0, "w": 1}
-    assert stored == cup | {"name": "cup", "cup_length": 0.02, "clearance": 0.002, "body": body}
-    assert ok(server.put("/v1/grippers/cup", json=stored)) == stored
+    assert stored == cup | {"name": "bodied-cup", "cup_length": 0.02, "clearance": 0.002, "body": body}
+    assert ok(server.put("/v1/grippers/bodied-cup", json=stored)) == stored
     here = {"position": [0, 0, 0]}
     for fields, word in (
         ({"type": "suction"}, "cup_diameter"),
@@ -79,8 +79,8 @@ def test_storing_a_cup_with_a_body(server):
         (cup | {"body": [{"object": "never-stored"} | here]}, "never-stored"),
         (cup | {"body": [7]}, "body"),
     ):
-        refused(server.put("/v1/grippers/cup", json=fields), 400, word)
-    assert ok(server.get("/v1/grippers/cup")) == stored
+        refused(server.put("/v1/grippers/bodied-cup", json=fields), 400, word)
+    assert ok(server.get("/v1/grippers/bodied-cup")) == stored
 
 
 def test_the_opening_decides_what_fits(server):

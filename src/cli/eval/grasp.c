@@ -10,7 +10,7 @@
 enum { BOTH, IMAGE_ONLY, DEPTH_ONLY };
 
 typedef struct {
-    const char *model, *split;
+    const char *model, *split, *segmenter;
     int input;
     option_numbers intrinsics;
     double depth_scale, min_quality;
@@ -91,6 +91,7 @@ static percept_status score_model(evaluator *eval)
     const eval_options *options = call->options;
     const char **stems;
     size_t count;
+    TRY(evaluator_load(eval, &segment_task, options->segmenter));
     TRY(cornell_frames(call->job, call->words[0], strcmp(options->split, "all") == 0 ? NULL : options->split, &stems,
                        &count));
     for (size_t i = 0; i < count; i++) {
@@ -124,6 +125,7 @@ const cli_command eval_grasp_command = {
     1,
     (const option_row[]){
         CLI_MODEL_ROW(AT(model), "grasp-resnet"),
+        SEGMENTER_ROW(AT(segmenter)),
         {"split", OPTION_NAME, AT(split), "Score the frames listed in NAME.txt files, or all.", "test", .form = "NAME"},
         {"input", OPTION_CHOICE, AT(input), "What to use of each frame.", "both",
          .choices = (const char *const[]){"both", "image", "depth", NULL}},

@@ -90,8 +90,8 @@ static void measure_creases(const search_frame *frame, const view_template *view
         missing += strength == 0;
         seen_count++;
     }
-    hypothesis->cues[CUE_CREASE_EDGES] = (float)(found / seen_count * sqrt(view->crease_share));
-    hypothesis->cues[CUE_CREASE_EDGES_MISSING] = (float)(missing / seen_count * sqrt(view->crease_share));
+    hypothesis->cues[CUE_CREASE_EDGES] = (float)(found / seen_count * sqrtf(view->crease_share));
+    hypothesis->cues[CUE_CREASE_EDGES_MISSING] = (float)(missing / seen_count * sqrtf(view->crease_share));
 }
 
 void measure_contour_cues(const pose_workspace *workspace, pose_hypothesis *hypothesis)

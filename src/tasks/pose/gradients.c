@@ -46,7 +46,8 @@ static void find_normals(search_frame *frame, quad *slopes, quad *scratch)
         for (int u = 0; u < view->width; u++, at++) {
             float inverse = 1 / MAX(z[at], 1e-9F), right = u + 1 < view->width ? z[at + 1] * inverse - 1 : -1,
                   down = v + 1 < view->height ? z[at + view->width] * inverse - 1 : -1;
-            float has_right = fabsf(right) < MIN(max_step, 0.5F), has_down = fabsf(down) < MIN(max_step, 0.5F);
+            float has_right = fabsf(right) < MIN(max_step, 0.5F) ? 1.0F : 0.0F,
+                  has_down = fabsf(down) < MIN(max_step, 0.5F) ? 1.0F : 0.0F;
             slopes[at] = (quad){has_right * right, has_down * down, has_right, has_down};
         }
     }
