@@ -26,10 +26,10 @@ percept_status evaluate_with(const cli_call *call, const task_row *task, const c
         return job_failure(call->job);
     if (!model && options_find(call->given, "model"))
         return JOB_FAIL(call->job, PERCEPT_BAD_OPTION, "model: required; give --model with a name or a folder's path");
-    if (!model)
-        return score(&eval);
-    TRY(load(&eval, task, model));
-    eval.model = eval.catalogue->entries[0].model;
+    if (model) {
+        TRY(load(&eval, task, model));
+        eval.model = eval.catalogue->entries[0].model;
+    }
     percept_status status = score(&eval);
     for (const catalogue_entry *entry = eval.catalogue->entries;
          entry < eval.catalogue->entries + eval.catalogue->count; entry++)
