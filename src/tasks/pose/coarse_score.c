@@ -4,75 +4,71 @@
 
 enum { ROUGH_POINTS = 32, ROUGH_CONTOUR_POINTS = 16, POINTS = 112, CONTOUR = 56 };
 static const double ROUGH_TOLERANCE = 0.04, ROUGH_EDGE_TOLERANCE = 0.06; /* diameters */
-static const double VIOLATION_PENALTY = 1.5, ROUGH_VIOLATION_PENALTY = 0.6, ON_PLANE_CREDIT = 0.3;
+static const float VIOLATION_PENALTY = 1.5F, ROUGH_VIOLATION_PENALTY = 0.6F, ON_PLANE_CREDIT = 0.3F;
 static const double CONTOUR_SHARE = 0.45, CONTINUATION_PENALTY = 0.6, COLOUR_CREDIT = 0.8;
 
-static double score_surface(const pose_workspace *workspace, const view_template *view, bool is_rough, double tolerance,
-                            pose_hypothesis *hypothesis)
+VECTORISED static double score_surface(const pose_workspace *workspace, bool is_rough, float tolerance,
+                                       pose_hypothesis *hypothesis)
 {
     const search_frame *frame = workspace->frame;
-    int count = MIN(is_rough ? ROUGH_POINTS : POINTS, view->surface_count);
-    double sum = 0, u = 0, v = 0, inliers = 0;
-    projection seen;
-    for (int i = 0; i < count; i++) {
-        if (!project_point(frame, &hypothesis->pose, &view->surface[i], 0, &seen) || frame->view.z[seen.at] == 0)
-            continue;
-        double incidence = MAX(-vec3_dot(seen.normal, seen.point) / seen.point.z, MIN_INCIDENCE_COSINE);
-        double behind = (frame->view.z[seen.at] - seen.point.z) * incidence / tolerance;
-        if (behind > 1 && is_rough && frame->is_thin)
-            continue; /* a rough pose puts a grate's bars in its gaps */
-        if (behind > 1) {
-            sum -= (is_rough ? ROUGH_VIOLATION_PENALTY : VIOLATION_PENALTY) * MIN(behind - 1, 1);
-        } else if (behind > -1 && !(frame->flags[seen.at] & PIXEL_CLAIMED)) {
-            double cosine = MAX(vec3_dot(search_frame_normal(frame, seen.at), seen.normal), 0);
-            sum += (1 - behind * behind) * cosine * cosine *
-                   (frame->flags[seen.at] & PIXEL_CANDIDATE ? 1 : ON_PLANE_CREDIT);
-            u += seen.u;
-            v += seen.v;
-            inliers++;
-        }
+    projections all;
+    surface_samples samples;
+    project_points(frame, workspace->object->templates, &hypothesis->pose, TEMPLATE_SURFACE,
+                   is_rough ? ROUGH_POINTS : POINTS, 0, &all);
+    sample_surface(frame, &all, &samples);
+    /* A rough pose puts a grate's bars in its gaps. */
+    float penalty = !is_rough ? VIOLATION_PENALTY : frame->is_thin ? 0 : ROUGH_VIOLATION_PENALTY;
+    float inliers[POINTS], credits[POINTS], measured[POINTS], violations[POINTS];
+    for (int i = 0; i < all.count; i++) {
+        vec3f point = VEC3F_AT(all.point, i);
+        float incidence = -vec3f_dot(VEC3F_AT(all.normal, i), point) / MAX(point.z, 1e-6F), cosine = MAX(samples.cosine[i], 0);
+        float behind = (samples.z[i] - point.z) * MAX(incidence, (float)MIN_INCIDENCE_COSINE) * (1 / tolerance);
+        measured[i] = (float)(samples.z[i] > 0);
+        inliers[i] = (float)((samples.z[i] > 0) & (fabsf(behind) < 1) & !(samples.flags[i] & PIXEL_CLAIMED));
+        credits[i] = (1 - behind * behind) * cosine * cosine * (samples.flags[i] & PIXEL_CANDIDATE ? 1 : ON_PLANE_CREDIT);
+        violations[i] = CLAMP(behind - 1, 0, 1);
     }
-    hypothesis->centre = inliers > 0 ? (int)(v / inliers) * frame->view.width + (int)(u / inliers) : 0;
-    return inliers > 0 ? sum / count : -1;
+    float count = vector_dot(inliers, inliers, all.count);
+    hypothesis->centre = 0;
+    if (count == 0)
+        return -1;
+    hypothesis->centre = (int)(vector_dot(inliers, all.v, all.count) / count - 0.5F) * frame->view.width +
+                         (int)(vector_dot(inliers, all.u, all.count) / count - 0.5F);
+    return (vector_dot(inliers, credits, all.count) - penalty * vector_dot(measured, violations, all.count)) / (float)all.listed;
 }
 
-static double score_contour(const pose_workspace *workspace, const view_template *view, bool is_rough, double tolerance,
-                            const rigid *pose)
+static double score_contour(const pose_workspace *workspace, bool is_rough, double tolerance, const rigid *pose)
 {
     const search_frame *frame = workspace->frame;
-    int count = MIN(is_rough ? ROUGH_CONTOUR_POINTS : CONTOUR, view->contour_count);
     int reach = pixels_for(frame, is_rough ? ROUGH_EDGE_TOLERANCE : EDGE_TOLERANCE, pose->origin.z, 2),
         beyond = reach + frame->edge_reach;
-    double sum = 0;
-    projection seen;
-    for (int i = 0; i < count; i++) {
-        if (!project_point(frame, pose, &view->contour[i], beyond + 2, &seen))
-            continue;
-        search_line line = line_through(&seen);
-        float offset;
-        if (is_contour_hidden(frame, &line, seen.point.z, 2 * tolerance))
-            continue;
-        if (find_depth_edge(frame, &line, reach, seen.point.z, 3 * tolerance, &offset)) {
-            sum += 1 - pow(offset / (reach + 1.5), 2);
-            continue;
-        }
-        double colour = frame->colour_edges && !is_rough ? find_colour_edge(frame, &line, reach, &offset) : 0;
-        ptrdiff_t inside = line_pixel(frame, &line, -frame->edge_reach), outside = line_pixel(frame, &line, beyond);
-        bool continues = (frame->flags[outside] & PIXEL_CANDIDATE) &&
-                         fabs(frame->view.z[outside] - seen.point.z) < 2 * tolerance &&
-                         vec3_dot(search_frame_normal(frame, inside), search_frame_normal(frame, outside)) > 0.9;
-        sum += COLOUR_CREDIT * colour - CONTINUATION_PENALTY * continues * (1 - colour);
+    search_lines lines;
+    line_edges depth, colours;
+    project_points(frame, workspace->object->templates, pose, TEMPLATE_CONTOUR, is_rough ? ROUGH_CONTOUR_POINTS : CONTOUR,
+                   beyond + 2, &lines.points);
+    make_search_lines(frame, 2 * tolerance, &lines);
+    find_depth_edges(frame, &lines, reach, 3 * tolerance, &depth);
+    if (!is_rough)
+        find_colour_edges(frame, &lines, 0, reach, &colours);
+    double sum = 0, per_reach = 1 / (reach + 1.5);
+    for (int i = 0; i < lines.points.listed; i++) {
+        double colour = is_rough ? 0 : colours.strength[i], offset = depth.offset[i] * per_reach;
+        int inside = line_pixel(frame, &lines, i, -frame->edge_reach), outside = line_pixel(frame, &lines, i, beyond);
+        bool continues = lines.points.seen[i] & ((frame->flags[outside] & PIXEL_CANDIDATE) != 0) &
+                         (fabsf(frame->view.z[outside] - lines.points.point[2][i]) < 2 * tolerance) &
+                         (search_frame_cosine(frame, inside, outside) > 0.9);
+        sum += depth.strength[i] * (1 - offset * offset) +
+               (1 - depth.strength[i]) * (COLOUR_CREDIT * colour - CONTINUATION_PENALTY * continues * (1 - colour));
     }
-    return sum / MAX(count, 1);
+    return sum / MAX(lines.points.listed, 1);
 }
 
 void hypothesis_coarse_score(const pose_workspace *workspace, bool is_rough, pose_hypothesis *hypothesis)
 {
     const search_frame *frame = workspace->frame;
-    const view_template *view = template_for(workspace->object->templates, &hypothesis->pose);
     double tolerance =
         inlier_tolerance(frame, hypothesis->pose.origin.z) + is_rough * ROUGH_TOLERANCE * frame->diameter;
-    hypothesis->fit = (1 - CONTOUR_SHARE) * score_surface(workspace, view, is_rough, tolerance, hypothesis);
+    hypothesis->fit = (1 - CONTOUR_SHARE) * score_surface(workspace, is_rough, (float)tolerance, hypothesis);
     if (hypothesis->fit > 0)
-        hypothesis->fit += CONTOUR_SHARE * score_contour(workspace, view, is_rough, tolerance, &hypothesis->pose);
+        hypothesis->fit += CONTOUR_SHARE * score_contour(workspace, is_rough, tolerance, &hypothesis->pose);
 }

@@ -1,58 +1,103 @@
 #include "tasks/pose/ppf.h"
 
 #include "core/job.h"
+#include "geometry/float_vector.h"
 
 #include <string.h>
 
-static inline int angle_bin(const ppf_table *table, double cosine)
+enum { BATCH = 64, ENTRY_RUN = 32 }; /* pairs that are described at once, and entries that are read at once */
+_Static_assert(PPF_FEATURES <= UINT16_MAX, "features_seen has 16 bits");
+
+/* The pairs of one reference point that are of use. */
+typedef struct {
+    int count, features[BATCH], alphas[BATCH];
+} pair_batch;
+
+INLINE int cosine_step(float cosine)
 {
-    return table->angle_bins[(int)((cosine + 1) * (PPF_COSINE_STEPS / 2.0) + 0.5)];
+    return (int)(cosine * (PPF_COSINE_STEPS / 2.0F) + (PPF_COSINE_STEPS / 2.0F + 0.5F));
 }
 
 /* atan2 to within a quarter of a degree, as an alpha bin. */
-static inline int alpha_bin(double y, double x)
+INLINE int alpha_bin(float y, float x)
 {
-    double ratio = (fabs(y) - fabs(x)) / (fabs(y) + fabs(x) + 1e-30);
-    double quarter = 0.5 + ratio * (0.5 + 0.1738 * (1 - fabs(ratio)));
-    return (int)(copysign(1 - copysign(1 - quarter, x), y) * (ALPHA_BINS / 4.0) + ALPHA_BINS + 0.5) % ALPHA_BINS;
+    float ratio = (fabsf(y) - fabsf(x)) / (fabsf(y) + fabsf(x) + 1e-30F);
+    float quarter = 0.5F + ratio * (0.5F + 0.1738F * (1 - fabsf(ratio)));
+    return (int)(copysignf(1 - copysignf(1 - quarter, x), y) * (ALPHA_BINS / 4.0F) + ALPHA_BINS + 0.5F) & (ALPHA_BINS - 1);
 }
 
-/* The quantised feature of a pair, or -1 if the pair is of no use. `frame` is at the reference point, with x along its
- * normal. */
-static inline int point_pair_feature(const ppf_table *table, const rigid *frame, const surfel *other, int *alpha)
+/* Quantises the features of up to BATCH pairs. `frame` is at the reference point, with x along its normal. */
+VECTORISED static void describe_pairs(const ppf_table *table, const rigid *frame, const surfel *const *others, int count,
+                                      pair_batch *pairs)
 {
-    vec3 gap = vec3_subtract(other->point, frame->origin);
-    double per_metre = DISTANCE_BINS / table->diameter, squared = vec3_dot(gap, gap) * per_metre * per_metre,
-           normal_cosine = vec3_dot(frame->x, other->normal);
-    if (squared >= DISTANCE_BINS * DISTANCE_BINS || squared < 1 || normal_cosine < MIN_PAIR_COSINE)
-        return -1;
-    double steps = sqrt(squared);
-    vec3 along = vec3_scale(gap, per_metre / steps);
-    *alpha = alpha_bin(vec3_dot(along, frame->z), vec3_dot(along, frame->y));
-    int feature = (int)steps * ANGLE_BINS + angle_bin(table, vec3_dot(along, frame->x));
-    return (feature * ANGLE_BINS + angle_bin(table, vec3_dot(along, other->normal))) * ANGLE_BINS +
-           angle_bin(table, normal_cosine);
+    float gaps[3][BATCH], normals[3][BATCH], per_metre = (float)(DISTANCE_BINS / table->diameter);
+    for (int i = 0; i < count; i++) {
+        VEC3F_STORE(gaps, i, vec3_narrow(vec3_subtract(others[i]->point, frame->origin)));
+        VEC3F_STORE(normals, i, vec3_narrow(others[i]->normal));
+    }
+    const rigidf axes = rigid_narrow(frame);
+    int is_useful[BATCH], distances[BATCH], cosines[3][BATCH], alphas[BATCH], kept = 0;
+    for (int i = 0; i < count; i++) {
+        vec3f gap = VEC3F_AT(gaps, i), normal = VEC3F_AT(normals, i);
+        float length = sqrtf(vec3f_dot(gap, gap) + 1e-30F), steps = length * per_metre, normal_cosine = vec3f_dot(axes.x, normal);
+        vec3f along = vec3f_scale(gap, 1 / length);
+        is_useful[i] = (steps >= 1) & (steps < DISTANCE_BINS) & (normal_cosine >= (float)MIN_PAIR_COSINE);
+        distances[i] = (int)MIN(steps, DISTANCE_BINS);
+        cosines[0][i] = cosine_step(vec3f_dot(along, axes.x));
+        cosines[1][i] = cosine_step(vec3f_dot(along, normal));
+        cosines[2][i] = cosine_step(normal_cosine);
+        alphas[i] = alpha_bin(vec3f_dot(along, axes.z), vec3f_dot(along, axes.y));
+    }
+    for (int i = 0; i < count; i++) {
+        int feature = distances[i];
+        for (int k = 0; k < 3; k++)
+            feature = feature * ANGLE_BINS + table->angle_bins[cosines[k][i] & -is_useful[i]];
+        pairs->features[kept] = feature;
+        pairs->alphas[kept] = alphas[i];
+        kept += is_useful[i];
+    }
+    pairs->count = kept;
+}
+
+/* Leaves the pairs whose feature and alpha are new to the reference point. */
+static void find_new_pairs(const ppf_table *table, const surfel *const *others, int count, ppf_accumulator *accumulator,
+                           pair_batch *pairs)
+{
+    describe_pairs(table, &accumulator->frame, others, MIN(count, BATCH), pairs);
+    int kept = 0, seen = accumulator->seen_count;
+    for (int i = 0, described = pairs->count; i < described; i++) {
+        int feature = pairs->features[kept] = pairs->features[i], alpha = pairs->alphas[kept] = pairs->alphas[i];
+        uint32_t alphas = accumulator->alphas_seen[feature];
+        __builtin_prefetch(&table->starts[feature]);
+        accumulator->alphas_seen[feature] = alphas | 1U << alpha;
+        accumulator->features_seen[seen] = (uint16_t)feature;
+        seen += alphas == 0;
+        kept += !(alphas >> alpha & 1);
+    }
+    pairs->count = kept;
+    accumulator->seen_count = seen;
 }
 
 /* Counts each feature's distinct entries. Once the table has entries to fill, keeps a reservoir sample of them. */
-static void tabulate_pairs(const ppf_table *table, uint32_t *counts, uint32_t *alphas_seen)
+static void tabulate_pairs(const ppf_table *table, uint32_t *counts, ppf_accumulator *accumulator)
 {
     const point_cloud *cloud = &table->cloud;
+    const surfel *others[PPF_MAX_SURFELS];
+    for (int i = 0; i < cloud->count; i++)
+        others[i] = &cloud->surfels[i];
     uint64_t seed = 1;
     memset(counts, 0, PPF_FEATURES * sizeof *counts);
     for (int first = 0; first < table->references; first++) {
-        rigid frame = rigid_along(cloud->surfels[first].normal, cloud->surfels[first].point);
-        memset(alphas_seen, 0, PPF_FEATURES * sizeof *alphas_seen);
-        for (int second = 0, alpha; second < cloud->count; second++) {
-            int feature = point_pair_feature(table, &frame, &cloud->surfels[second], &alpha);
-            if (feature < 0 || alphas_seen[feature] >> alpha & 1)
-                continue;
-            alphas_seen[feature] |= 1U << alpha;
-            uint64_t slot =
-                counts[feature] < MAX_FEATURE_ENTRIES ? counts[feature] : random_next(&seed) % (counts[feature] + 1);
-            counts[feature]++;
-            if (table->entries && slot < MAX_FEATURE_ENTRIES)
-                table->entries[table->starts[feature] + slot] = (uint16_t)(first * ALPHA_BINS + alpha);
+        ppf_begin(table, others[first], accumulator);
+        for (int second = 0; second < cloud->count; second += BATCH) {
+            pair_batch pairs;
+            find_new_pairs(table, others + second, cloud->count - second, accumulator, &pairs);
+            for (int i = 0; i < pairs.count; i++) {
+                uint32_t known = counts[pairs.features[i]]++;
+                uint64_t slot = known < MAX_FEATURE_ENTRIES || !table->entries ? known : random_next(&seed) % (known + 1);
+                if (table->entries && slot < MAX_FEATURE_ENTRIES)
+                    table->entries[table->starts[pairs.features[i]] + slot] = (uint16_t)(first * ALPHA_BINS + pairs.alphas[i]);
+            }
         }
     }
 }
@@ -77,40 +122,54 @@ percept_status ppf_table_sample(percept_job *job, const point_cloud *surface, do
 percept_status ppf_table_fill(percept_job *job, memory_arena *arena, ppf_table *table)
 {
     table->starts = arena_zeroed(arena, PPF_FEATURES + 1, sizeof *table->starts, &job->error);
-    uint32_t *counts = job_alloc(job, 2 * (size_t)PPF_FEATURES, sizeof *counts);
-    if (!table->starts || !counts)
+    uint32_t *counts = job_alloc(job, PPF_FEATURES, sizeof *counts);
+    ppf_accumulator *accumulator = job_zeroed(job, 1, sizeof *accumulator);
+    if (!table->starts || !counts || !accumulator)
         return job_failure(job);
-    tabulate_pairs(table, counts, counts + PPF_FEATURES);
+    tabulate_pairs(table, counts, accumulator);
     for (int feature = 0; feature < PPF_FEATURES; feature++)
         table->starts[feature + 1] = table->starts[feature] + MIN(counts[feature], MAX_FEATURE_ENTRIES);
-    if (!(table->entries = arena_alloc(arena, table->starts[PPF_FEATURES], sizeof *table->entries, &job->error)))
+    if (!(table->entries = arena_zeroed(arena, table->starts[PPF_FEATURES] + ENTRY_RUN, sizeof *table->entries, &job->error)))
         return job_failure(job);
-    tabulate_pairs(table, counts, counts + PPF_FEATURES);
+    tabulate_pairs(table, counts, accumulator);
     return job_check(job);
 }
 
 void ppf_begin(const ppf_table *table, const surfel *reference, ppf_accumulator *accumulator)
 {
     accumulator->frame = rigid_along(reference->normal, reference->point);
-    accumulator->turn++;
+    for (int i = 0; i < accumulator->seen_count; i++)
+        accumulator->alphas_seen[accumulator->features_seen[i]] = 0;
+    accumulator->seen_count = 0;
     memset(accumulator->votes, 0, (size_t)table->references * ALPHA_BINS * sizeof *accumulator->votes);
 }
 
-void ppf_cast_votes(const ppf_table *table, const surfel *const *partners, int count, ppf_accumulator *accumulator)
+/* The votes are listed first, in whole runs that the next pair's overwrite, so that one long loop can count them. */
+VECTORISED void ppf_cast_votes(const ppf_table *table, const surfel *const *partners, int count, ppf_accumulator *accumulator)
 {
-    const rigid frame = accumulator->frame;
-    const uint16_t *entries = table->entries;
-    for (int second = 0, alpha; second < count; second++) {
-        int feature = point_pair_feature(table, &frame, partners[second], &alpha);
-        if (feature < 0)
-            continue;
-        uint32_t alphas = accumulator->seen[feature].turn == accumulator->turn ? accumulator->seen[feature].alphas : 0;
-        if (alphas >> alpha & 1)
-            continue;
-        accumulator->seen[feature].alphas = alphas | 1U << alpha;
-        accumulator->seen[feature].turn = accumulator->turn;
-        for (uint32_t i = table->starts[feature], end = table->starts[feature + 1]; i < end; i++)
-            accumulator->votes[(entries[i] & -ALPHA_BINS) | ((alpha - entries[i]) & (ALPHA_BINS - 1))]++;
+    typedef uint16_t half_run __attribute__((vector_size(ENTRY_RUN)));
+    uint16_t votes[BATCH * MAX_FEATURE_ENTRIES + ENTRY_RUN];
+    for (int first = 0; first < count; first += BATCH) {
+        pair_batch pairs;
+        find_new_pairs(table, partners + first, count - first, accumulator, &pairs);
+        for (int i = 0; i < pairs.count; i++)
+            __builtin_prefetch(table->entries + table->starts[pairs.features[i]]);
+        size_t listed = 0;
+        for (int i = 0; i < pairs.count; i++) {
+            size_t start = table->starts[pairs.features[i]], entries = table->starts[pairs.features[i] + 1] - start, k = 0;
+            do {
+                for (int half = 0; half < 2; half++, k += ENTRY_RUN / 2) {
+                    half_run run;
+                    memcpy(&run, table->entries + start + k, sizeof run);
+                    run = (run & (uint16_t)-ALPHA_BINS) | (((uint16_t)pairs.alphas[i] - run) & (ALPHA_BINS - 1));
+                    memcpy(votes + listed + k, &run, sizeof run);
+                }
+            } while (k < entries);
+            listed += entries;
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < listed; i++)
+            accumulator->votes[votes[i]]++;
     }
 }
 
@@ -133,7 +192,7 @@ static vote_peak peak_at(const ppf_table *table, const ppf_accumulator *accumula
     return (vote_peak){rigid_compose(&on_measured, &from_model), smoothed_votes(votes, best)};
 }
 
-void ppf_find_peaks(const ppf_table *table, const ppf_accumulator *accumulator, vote_peak peaks[PEAKS_PER_VOTE])
+VECTORISED void ppf_find_peaks(const ppf_table *table, const ppf_accumulator *accumulator, vote_peak peaks[PEAKS_PER_VOTE])
 {
     int points[PEAKS_PER_VOTE] = {0}, most[PEAKS_PER_VOTE] = {0};
     for (int point = 0; point < table->references; point++) {

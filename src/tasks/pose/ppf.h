@@ -32,11 +32,10 @@ percept_status ppf_table_fill(percept_job *job, memory_arena *arena, ppf_table *
 typedef struct {
     rigid frame; /* at the reference point, with x along its normal */
     uint16_t votes[PPF_MAX_SURFELS * ALPHA_BINS];
-    /* A feature votes once for each alpha. Its bits are stale unless their turn is the accumulator's. */
-    struct {
-        uint32_t alphas, turn;
-    } seen[PPF_FEATURES];
-    uint32_t turn;
+    /* A feature votes once for each alpha, so it has a bit for each. Those with any are listed. */
+    uint32_t alphas_seen[PPF_FEATURES];
+    uint16_t features_seen[PPF_FEATURES + 1];
+    int seen_count;
 } ppf_accumulator;
 
 typedef struct {

@@ -53,8 +53,9 @@ static quad hue_of(quad colour)
     return (colour + (quad){HUE_FLOOR, HUE_FLOOR, HUE_FLOOR}) / (colour[0] + colour[1] + colour[2] + 3 * HUE_FLOOR);
 }
 
-static int face_of(const float normal[3])
+static int face_of(const view_template *view, int point)
 {
+    const float normal[] = {view->normal[0][point], view->normal[1][point], view->normal[2][point]};
     int axis = fabsf(normal[0]) > fabsf(normal[1]) ? 0 : 1;
     axis = fabsf(normal[2]) > fabsf(normal[axis]) ? 2 : axis;
     return 2 * axis + (normal[axis] < 0);
@@ -63,19 +64,19 @@ static int face_of(const float normal[3])
 static colour_match match_colours(const pose_workspace *workspace, const rigid *pose, int points)
 {
     const search_frame *frame = workspace->frame;
-    const view_template *view = template_for(workspace->object->templates, pose);
     double tolerance = 3 * inlier_tolerance(frame, pose->origin.z), hue_error = 0;
     colour_sums faces[FACES] = {0}, hues = {0};
-    projection seen;
-    for (int i = 0; i < MIN(points, view->surface_count); i++) {
-        if (!project_point(frame, pose, &view->surface[i], 0, &seen) ||
-            (frame->view.z[seen.at] > 0 && fabs(frame->view.z[seen.at] - seen.point.z) > tolerance))
+    projections all;
+    project_points(frame, workspace->object->templates, pose, TEMPLATE_SURFACE, points, 0, &all);
+    for (int i = 0; i < all.listed; i++) {
+        float z = frame->view.z[all.pixel[i]];
+        if (!all.seen[i] || (z > 0 && fabsf(z - all.point[2][i]) > tolerance))
             continue;
-        const uint8_t *own = view->surface[i].colour, *shown = frame->blurred_colours[seen.at];
+        const uint8_t *own = all.view->colours[i], *shown = frame->blurred_colours[all.pixel[i]];
         quad model = {own[0], own[1], own[2]}, image = {shown[0], shown[1], shown[2]},
              gap = hue_of(model) - hue_of(image);
         hue_error += MIN(fabsf(gap[0]) + fabsf(gap[1]) + fabsf(gap[2]), MAX_HUE_ERROR);
-        add_colours(&faces[face_of(view->surface[i].normal)], model, image);
+        add_colours(&faces[face_of(all.view, i)], model, image);
         add_colours(&hues, hue_of(model), hue_of(image));
     }
     double count = hues.model[3];

@@ -4,8 +4,9 @@
 #include "tasks/pose/correspondence.h"
 #include "tasks/pose/hypothesis.h"
 
-enum { MIN_CORRESPONDENCES = 6, ROW = 8 };
-static const double DISTANCE_DECAY = 0.6, DAMPING = 2e-3, MIN_NORMAL_COSINE = 0.5;
+enum { MIN_CORRESPONDENCES = 6 };
+static const double DISTANCE_DECAY = 0.6, DAMPING = 2e-3;
+static const float MIN_NORMAL_COSINE = 0.5F;
 static const double EDGE_ERROR = 0.8; /* pixels by which even a sharp edge is misplaced */
 
 typedef struct {
@@ -14,72 +15,62 @@ typedef struct {
     bool uses_colour;
 } icp_stage;
 
-/* Each row of sums is a row of the Hessian, and then the gradient. */
-typedef struct {
-    vec3 pivot;
-    double per_radius, weight;
-    int correspondences;
-    float sums[EIGEN_MAX][ROW];
-} normal_equations;
-
-static inline void add_residual(normal_equations *system, const projection *seen, double residual, double weight)
-{
-    vec3 torque = vec3_scale(vec3_cross(vec3_subtract(seen->point, system->pivot), seen->normal), system->per_radius);
-    const float row[ROW] = {(float)torque.x,       (float)torque.y,       (float)torque.z, (float)seen->normal.x,
-                            (float)seen->normal.y, (float)seen->normal.z, (float)residual};
-    for (int i = 0; i < EIGEN_MAX; i++) {
-        float factor = (float)weight * row[i];
-        for (int j = 0; j < ROW; j++)
-            system->sums[i][j] += factor * row[j];
-    }
-    system->weight += weight;
-}
-
-static inline double biweight(double residual, double max_distance)
-{
-    double inside = MAX(1 - residual * residual / (max_distance * max_distance), 0);
-    return inside * inside;
-}
-
-static void add_surface(const pose_workspace *workspace, const rigid *pose, int count, double max_distance,
-                        normal_equations *system)
+/* Each residual runs from a point to what its pixel measured, along its normal. Gives their number. */
+VECTORISED static int add_surface(const pose_workspace *workspace, const rigid *pose, int most, float max_distance,
+                                  normal_equations *system)
 {
     const search_frame *frame = workspace->frame;
-    const view_template *view = template_for(workspace->object->templates, pose);
-    projection seen;
-    for (int i = 0; i < MIN(count, view->surface_count); i++) {
-        if (!project_point(frame, pose, &view->surface[i], 0, &seen) || (frame->flags[seen.at] & PIXEL_CLAIMED) ||
-            fabs(frame->view.z[seen.at] - seen.point.z) > 2 * max_distance ||
-            vec3_dot(search_frame_normal(frame, seen.at), seen.normal) < MIN_NORMAL_COSINE)
-            continue;
-        double residual = surface_residual(frame, &seen);
-        add_residual(system, &seen, residual, biweight(residual, max_distance));
-        system->correspondences++;
+    const percept_camera *camera = &frame->view.camera;
+    const float cx = (float)camera->cx, cy = (float)camera->cy, per_fx = (float)(1 / camera->fx),
+                per_fy = (float)(1 / camera->fy);
+    projections all;
+    surface_samples samples;
+    residual_batch residuals;
+    project_points(frame, workspace->object->templates, pose, TEMPLATE_SURFACE, most, 0, &all);
+    sample_surface(frame, &all, &samples);
+    int correspondences = 0;
+    for (int i = 0; i < all.count; i++) {
+        vec3f point = VEC3F_AT(all.point, i),
+              ray = {((float)(int)all.u[i] - cx) * per_fx, ((float)(int)all.v[i] - cy) * per_fy, 1};
+        int corresponds = all.seen[i] & !(samples.flags[i] & PIXEL_CLAIMED) &
+                          (fabsf(samples.z[i] - point.z) <= 2 * max_distance) & (samples.cosine[i] >= MIN_NORMAL_COSINE);
+        residuals.values[i] = vec3f_dot(vec3f_subtract(vec3f_scale(ray, samples.z[i]), point), VEC3F_AT(all.normal, i));
+        residuals.weights[i] = (float)corresponds * biweight(residuals.values[i], max_distance);
+        correspondences += corresponds;
     }
+    normal_equations_add(system, all.point, all.normal, &residuals, all.count);
+    return correspondences;
+}
+
+VECTORISED static void add_edges(const search_frame *frame, search_lines *lines, const line_edges *edges, int reach,
+                                 float weight, normal_equations *system)
+{
+    projections *all = &lines->points;
+    float per_fx = (float)(1 / frame->view.camera.fx);
+    residual_batch residuals;
+    for (int i = 0; i < all->count; i++) {
+        residuals.values[i] = edges->offset[i] * all->point[2][i] * per_fx;
+        residuals.weights[i] = weight * edges->strength[i] * biweight(edges->offset[i], (float)reach + 1.5F);
+    }
+    normal_equations_add(system, all->point, all->normal, &residuals, all->count);
 }
 
 static void add_contours(const pose_workspace *workspace, const rigid *pose, const icp_stage *stage,
                          double max_distance, double weight, normal_equations *system)
 {
     const search_frame *frame = workspace->frame;
-    const view_template *view = template_for(workspace->object->templates, pose);
     int reach = pixels_for(frame, max_distance / frame->diameter, pose->origin.z, 3);
-    projection seen;
-    for (int i = 0; i < MIN(stage->contour_points, view->contour_count); i++) {
-        if (!project_point(frame, pose, &view->contour[i], reach + 2, &seen))
-            continue;
-        search_line line = line_through(&seen);
-        double pixel = seen.point.z / frame->view.camera.fx;
-        float offset;
-        if (is_contour_hidden(frame, &line, seen.point.z, 1.5 * max_distance))
-            continue;
-        if (find_depth_edge(frame, &line, reach, seen.point.z, 2.5 * max_distance, &offset))
-            add_residual(system, &seen, offset * pixel, weight * biweight(offset, reach + 1.5));
-        float strength = stage->uses_colour && frame->colour_edges ? find_colour_edge(frame, &line, reach, &offset) : 0;
-        if (strength > 0)
-            add_residual(system, &seen, offset * pixel,
-                         COLOUR_EDGE_WEIGHT * weight * strength * biweight(offset, reach + 1.5));
-    }
+    search_lines lines;
+    line_edges edges;
+    project_points(frame, workspace->object->templates, pose, TEMPLATE_CONTOUR, stage->contour_points, reach + 2,
+                   &lines.points);
+    make_search_lines(frame, 1.5 * max_distance, &lines);
+    find_depth_edges(frame, &lines, reach, 2.5 * max_distance, &edges);
+    add_edges(frame, &lines, &edges, reach, (float)weight, system);
+    if (!stage->uses_colour)
+        return;
+    find_colour_edges(frame, &lines, 0, reach, &edges);
+    add_edges(frame, &lines, &edges, reach, (float)(COLOUR_EDGE_WEIGHT * weight), system);
 }
 
 /* Gives how far the step moves the object, or a negative number if there is none. */
@@ -88,13 +79,12 @@ static double take_step(const normal_equations *system, rigid *pose)
     double hessian[CHOLESKY_MAX][CHOLESKY_MAX], step[EIGEN_MAX];
     for (int i = 0; i < EIGEN_MAX; i++) {
         for (int j = 0; j <= i; j++)
-            hessian[i][j] = system->sums[i][j] + (i == j) * DAMPING * system->weight;
-        step[i] = system->sums[i][EIGEN_MAX];
+            hessian[i][j] = system->hessian[i][j] + (i == j) * DAMPING * system->weight;
+        step[i] = system->gradient[i];
     }
-    if (system->correspondences < MIN_CORRESPONDENCES || !cholesky_solve(EIGEN_MAX, hessian, step))
+    if (!cholesky_solve(EIGEN_MAX, hessian, step))
         return -1;
-    rigid update = rigid_rotation(vec3_scale(vec3_from(step), system->per_radius), system->pivot);
-    update.origin = vec3_step(update.origin, 1, vec3_from(step + 3));
+    rigid update = normal_equations_motion(system, step);
     *pose = rigid_compose(&update, pose);
     return vec3_length(vec3_from(step)) + vec3_length(vec3_from(step + 3));
 }
@@ -111,8 +101,9 @@ static bool run_icp(const pose_workspace *workspace, const icp_stage *stage, pos
     hypothesis->converged = false;
     for (int iteration = 0; iteration < stage->iterations && !hypothesis->converged; iteration++) {
         bool is_final = max_distance <= final_distance;
-        normal_equations system = {pose.origin, .per_radius = 1 / workspace->object->radius};
-        add_surface(workspace, &pose, stage->surface_points, max_distance, &system);
+        normal_equations system = {pose.origin, .radius = workspace->object->radius};
+        if (add_surface(workspace, &pose, stage->surface_points, (float)max_distance, &system) < MIN_CORRESPONDENCES)
+            return false;
         add_contours(workspace, &pose, stage, max_distance, is_final ? final_weight : 1, &system);
         double moved = take_step(&system, &pose);
         if (moved < 0)
@@ -138,16 +129,15 @@ bool hypothesis_fine_icp(const pose_workspace *workspace, pose_hypothesis *hypot
 pose_constraints hypothesis_constraints(const pose_workspace *workspace, const pose_hypothesis *hypothesis)
 {
     const search_frame *frame = workspace->frame;
-    normal_equations system = {.per_radius = 1 / workspace->object->radius};
+    normal_equations system = {.radius = workspace->object->radius};
     for (int i = 0; i < INLIER_SAMPLES; i++) {
         int at = hypothesis->inlier_samples[i];
         system.pivot = vec3_step(system.pivot, 1.0 / INLIER_SAMPLES,
                                  view_point(&frame->view, at % frame->view.width, at / frame->view.width));
     }
-    add_surface(workspace, &hypothesis->pose, SURFACE_POINTS, 1.2 * inlier_tolerance(frame, hypothesis->pose.origin.z),
+    add_surface(workspace, &hypothesis->pose, SURFACE_POINTS, (float)(1.2 * inlier_tolerance(frame, hypothesis->pose.origin.z)),
                 &system);
-    double hessian[EIGEN_MAX][EIGEN_MAX];
     for (int i = 0; i < EIGEN_MAX * EIGEN_MAX; i++)
-        hessian[i / EIGEN_MAX][i % EIGEN_MAX] = system.sums[i / EIGEN_MAX][i % EIGEN_MAX] / MAX(system.weight, 1e-9);
-    return (pose_constraints){eigen_solve(EIGEN_MAX, hessian), system.pivot};
+        system.hessian[i / EIGEN_MAX][i % EIGEN_MAX] /= MAX(system.weight, 1e-9);
+    return (pose_constraints){eigen_solve(EIGEN_MAX, system.hessian), system.pivot};
 }

@@ -70,6 +70,13 @@ static inline vec3 search_frame_normal(const search_frame *frame, ptrdiff_t at)
     return vec3_scale((vec3){frame->normals[at][0], frame->normals[at][1], frame->normals[at][2]}, 1.0 / UNIT_BYTE);
 }
 
+/* Between the normals of two pixels. */
+static inline double search_frame_cosine(const search_frame *frame, ptrdiff_t one, ptrdiff_t other)
+{
+    const int8_t *a = frame->normals[one], *b = frame->normals[other];
+    return (a[0] * b[0] + a[1] * b[1] + a[2] * b[2]) * (1.0 / (UNIT_BYTE * UNIT_BYTE));
+}
+
 /* How many pixels the object should be across. */
 static inline double wanted_pixels(const search_frame *frame)
 {

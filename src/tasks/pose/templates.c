@@ -19,13 +19,18 @@ typedef struct {
     double area, outline;   /* in pixels, over the views so far */
 } rendering;
 
-static template_point point_at(const rendering *view, int at, double du, double dv, vec3 normal)
+static vec3 point_at(const rendering *view, int at, double du, double dv)
 {
     int row = at / SIDE;
     vec3 ray = pinhole_ray(&view->buffer.camera, at % SIDE + du, row + dv);
-    vec3 point = rigid_apply(&view->camera, vec3_scale(ray, 1 / view->buffer.inverse_depth[at]));
-    return (template_point){
-        {(float)point.x, (float)point.y, (float)point.z}, {(float)normal.x, (float)normal.y, (float)normal.z}, {0}};
+    return rigid_apply(&view->camera, vec3_scale(ray, 1 / view->buffer.inverse_depth[at]));
+}
+
+static void add_point(view_template *made, template_part part, surfel item)
+{
+    int at = template_first(part) + made->counts[part]++;
+    VEC3F_STORE(made->point, at, vec3_narrow(item.point));
+    VEC3F_STORE(made->normal, at, vec3_narrow(item.normal));
 }
 
 static vec3 normal_at(const rendering *view, int at)
@@ -38,18 +43,16 @@ static vec3 normal_at(const rendering *view, int at)
 static void sample_surface(const rendering *view, view_template *made)
 {
     const percept_object *object = view->object;
-    for (int trial = 0; trial < MAX_TRIALS && made->surface_count < SURFACE_POINTS; trial++) {
+    for (int trial = 0; trial < MAX_TRIALS && made->counts[TEMPLATE_SURFACE] < SURFACE_POINTS; trial++) {
         int at = (int)(SIDE * fmod(0.5 + 0.5698402910 * trial, 1)) * SIDE +
                  (int)(SIDE * fmod(0.5 + 0.7548776662 * trial, 1));
         if (view->buffer.inverse_depth[at] == 0)
             continue;
-        template_point *item = &made->surface[made->surface_count++];
-        *item = point_at(view, at, 0, 0, normal_at(view, at));
-        int nearest = object->colours
-                          ? kd_tree_nearest(&object->coarse, template_vector(item->point), NULL, object->diameter, -1)
-                          : -1;
+        surfel item = {point_at(view, at, 0, 0), normal_at(view, at)};
+        int nearest = object->colours ? kd_tree_nearest(&object->coarse, item.point, NULL, object->diameter, -1) : -1;
         if (nearest >= 0)
-            memcpy(item->colour, object->colours[nearest], sizeof *object->colours);
+            memcpy(made->colours[made->counts[TEMPLATE_SURFACE]], object->colours[nearest], sizeof *object->colours);
+        add_point(made, TEMPLATE_SURFACE, item);
     }
 }
 
@@ -62,12 +65,11 @@ static bool is_behind(const rendering *view, int at, int other)
     double jump = CONTOUR_JUMP * view->object->diameter;
     if (inverse[at] - inverse[other] < jump * inverse[at] * inverse[other])
         return false;
-    vec3 gap = vec3_subtract(template_vector(point_at(view, other, 0, 0, (vec3){0}).point),
-                             template_vector(point_at(view, at, 0, 0, (vec3){0}).point));
+    vec3 gap = vec3_subtract(point_at(view, other, 0, 0), point_at(view, at, 0, 0));
     return vec3_dot(gap, normal_at(view, at)) < -jump / 4;
 }
 
-static template_point contour_point(const rendering *view, int at)
+static surfel contour_point(const rendering *view, int at)
 {
     double du = 1e-6, dv = 0;
     for (int j = -BORDER; j <= BORDER; j++) {
@@ -78,7 +80,7 @@ static template_point contour_point(const rendering *view, int at)
         }
     }
     vec3 outwards = vec3_unit((vec3){du, dv, 0});
-    return point_at(view, at, outwards.x / 2, outwards.y / 2, rigid_rotate(&view->camera, outwards));
+    return (surfel){point_at(view, at, outwards.x / 2, outwards.y / 2), rigid_rotate(&view->camera, outwards)};
 }
 
 /* The neighbour, to the right or below, across a crease; or 0. */
@@ -92,11 +94,11 @@ static int across_crease(const rendering *view, int at)
     return 0;
 }
 
-static template_point crease_point(const rendering *view, int at)
+static surfel crease_point(const rendering *view, int at)
 {
     vec3 along = vec3_cross(normal_at(view, at), normal_at(view, across_crease(view, at)));
-    return point_at(view, at, 0.25, 0.25,
-                    vec3_unit(vec3_step(vec3_cross(along, view->camera.z), 1e-9, view->camera.x)));
+    return (surfel){point_at(view, at, 0.25, 0.25),
+                    vec3_unit(vec3_step(vec3_cross(along, view->camera.z), 1e-9, view->camera.x))};
 }
 
 static int spread_index(int number, int count)
@@ -119,12 +121,10 @@ static void sample_edges(rendering *view, view_template *made)
                 view->creases[creases++] = at;
         }
     }
-    for (; made->contour_count < MIN(contours, CONTOUR_POINTS); made->contour_count++)
-        made->contour[made->contour_count] =
-            contour_point(view, view->contour[spread_index(made->contour_count, contours)]);
-    for (; made->crease_count < MIN(creases, CREASE_POINTS); made->crease_count++)
-        made->creases[made->crease_count] =
-            crease_point(view, view->creases[spread_index(made->crease_count, creases)]);
+    for (int i = 0; i < MIN(contours, CONTOUR_POINTS); i++)
+        add_point(made, TEMPLATE_CONTOUR, contour_point(view, view->contour[spread_index(i, contours)]));
+    for (int i = 0; i < MIN(creases, CREASE_POINTS); i++)
+        add_point(made, TEMPLATE_CREASES, crease_point(view, view->creases[spread_index(i, creases)]));
     view->outline += contours;
     made->crease_share = (float)creases / (float)MAX(creases + contours, 1);
 }

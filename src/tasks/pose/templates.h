@@ -3,23 +3,22 @@
 #ifndef TASKS_POSE_TEMPLATES_H
 #define TASKS_POSE_TEMPLATES_H
 
-#include "geometry/rigid.h"
+#include "geometry/float_vector.h"
 
 #include <percept/object.h>
 
 enum { TEMPLATE_VIEWS = 300, SURFACE_POINTS = 192, CONTOUR_POINTS = 96, CREASE_POINTS = 48, CUBE_MAP_SIDE = 24 };
 
-/* In the object's frame. The normal of a contour or a crease is square to the view, and a contour's points outwards. */
-typedef struct {
-    float point[3], normal[3];
-    uint8_t colour[4]; /* of a point on the surface, if the mesh has colours */
-} template_point;
+enum { TEMPLATE_POINTS = SURFACE_POINTS + CONTOUR_POINTS + CREASE_POINTS };
+typedef enum { TEMPLATE_SURFACE, TEMPLATE_CONTOUR, TEMPLATE_CREASES, TEMPLATE_PARTS } template_part;
 
-/* The first points of each list, however many are taken, are spread evenly. */
+/* In the object's frame, part after part. The first points of a part, however many are taken, are spread evenly. The normal
+ * of a contour or a crease is square to the view, and a contour's points outwards. */
 typedef struct {
-    template_point surface[SURFACE_POINTS], contour[CONTOUR_POINTS], creases[CREASE_POINTS];
-    int surface_count, contour_count, crease_count;
+    int counts[TEMPLATE_PARTS];
     float crease_share; /* the creases' length over that of creases and contours */
+    float point[3][TEMPLATE_POINTS], normal[3][TEMPLATE_POINTS];
+    uint8_t colours[SURFACE_POINTS][3]; /* if the mesh has them */
 } view_template;
 
 typedef struct {
@@ -34,9 +33,9 @@ percept_status templates_build(percept_job *job, const percept_object *object, t
 /* The view from the camera's side, for a pose in the camera's frame. */
 const view_template *template_for(const template_set *templates, const rigid *pose);
 
-static inline vec3 template_vector(const float parts[3])
+INLINE int template_first(template_part part)
 {
-    return (vec3){parts[0], parts[1], parts[2]};
+    return (part > TEMPLATE_SURFACE) * SURFACE_POINTS + (part > TEMPLATE_CONTOUR) * CONTOUR_POINTS;
 }
 
 #endif

@@ -1,6 +1,5 @@
 /* Verifies a hypothesis: renders it into the frame, and measures its cues pixel by pixel. */
 #include "geometry/plane_sums.h"
-#include "tasks/pose/correspondence.h"
 #include "tasks/pose/hypothesis.h"
 
 #include <limits.h>

@@ -1,22 +1,19 @@
 #include "tasks/pose/voting.h"
 
 #include "core/pool.h"
+#include "geometry/float_vector.h"
 
-enum { MAX_PARTS = 16, CELL = 16 };
+enum { MAX_PARTS = 16, CELL = 16, SPAN = 256 };
 enum { OWN_INSTANCE, NEARBY, FARTHER, STEPS };
 enum { MIN_NEW_PAIRS = 6, MAX_PAIRS = 500, MASK_LABEL = 1 << 16 }; /* pairs in a step */
-
-typedef struct {
-    float point[3];
-    int label;
-    const scene_surfel *sample;
-} grid_entry;
 
 typedef struct {
     percept_job *job;
     const ppf_table *table;
     const search_frame *frame;
-    grid_entry *entries; /* by their square of the picture, row by row */
+    scene_surfel *surfels; /* by their square of the picture, row by row, like the next two */
+    float *points[3];
+    int *labels;
     int *starts, columns, rows, count;
     int *references, reference_count;
     ppf_accumulator *accumulators; /* for each part, like the next */
@@ -41,24 +38,26 @@ static void sort_into_cells(hough_voting *voting, const scene_samples *samples)
     for (int cell = 0; cell < voting->columns * voting->rows; cell++)
         voting->starts[cell + 2] += voting->starts[cell + 1];
     for (const scene_surfel *item = samples->surfels; item < samples->surfels + samples->count; item++) {
-        vec3 point = item->surfel.point;
-        voting->entries[voting->starts[cell_of(voting, item->pixel) + 1]++] =
-            (grid_entry){{(float)point.x, (float)point.y, (float)point.z}, label_of(voting->frame, item->pixel), item};
+        int at = voting->starts[cell_of(voting, item->pixel) + 1]++;
+        voting->surfels[at] = *item;
+        voting->labels[at] = label_of(voting->frame, item->pixel);
+        VEC3F_STORE(voting->points, at, vec3_narrow(item->surfel.point));
     }
 }
 
 /* How much a surfel deserves to be a reference point. A small mask, such as a click, lends its claim to what is near.
  */
-static double reference_weight(const search_frame *frame, const grid_entry *entry)
+static double reference_weight(const search_frame *frame, const scene_surfel *sample)
 {
-    if (entry->sample->is_contour)
+    int label = label_of(frame, sample->pixel);
+    if (sample->is_contour)
         return 0;
     if (!frame->masked)
-        return entry->label || !frame->instance_of ? 1 : BACKGROUND_REFERENCES;
+        return label || !frame->instance_of ? 1 : BACKGROUND_REFERENCES;
     const percept_box *box = &frame->mask_box;
     double across = frame->diameter * frame->view.camera.fx / frame->range;
-    int row = entry->sample->pixel / frame->view.width, column = entry->sample->pixel % frame->view.width;
-    return entry->label == MASK_LABEL ||
+    int row = sample->pixel / frame->view.width, column = sample->pixel % frame->view.width;
+    return label == MASK_LABEL ||
            (MAX(box->width, box->height) < across / 2 &&
             hypot(column - box->u - box->width / 2.0, row - box->v - box->height / 2.0) < across / 4);
 }
@@ -69,41 +68,55 @@ static void choose_references(hough_voting *voting, search_round round)
     double total = 0, due = fmod(0.5 + 0.618 * round.number, 1),
            across = frame->diameter * frame->view.camera.fx / frame->range;
     for (int i = 0; i < voting->count; i++)
-        total += reference_weight(frame, &voting->entries[i]);
+        total += reference_weight(frame, &voting->surfels[i]);
     double most = frame->masked
                       ? MIN(MAX_MASK_REFERENCES * MAX(frame->mask_area / (across * across), 1), MAX_REFERENCES)
                       : MAX_REFERENCES;
     double density = MIN(round.effort * most / MAX(total, 1), frame->masked ? 1 : 0.5);
     for (int i = 0; i < voting->count && voting->reference_count < MAX_REFERENCES; i++) {
-        if ((due += density * reference_weight(frame, &voting->entries[i])) < 1)
+        if ((due += density * reference_weight(frame, &voting->surfels[i])) < 1)
             continue;
         due--;
         voting->references[voting->reference_count++] = i;
     }
 }
 
-static void gather_partners(const hough_voting *voting, const grid_entry *reference, const surfel **lists,
-                            int counts[STEPS])
+VECTORISED static void gather_partners(const hough_voting *voting, int reference, const surfel **lists, int counts[STEPS])
 {
     const search_frame *frame = voting->frame;
-    const float *from = reference->point, squared = (float)(frame->diameter * frame->diameter);
+    const vec3f from = VEC3F_AT(voting->points, reference);
+    const float squared = (float)(frame->diameter * frame->diameter);
     const float near = (float)(NEAR_PAIRS * NEAR_PAIRS) * squared, far = (float)(FAR_PAIRS * FAR_PAIRS) * squared;
-    int cell = cell_of(voting, reference->sample->pixel), row = cell / voting->columns, column = cell % voting->columns;
-    int reach =
-        (int)MIN(0.85 * frame->diameter * frame->view.camera.fx / from[2] / CELL + 1, voting->columns + voting->rows);
+    const int cell = cell_of(voting, voting->surfels[reference].pixel), row = cell / voting->columns,
+              column = cell % voting->columns, label = voting->labels[reference] ? voting->labels[reference] : -1;
+    const int reach =
+        (int)MIN(0.85 * frame->diameter * frame->view.camera.fx / from.z / CELL + 1, voting->columns + voting->rows);
+    const surfel **own = lists, **nearby = own + voting->count, **farther = nearby + voting->count;
     for (int j = MAX(row - reach, 0); j <= MIN(row + reach, voting->rows - 1); j++) {
         const int *starts = voting->starts + (ptrdiff_t)j * voting->columns;
-        for (const grid_entry *other = voting->entries + starts[MAX(column - reach, 0)],
-                              *end = voting->entries + starts[MIN(column + reach + 1, voting->columns)];
-             other < end; other++) {
-            float x = other->point[0] - from[0], y = other->point[1] - from[1], z = other->point[2] - from[2],
-                  distance = x * x + y * y + z * z;
-            bool is_own = reference->label && other->label == reference->label;
-            int step = is_own ? OWN_INSTANCE : distance < near ? NEARBY : FARTHER;
-            lists[(ptrdiff_t)step * voting->count + counts[step]] = &other->sample->surfel;
-            counts[step] += distance < (is_own ? squared : far);
+        for (int first = starts[MAX(column - reach, 0)], end = starts[MIN(column + reach + 1, voting->columns)]; first < end;
+             first += SPAN) {
+            int belongs[STEPS][SPAN], count = MIN(end - first, SPAN);
+            for (int i = 0; i < count; i++) {
+                vec3f gap = vec3f_subtract(VEC3F_AT(voting->points, first + i), from);
+                float distance = vec3f_dot(gap, gap);
+                int is_own = voting->labels[first + i] == label;
+                belongs[OWN_INSTANCE][i] = is_own & (distance < squared);
+                belongs[NEARBY][i] = !is_own & (distance < near);
+                belongs[FARTHER][i] = !is_own & (distance >= near) & (distance < far);
+            }
+            const scene_surfel *other = voting->surfels + first;
+            for (int i = 0; i < count; i++) {
+                *own = *nearby = *farther = &other[i].surfel;
+                own += belongs[OWN_INSTANCE][i];
+                nearby += belongs[NEARBY][i];
+                farther += belongs[FARTHER][i];
+            }
         }
     }
+    counts[OWN_INSTANCE] = (int)(own - lists);
+    counts[NEARBY] = (int)(nearby - lists) - voting->count;
+    counts[FARTHER] = (int)(farther - lists) - 2 * voting->count;
 }
 
 static void vote_for_references(void *context, pool_part part)
@@ -112,11 +125,10 @@ static void vote_for_references(void *context, pool_part part)
     ppf_accumulator *accumulator = &voting->accumulators[part.index];
     const surfel **lists = voting->partners + (size_t)part.index * STEPS * voting->count;
     for (int i = part.index; i < voting->reference_count && !voting->job->cancelled; i += part.count) {
-        const grid_entry *reference = &voting->entries[voting->references[i]];
-        int counts[STEPS] = {0}, fresh = 0;
+        int reference = voting->references[i], counts[STEPS], fresh = 0;
         gather_partners(voting, reference, lists, counts);
-        ppf_begin(voting->table, &reference->sample->surfel, accumulator);
-        for (int step = 0; step < (reference->label && i % 2 ? FARTHER : STEPS); step++) {
+        ppf_begin(voting->table, &voting->surfels[reference].surfel, accumulator);
+        for (int step = 0; step < (voting->labels[reference] && i % 2 ? FARTHER : STEPS); step++) {
             int count = MIN(counts[step], MAX_PAIRS);
             const surfel **list = lists + (ptrdiff_t)step * voting->count;
             for (int k = 0; k < count && counts[step] > count; k++)
@@ -137,7 +149,7 @@ percept_status vote_for_poses(percept_job *job, const ppf_table *table, const se
     hough_voting voting = {job,
                            table,
                            frame,
-                           job_alloc(job, samples->count + 1, sizeof(grid_entry)),
+                           job_alloc(job, samples->count + 1, sizeof(scene_surfel)),
                            .columns = frame->view.width / CELL + 1,
                            frame->view.height / CELL + 1,
                            samples->count,
@@ -145,15 +157,21 @@ percept_status vote_for_poses(percept_job *job, const ppf_table *table, const se
     voting.starts = job_zeroed(job, (size_t)voting.columns * voting.rows + 2, sizeof *voting.starts);
     voting.accumulators = job_zeroed(job, parts, sizeof *voting.accumulators);
     voting.partners = job_alloc(job, (size_t)parts * STEPS * samples->count + 1, sizeof(const surfel *));
-    if (!voting.entries || !voting.starts || !voting.accumulators || !voting.partners)
+    voting.points[0] = job_alloc(job, samples->count + 1, 3 * sizeof(float));
+    voting.labels = job_alloc(job, samples->count + 1, sizeof(int));
+    if (!voting.surfels || !voting.points[0] || !voting.labels || !voting.starts || !voting.accumulators || !voting.partners)
         return job_failure(job);
+    for (int axis = 1; axis < 3; axis++)
+        voting.points[axis] = voting.points[axis - 1] + samples->count;
     sort_into_cells(&voting, samples);
     choose_references(&voting, round);
     *count = voting.reference_count * STEPS * PEAKS_PER_VOTE;
     if (!(*peaks = voting.peaks = job_zeroed(job, *count + 1, sizeof(vote_peak))))
         return job_failure(job);
     pool_run(job->resources.pool, parts, vote_for_references, &voting);
-    job_release(job, voting.entries);
+    job_release(job, voting.surfels);
+    job_release(job, voting.points[0]);
+    job_release(job, voting.labels);
     job_release(job, voting.starts);
     job_release(job, voting.accumulators);
     job_release(job, voting.partners);
