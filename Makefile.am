@@ -4,7 +4,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -DPERCEPT_DATA_DIR='"$(pkgdatadir)"' \
 	-I$(srcdir)/include -I$(srcdir)/src -Igenerated \
 	$(LIBRARY_CFLAGS) $(STORE_CFLAGS) $(SERVICE_CFLAGS) $(SERVER_CFLAGS) $(CLI_CFLAGS) $(CMOCKA_CFLAGS)
 # Callbacks have their signatures set by the libraries, so unused parameters are common.
-AM_CFLAGS = -std=c11 -pthread -fno-math-errno -fno-semantic-interposition -Wall -Wextra -Wshadow -Wvla -Wformat=2 \
+AM_CFLAGS = -std=c11 -pthread -fno-math-errno -fno-trapping-math -fno-semantic-interposition \
+	-Wall -Wextra -Wshadow -Wvla -Wformat=2 \
 	-Wstrict-prototypes -Wno-unused-parameter -Wno-format-nonliteral $(WERROR)
 
 # The library. The programs link it statically, since they also use what it does not export.

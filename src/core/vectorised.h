@@ -6,13 +6,16 @@
 
 #include <string.h>
 
-/* Compiles a function for AVX2 too, and the loader chooses. Both versions round alike. What it calls in its loops must be
- * INLINE. The choice is made before ThreadSanitizer's runtime has started, which that does not survive. */
+/* Compiles a function for AVX2 too, and the loader chooses. Both versions round alike. Its loops may call only what is
+ * inlined. The choice is made before ThreadSanitizer's runtime has started, which that does not survive. */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
-#define VECTORISED __attribute__((target_clones("avx2", "default"), optimize("no-trapping-math")))
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORISED
 #endif
+
+/* Before a short loop of fixed length, which gcc would otherwise unroll before it looks for vectors. */
+#define LOOP_AS_VECTORS _Pragma("GCC unroll 2")
 
 enum { VECTOR_FLOATS = 8 };
 

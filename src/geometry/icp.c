@@ -1,17 +1,15 @@
-/* Each iteration transforms the points into the model's frame and sums about their centroid, in double precision, so
- * the result does not depend on how far either cloud is from its origin. */
+/* Each iteration transforms the points into the model's frame and sums about their centroid, so the result does not depend
+ * on how far either cloud is from its origin. */
 #include "geometry/icp.h"
 
-#include "core/common.h"
-
-#include <string.h>
+#include "geometry/normal_equations.h"
 
 /* A point with no correspondence seldom gains one and is the slowest to search for, so it is retried only this often.
  */
 enum { RETRY_INTERVAL = 4 };
 static const double DISTANCE_DECAY = 0.7;
 /* A point beyond the model's edge has no residual along the normal, so it gets a tangential one, with this weight. */
-static const double OVERHANG_WEIGHT = 0.5;
+static const float OVERHANG_WEIGHT = 0.5F;
 /* Levenberg damping keeps noise from driving an unconstrained direction. */
 static const double DAMPING = 3e-4;
 
@@ -19,44 +17,38 @@ typedef struct {
     vec3 pivot;
     int correspondences;
     double weight, squares;
-    double hessian[EIGEN_MAX][EIGEN_MAX], gradient[EIGEN_MAX]; /* for point to plane */
-    vec3 from, to, covariance[3];                              /* for point to point */
+    normal_equations equations;   /* for point to plane; its points are measured from the pivot */
+    vec3 from, to, covariance[3]; /* for point to point */
 } correspondence_sums;
 
-static void add_residual(correspondence_sums *sums, vec3 arm, vec3 direction, double residual, double weight)
+/* Correspondences that wait to be summed: the point, the way to it from its match, and the match's normal. */
+typedef struct {
+    int count;
+    float points[3][RESIDUAL_BATCH], gaps[3][RESIDUAL_BATCH], normals[3][RESIDUAL_BATCH];
+} pair_batch;
+
+VECTORISED static void add_point_to_plane(correspondence_sums *sums, float spacing, float max_distance, pair_batch *pairs)
 {
-    vec3 torque = vec3_cross(arm, direction);
-    const double jacobian[EIGEN_MAX] = {torque.x, torque.y, torque.z, direction.x, direction.y, direction.z};
-    for (int i = 0; i < EIGEN_MAX; i++) {
-        sums->gradient[i] += weight * jacobian[i] * residual;
-        for (int j = 0; j < EIGEN_MAX; j++)
-            sums->hessian[i][j] += weight * jacobian[i] * jacobian[j];
+    const int listed = pairs->count, count = (int)round_up(listed, VECTOR_FLOATS);
+    residual_batch along, across;
+    float tangents[3][RESIDUAL_BATCH], counted[RESIDUAL_BATCH], squares[RESIDUAL_BATCH];
+    for (int i = 0; i < count; i++) {
+        vec3f gap = VEC3F_AT(pairs->gaps, i), normal = VEC3F_AT(pairs->normals, i);
+        float residual = along.values[i] = vec3f_dot(gap, normal);
+        vec3f tangential = vec3f_step(gap, -residual, normal);
+        float length = sqrtf(vec3f_dot(tangential, tangential) + 1e-30F), overhang = across.values[i] = length - spacing;
+        counted[i] = (float)((i < listed) & (fabsf(residual) < max_distance));
+        squares[i] = residual * residual;
+        along.weights[i] = counted[i] * biweight(residual, max_distance);
+        across.weights[i] = (float)(overhang > 0) * OVERHANG_WEIGHT * along.weights[i] * biweight(overhang, max_distance);
+        VEC3F_STORE(tangents, i, vec3f_scale(tangential, 1 / length));
     }
-}
-
-static double biweight(double residual, double max_distance)
-{
-    double inside = 1 - residual * residual / (max_distance * max_distance);
-    return inside * inside;
-}
-
-static void add_point_to_plane(correspondence_sums *sums, const icp_settings *settings, double max_distance, vec3 point,
-                               const surfel *match)
-{
-    vec3 gap = vec3_subtract(point, match->point),
-         arm = vec3_scale(vec3_subtract(point, sums->pivot), 1 / settings->radius);
-    double residual = vec3_dot(gap, match->normal), weight = biweight(residual, max_distance);
-    if (fabs(residual) >= max_distance)
-        return;
-    add_residual(sums, arm, match->normal, residual, weight);
-    sums->correspondences++;
-    sums->weight += weight;
-    sums->squares += residual * residual;
-    vec3 tangential = vec3_step(gap, -residual, match->normal);
-    double overhang = vec3_length(tangential) - settings->spacing;
-    if (overhang > 0 && overhang < max_distance)
-        add_residual(sums, arm, vec3_unit(tangential), overhang,
-                     OVERHANG_WEIGHT * weight * biweight(overhang, max_distance));
+    normal_equations_add(&sums->equations, pairs->points, pairs->normals, &along, count);
+    normal_equations_add(&sums->equations, pairs->points, tangents, &across, count);
+    sums->correspondences += (int)vector_dot(counted, counted, count);
+    sums->weight += vector_dot(counted, along.weights, count);
+    sums->squares += vector_dot(counted, squares, count);
+    pairs->count = 0;
 }
 
 static void add_point_to_point(correspondence_sums *sums, vec3 point, vec3 match)
@@ -73,22 +65,21 @@ static void add_point_to_point(correspondence_sums *sums, vec3 point, vec3 match
 }
 
 /* One damped Gauss-Newton step, solved in the Hessian's eigenbasis. */
-static bool solve_point_to_plane(correspondence_sums *sums, const icp_settings *settings, icp_result *result,
-                                 rigid *update)
+static bool solve_point_to_plane(correspondence_sums *sums, icp_result *result, rigid *update)
 {
     eigen_system *system = &result->hessian;
-    *system = eigen_solve(EIGEN_MAX, sums->hessian);
+    *system = eigen_solve(EIGEN_MAX, sums->equations.hessian);
     double step[EIGEN_MAX] = {0};
     for (int k = 0; k < EIGEN_MAX; k++) {
         double along = 0;
         for (int i = 0; i < EIGEN_MAX; i++)
-            along += system->vectors[k][i] * sums->gradient[i] / sums->weight;
+            along += system->vectors[k][i] * sums->equations.gradient[i] / sums->weight;
         system->values[k] /= sums->weight;
         for (int i = 0; i < EIGEN_MAX; i++)
             step[i] -= system->vectors[k][i] * along / (system->values[k] + DAMPING);
     }
-    *update = rigid_rotation(vec3_scale(vec3_from(step), 1 / settings->radius), sums->pivot);
-    update->origin = vec3_step(update->origin, 1, vec3_from(step + 3));
+    sums->equations.pivot = sums->pivot;
+    *update = normal_equations_motion(&sums->equations, step);
     return system->values[2] > 1e-9; /* a plane constrains three directions, and a line two */
 }
 
@@ -104,11 +95,49 @@ static bool solve_point_to_point(const correspondence_sums *sums, rigid *update)
     return is_determined;
 }
 
+typedef struct {
+    const kd_tree *model;
+    const point_cloud *points;
+    const icp_settings *settings;
+    kd_track tracks[ICP_MAX_POINTS];
+    pair_batch pairs;
+} alignment;
+
+static void sum_correspondences(alignment *state, const rigid *to_model, int iteration, double max_distance,
+                                correspondence_sums *sums)
+{
+    const icp_settings *settings = state->settings;
+    pair_batch *pairs = &state->pairs;
+    for (int i = 0, last = -1; i < state->points->count; i++) {
+        kd_track *track = &state->tracks[i];
+        if (iteration == 0)
+            *track = (kd_track){.found = last};
+        if (track->found < 0 && iteration % RETRY_INTERVAL)
+            continue;
+        vec3 point = rigid_apply(to_model, state->points->surfels[i].point),
+             normal = rigid_rotate(to_model, state->points->surfels[i].normal);
+        kd_tree_follow(state->model, point, settings->to_plane ? &normal : NULL, max_distance + settings->spacing, track);
+        if ((last = track->found) < 0)
+            continue;
+        const surfel *match = &state->model->cloud.surfels[last];
+        if (!settings->to_plane) {
+            add_point_to_point(sums, point, match->point);
+            continue;
+        }
+        VEC3F_STORE(pairs->points, pairs->count, vec3_narrow(vec3_subtract(point, sums->pivot)));
+        VEC3F_STORE(pairs->gaps, pairs->count, vec3_narrow(vec3_subtract(point, match->point)));
+        VEC3F_STORE(pairs->normals, pairs->count, vec3_narrow(match->normal));
+        if (++pairs->count == RESIDUAL_BATCH)
+            add_point_to_plane(sums, (float)settings->spacing, (float)max_distance, pairs);
+    }
+    if (pairs->count > 0)
+        add_point_to_plane(sums, (float)settings->spacing, (float)max_distance, pairs);
+}
+
 bool icp_align(const kd_tree *model, const point_cloud *points, const icp_settings *settings, rigid *pose,
                icp_result *result)
 {
-    int matches[ICP_MAX_POINTS];
-    memset(matches, -1, points->count * sizeof *matches);
+    alignment state = {model, points, .settings = settings};
     rigid to_model = rigid_inverse(pose);
     vec3 centroid = {0};
     for (int i = 0; i < points->count; i++)
@@ -116,24 +145,11 @@ bool icp_align(const kd_tree *model, const point_cloud *points, const icp_settin
     *result = (icp_result){0};
     double max_distance = settings->max_distance;
     for (int iteration = 0; iteration < settings->max_iterations && !result->converged; iteration++) {
-        correspondence_sums sums = {.pivot = rigid_apply(&to_model, centroid)};
-        for (int i = 0, last = -1; i < points->count; i++) {
-            if (matches[i] < 0 && iteration % RETRY_INTERVAL)
-                continue;
-            vec3 point = rigid_apply(&to_model, points->surfels[i].point),
-                 normal = rigid_rotate(&to_model, points->surfels[i].normal);
-            matches[i] = kd_tree_nearest(model, point, settings->to_plane ? &normal : NULL,
-                                         max_distance + settings->spacing, iteration > 0 ? matches[i] : last);
-            if ((last = matches[i]) < 0)
-                continue;
-            if (settings->to_plane)
-                add_point_to_plane(&sums, settings, max_distance, point, &model->cloud.surfels[last]);
-            else
-                add_point_to_point(&sums, point, model->cloud.surfels[last].point);
-        }
+        correspondence_sums sums = {.pivot = rigid_apply(&to_model, centroid), .equations.radius = settings->radius};
+        sum_correspondences(&state, &to_model, iteration, max_distance, &sums);
         rigid update;
         if (sums.correspondences < ICP_MIN_CORRESPONDENCES ||
-            !(settings->to_plane ? solve_point_to_plane(&sums, settings, result, &update)
+            !(settings->to_plane ? solve_point_to_plane(&sums, result, &update)
                                  : solve_point_to_point(&sums, &update)))
             return false;
         to_model = rigid_compose(&update, &to_model);
