@@ -1,5 +1,5 @@
-/* Points and transforms in single precision, for loops that work on many points at once. Such points are kept as an array
- * for each axis. */
+/* Points and transforms in single precision, for loops that work on many points at once. Such points are kept as an
+ * array for each axis. */
 #ifndef GEOMETRY_FLOAT_VECTOR_H
 #define GEOMETRY_FLOAT_VECTOR_H
 

@@ -1,5 +1,5 @@
-/* Each iteration transforms the points into the model's frame and sums about their centroid, so the result does not depend
- * on how far either cloud is from its origin. */
+/* Each iteration transforms the points into the model's frame and sums about their centroid, so the result does not
+ * depend on how far either cloud is from its origin. */
 #include "geometry/icp.h"
 
 #include "geometry/normal_equations.h"
@@ -27,20 +27,23 @@ typedef struct {
     float points[3][RESIDUAL_BATCH], gaps[3][RESIDUAL_BATCH], normals[3][RESIDUAL_BATCH];
 } pair_batch;
 
-VECTORISED static void add_point_to_plane(correspondence_sums *sums, float spacing, float max_distance, pair_batch *pairs)
+VECTORISED static void add_point_to_plane(correspondence_sums *sums, float spacing, float max_distance,
+                                          pair_batch *pairs)
 {
     const int listed = pairs->count, count = (int)round_up(listed, VECTOR_FLOATS);
-    residual_batch along, across;
+    residual_batch along = {0}, across = {0};
     float tangents[3][RESIDUAL_BATCH], counted[RESIDUAL_BATCH], squares[RESIDUAL_BATCH];
     for (int i = 0; i < count; i++) {
         vec3f gap = VEC3F_AT(pairs->gaps, i), normal = VEC3F_AT(pairs->normals, i);
         float residual = along.values[i] = vec3f_dot(gap, normal);
         vec3f tangential = vec3f_step(gap, -residual, normal);
-        float length = sqrtf(vec3f_dot(tangential, tangential) + 1e-30F), overhang = across.values[i] = length - spacing;
+        float length = sqrtf(vec3f_dot(tangential, tangential) + 1e-30F),
+              overhang = across.values[i] = length - spacing;
         counted[i] = (float)((i < listed) & (fabsf(residual) < max_distance));
         squares[i] = residual * residual;
         along.weights[i] = counted[i] * biweight(residual, max_distance);
-        across.weights[i] = (float)(overhang > 0) * OVERHANG_WEIGHT * along.weights[i] * biweight(overhang, max_distance);
+        across.weights[i] =
+            (float)(overhang > 0) * OVERHANG_WEIGHT * along.weights[i] * biweight(overhang, max_distance);
         VEC3F_STORE(tangents, i, vec3f_scale(tangential, 1 / length));
     }
     normal_equations_add(&sums->equations, pairs->points, pairs->normals, &along, count);
@@ -116,7 +119,8 @@ static void sum_correspondences(alignment *state, const rigid *to_model, int ite
             continue;
         vec3 point = rigid_apply(to_model, state->points->surfels[i].point),
              normal = rigid_rotate(to_model, state->points->surfels[i].normal);
-        kd_tree_follow(state->model, point, settings->to_plane ? &normal : NULL, max_distance + settings->spacing, track);
+        kd_tree_follow(state->model, point, settings->to_plane ? &normal : NULL, max_distance + settings->spacing,
+                       track);
         if ((last = track->found) < 0)
             continue;
         const surfel *match = &state->model->cloud.surfels[last];
@@ -149,8 +153,7 @@ bool icp_align(const kd_tree *model, const point_cloud *points, const icp_settin
         sum_correspondences(&state, &to_model, iteration, max_distance, &sums);
         rigid update;
         if (sums.correspondences < ICP_MIN_CORRESPONDENCES ||
-            !(settings->to_plane ? solve_point_to_plane(&sums, result, &update)
-                                 : solve_point_to_point(&sums, &update)))
+            !(settings->to_plane ? solve_point_to_plane(&sums, result, &update) : solve_point_to_point(&sums, &update)))
             return false;
         to_model = rigid_compose(&update, &to_model);
         double angle = sqrt(MAX(3 - update.x.x - update.y.y - update.z.z, 0));

@@ -27,7 +27,8 @@ static void select_lowest(int64_t *keys, int count, int wanted)
 {
     for (uint64_t seed = count; wanted > 0 && wanted < count;) {
         uint64_t bits = random_next(&seed);
-        int64_t a = keys[(bits >> 32) * count >> 32], b = keys[(uint32_t)bits * (uint64_t)count >> 32], c = keys[wanted];
+        int64_t a = keys[(bits >> 32) * count >> 32], b = keys[(uint32_t)bits * (uint64_t)count >> 32],
+                c = keys[wanted];
         int64_t pivot = MAX(MIN(a, b), MIN(MAX(a, b), c));
         int below = 0;
         for (int i = 0; i < count; i++) {
@@ -73,7 +74,8 @@ static percept_status copy_in_order(memory_arena *arena, const point_cloud *clou
     if (!points || !keys)
         return failure(error);
     for (int i = 0; i < cloud->count; i++) {
-        vec3f_store(vec3_narrow(vec3_subtract(cloud->surfels[i].point, tree->centre)), points[i], points[i] + 1, points[i] + 2);
+        vec3f_store(vec3_narrow(vec3_subtract(cloud->surfels[i].point, tree->centre)), points[i], points[i] + 1,
+                    points[i] + 2);
         keys[i] = i;
     }
     while (2 * run < cloud->count)
@@ -106,8 +108,10 @@ static void bound_child(kd_tree *tree, int level, int child, bool exists)
     for (int axis = 0; axis < 3; axis++) {
         float low = INFINITY, high = -INFINITY;
         for (int i = 0; exists && i < (level > 0 ? BRANCHES : LEAF_SIZE); i++) {
-            low = MIN(low, level > 0 ? tree->levels[level - 1][child].low[axis][i] : tree->leaves[child].position[axis][i]);
-            high = MAX(high, level > 0 ? tree->levels[level - 1][child].high[axis][i] : tree->leaves[child].position[axis][i]);
+            low = MIN(low,
+                      level > 0 ? tree->levels[level - 1][child].low[axis][i] : tree->leaves[child].position[axis][i]);
+            high = MAX(high, level > 0 ? tree->levels[level - 1][child].high[axis][i]
+                                       : tree->leaves[child].position[axis][i]);
         }
         parent->low[axis][child % BRANCHES] = low;
         parent->high[axis][child % BRANCHES] = high;
@@ -175,9 +179,11 @@ INLINE void search_leaf(const kd_tree *tree, int index, kd_search *search)
         best = MIN(best, distances[i]);
     }
     int32_t second = MAX(best, search->best);
-    LOOP_AS_VECTORS
-    for (int i = 0; i < (search->seeks_second ? LEAF_SIZE : 0); i++)
-        second = MIN(second, distances[i] | (INT32_MAX & -(distances[i] == best)));
+    if (search->seeks_second) {
+        LOOP_AS_VECTORS
+        for (int i = 0; i < LEAF_SIZE; i++)
+            second = MIN(second, distances[i] | (INT32_MAX & -(distances[i] == best)));
+    }
     int is_better = -(best < search->best);
     search->found = (is_better & (index * LEAF_SIZE + (best & (LEAF_SIZE - 1)))) | (~is_better & search->found);
     search->best = MIN(best & -LEAF_SIZE, search->best);
@@ -264,10 +270,12 @@ INLINE float distance_between(vec3f a, vec3f b)
 
 INLINE bool is_facing(const kd_tree *tree, int index, const kd_search *search)
 {
-    return vec3f_dot(VEC3F_AT(tree->leaves[index / LEAF_SIZE].normal, index % LEAF_SIZE), search->facing) >= search->min_cosine;
+    return vec3f_dot(VEC3F_AT(tree->leaves[index / LEAF_SIZE].normal, index % LEAF_SIZE), search->facing) >=
+           search->min_cosine;
 }
 
-VECTORISED void kd_tree_follow(const kd_tree *tree, vec3 point, const vec3 *facing, double max_distance, kd_track *track)
+VECTORISED void kd_tree_follow(const kd_tree *tree, vec3 point, const vec3 *facing, double max_distance,
+                               kd_track *track)
 {
     const kd_search wanted = begin_search(tree, point, facing);
     if (track->clearance > 0) {

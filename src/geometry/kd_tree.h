@@ -1,5 +1,5 @@
-/* Nearest neighbours in a cloud. The surfels are ordered by splitting them again and again across their widest axis. Runs of
- * that order are the leaves, and each node holds the boxes of eight children, which one vector tests. */
+/* Nearest neighbours in a cloud. The surfels are ordered by splitting them again and again across their widest axis.
+ * Runs of that order are the leaves, and each node holds the boxes of eight children, which one vector tests. */
 #ifndef GEOMETRY_KD_TREE_H
 #define GEOMETRY_KD_TREE_H
 

@@ -47,6 +47,34 @@ static void the_tree_finds_what_a_full_search_does(void **state)
     }
 }
 
+static void a_followed_point_gets_what_a_new_search_would(void **state)
+{
+    surfel surfels[COUNT];
+    make_surfels((vec3){0}, surfels);
+    memory_arena arena = {0};
+    kd_tree tree;
+    assert_int_equal(kd_tree_build(&arena, &(point_cloud){surfels, COUNT}, &tree, &(percept_error){0}), PERCEPT_OK);
+    uint64_t seed = 3;
+    for (int walk = 0; walk < 100; walk++) {
+        surfel moving = surfels[walk];
+        kd_track track = {.found = -1};
+        const vec3 *facing = walk % 2 ? &moving.normal : NULL;
+        for (int step = 0; step < 300; step++) {
+            moving.point =
+                vec3_step(moving.point, walk % 3 * 2e-4, (vec3){uniform(&seed), uniform(&seed), uniform(&seed)});
+            moving.normal =
+                vec3_unit(vec3_step(moving.normal, 0.05, (vec3){uniform(&seed), uniform(&seed), uniform(&seed)}));
+            kd_tree_follow(&tree, moving.point, facing, 0.005, &track);
+            int found = kd_tree_nearest(&tree, moving.point, facing, 0.005, -1);
+            assert_int_equal(track.found < 0, found < 0);
+            if (found >= 0)
+                assert_near(vec3_length(vec3_subtract(moving.point, tree.cloud.surfels[track.found].point)),
+                            vec3_length(vec3_subtract(moving.point, tree.cloud.surfels[found].point)), 1e-7);
+        }
+    }
+    arena_clear(&arena);
+}
+
 static icp_settings settings_for(bool to_plane)
 {
     return (icp_settings){to_plane, 0.02, 0.01, 0.004, 0.05, 1e-7, 100};
@@ -101,6 +129,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tree_finds_what_a_full_search_does),
+        cmocka_unit_test(a_followed_point_gets_what_a_new_search_would),
         cmocka_unit_test(a_planted_pose_comes_back_however_far_the_origin),
         cmocka_unit_test(too_few_correspondences_or_a_line_of_them_is_a_failure),
     };

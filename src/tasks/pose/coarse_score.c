@@ -21,11 +21,13 @@ VECTORISED static double score_surface(const pose_workspace *workspace, bool is_
     float inliers[POINTS], credits[POINTS], measured[POINTS], violations[POINTS];
     for (int i = 0; i < all.count; i++) {
         vec3f point = VEC3F_AT(all.point, i);
-        float incidence = -vec3f_dot(VEC3F_AT(all.normal, i), point) / MAX(point.z, 1e-6F), cosine = MAX(samples.cosine[i], 0);
+        float incidence = -vec3f_dot(VEC3F_AT(all.normal, i), point) / MAX(point.z, 1e-6F),
+              cosine = MAX(samples.cosine[i], 0);
         float behind = (samples.z[i] - point.z) * MAX(incidence, (float)MIN_INCIDENCE_COSINE) * (1 / tolerance);
         measured[i] = (float)(samples.z[i] > 0);
         inliers[i] = (float)((samples.z[i] > 0) & (fabsf(behind) < 1) & !(samples.flags[i] & PIXEL_CLAIMED));
-        credits[i] = (1 - behind * behind) * cosine * cosine * (samples.flags[i] & PIXEL_CANDIDATE ? 1 : ON_PLANE_CREDIT);
+        credits[i] =
+            (1 - behind * behind) * cosine * cosine * (samples.flags[i] & PIXEL_CANDIDATE ? 1 : ON_PLANE_CREDIT);
         violations[i] = CLAMP(behind - 1, 0, 1);
     }
     float count = vector_dot(inliers, inliers, all.count);
@@ -34,7 +36,8 @@ VECTORISED static double score_surface(const pose_workspace *workspace, bool is_
         return -1;
     hypothesis->centre = (int)(vector_dot(inliers, all.v, all.count) / count - 0.5F) * frame->view.width +
                          (int)(vector_dot(inliers, all.u, all.count) / count - 0.5F);
-    return (vector_dot(inliers, credits, all.count) - penalty * vector_dot(measured, violations, all.count)) / (float)all.listed;
+    return (vector_dot(inliers, credits, all.count) - penalty * vector_dot(measured, violations, all.count)) /
+           (float)all.listed;
 }
 
 static double score_contour(const pose_workspace *workspace, bool is_rough, double tolerance, const rigid *pose)
@@ -44,8 +47,8 @@ static double score_contour(const pose_workspace *workspace, bool is_rough, doub
         beyond = reach + frame->edge_reach;
     search_lines lines;
     line_edges depth, colours;
-    project_points(frame, workspace->object->templates, pose, TEMPLATE_CONTOUR, is_rough ? ROUGH_CONTOUR_POINTS : CONTOUR,
-                   beyond + 2, &lines.points);
+    project_points(frame, workspace->object->templates, pose, TEMPLATE_CONTOUR,
+                   is_rough ? ROUGH_CONTOUR_POINTS : CONTOUR, beyond + 2, &lines.points);
     make_search_lines(frame, 2 * tolerance, &lines);
     find_depth_edges(frame, &lines, reach, 3 * tolerance, &depth);
     if (!is_rough)

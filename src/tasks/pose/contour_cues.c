@@ -50,7 +50,8 @@ static void tally_point(const search_frame *frame, const contour_edges *edges, i
     tally->falls_short += z_inside > z + tolerance;
     tally->continues += continues;
     tally->continues_unmarked += continues && colour < 0.2;
-    tally->continues_far += continues && continues_to(frame, outside, line_pixel(frame, lines, line, 2 * beyond), tolerance);
+    tally->continues_far +=
+        continues && continues_to(frame, outside, line_pixel(frame, lines, line, 2 * beyond), tolerance);
     tally->uu += any * du * du;
     tally->uv += any * du * dv;
     tally->vv += any * dv * dv;

@@ -84,7 +84,8 @@ VECTORISED void make_search_lines(const search_frame *frame, double tolerance, s
     read_lines(frame, lines, -1, inside, NULL, NULL);
     read_lines(frame, lines, 1, outside, NULL, NULL);
     for (int i = 0; i < count; i++)
-        all->seen[i] &= !((MIN(inside[i], outside[i]) > 0) & (MAX(inside[i], outside[i]) < all->point[2][i] - (float)tolerance));
+        all->seen[i] &=
+            !((MIN(inside[i], outside[i]) > 0) & (MAX(inside[i], outside[i]) < all->point[2][i] - (float)tolerance));
 }
 
 /* From a line's point to the middle of one of its pixels. */
@@ -102,6 +103,7 @@ VECTORISED void find_depth_edges(const search_frame *frame, const search_lines *
     uint32_t directions[2 * MAX_REACH + 3][CONTOUR_POINTS];
     int nearest[CONTOUR_POINTS]; /* 0, -1, 1, -2 and so on are numbered 0, 1, 2, 3 */
     reach = MIN(reach, MAX_REACH);
+    /* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): it loses count of the rows that were read */
     for (int row = 0; row <= 2 * reach + 1; row++)
         read_lines(frame, lines, row - reach - 1, z[row], frame->depth_edges, directions[row]);
     for (int i = 0; i < count; i++)
@@ -110,12 +112,14 @@ VECTORISED void find_depth_edges(const search_frame *frame, const search_lines *
         const int row = pixels + reach + 1, number = pixels < 0 ? -2 * pixels - 1 : 2 * pixels;
         const float *inside = z[MAX(row - frame->edge_reach, 0)];
         for (int i = 0; i < count; i++) {
-            float along = signed_byte(directions[row][i], 0) * lines->du[i] + signed_byte(directions[row][i], 1) * lines->dv[i];
+            float along =
+                signed_byte(directions[row][i], 0) * lines->du[i] + signed_byte(directions[row][i], 1) * lines->dv[i];
             int fits = (along >= EDGE_COSINE * UNIT_BYTE) &
                        ((inside[i] == 0) | (fabsf(inside[i] - lines->points.point[2][i]) <= (float)tolerance));
             nearest[i] = MIN(nearest[i], number | (INT_MAX & (fits - 1)));
         }
     }
+    /* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
     for (int i = 0; i < count; i++) {
         int found = lines->points.seen[i] & (nearest[i] < INT_MAX), number = nearest[i] * found;
         edges->strength[i] = (float)found;

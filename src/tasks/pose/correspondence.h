@@ -1,5 +1,5 @@
-/* Finds what the frame has at a template's points, by projecting them into it. Each step works on all the points at once,
- * with no branches. A point that is not `seen` has harmless values. */
+/* Finds what the frame has at a template's points, by projecting them into it. Each step works on all the points at
+ * once, with no branches. A point that is not `seen` has harmless values. */
 #ifndef TASKS_POSE_CORRESPONDENCE_H
 #define TASKS_POSE_CORRESPONDENCE_H
 
@@ -12,14 +12,14 @@ _Static_assert((int)SURFACE_POINTS <= (int)RESIDUAL_BATCH, "a template's points 
 
 typedef struct {
     const view_template *view;
-    int listed, count;                                         /* of the template's points; that, rounded up to whole vectors */
+    int listed, count; /* of the template's points; that, rounded up to whole vectors */
     float point[3][RESIDUAL_BATCH], normal[3][RESIDUAL_BATCH]; /* in the camera's frame */
     float u[RESIDUAL_BATCH], v[RESIDUAL_BATCH];                /* from the picture's outer corner */
     int seen[RESIDUAL_BATCH], pixel[RESIDUAL_BATCH];
 } projections;
 
-/* At most the first `most` of one part of the template for a pose. A point is not seen if it is within `margin` pixels of the
- * picture's border, or beyond it. */
+/* At most the first `most` of one part of the template for a pose. A point is not seen if it is within `margin` pixels
+ * of the picture's border, or beyond it. */
 void project_points(const search_frame *frame, const template_set *templates, const rigid *pose, template_part part,
                     int most, int margin, projections *all);
 
@@ -51,11 +51,13 @@ typedef struct {
     float offset[CONTOUR_POINTS], strength[CONTOUR_POINTS];
 } line_edges;
 
-/* The nearest edge within `reach` pixels that falls away outwards from about the point's z. Needs a margin of reach + 1. */
-void find_depth_edges(const search_frame *frame, const search_lines *lines, int reach, double tolerance, line_edges *edges);
+/* The nearest edge within `reach` pixels that falls away outwards from about the point's z. Needs a margin of reach
+ * + 1. */
+void find_depth_edges(const search_frame *frame, const search_lines *lines, int reach, double tolerance,
+                      line_edges *edges);
 
-/* The best edge in colour within `reach` pixels of the one `middle` pixels along. A nearer one is better. A frame with no
- * image has none. */
+/* The best edge in colour within `reach` pixels of the one `middle` pixels along. A nearer one is better. A frame with
+ * no image has none. */
 void find_colour_edges(const search_frame *frame, const search_lines *lines, int middle, int reach, line_edges *edges);
 
 /* Pixels for a length in diameters, at this z. */

@@ -36,7 +36,8 @@ static row_range rows_of(const differentiation *work, pool_part part)
 }
 
 /* For each row in turn, sums over a square of side 2 radius + 1. What lies outside the picture repeats its border. */
-static void box_filter_row(const depth_view *view, const quad *values, int radius, int v, quad *restrict columns, quad *restrict sums)
+static void box_filter_row(const depth_view *view, const quad *values, int radius, int v, quad *restrict columns,
+                           quad *restrict sums)
 {
     const int width = view->width, last = view->height - 1;
     if (v % BAND == 0) {
@@ -143,9 +144,11 @@ static void read_rows(void *context, pool_part part)
         find_slopes(frame, v, (float(*)[4])(work->slopes + v * width));
         for (size_t at = v * width; at < (v + 1) * width; at++) {
             size_t source = frame->sources[at], one = 3 * source, other = 3 * MIN(source + diagonal, last);
-            quad_bits sums = rgb ? (quad_bits){rgb[one] + rgb[other], rgb[one + 1] + rgb[other + 1], rgb[one + 2] + rgb[other + 2]}
-                                 : (quad_bits){0};
-            work->channels[at] = 0.5F * __builtin_convertvector(sums, quad) + (quad){0, 0, 0, fabsf(frame->scene->view.z[source])};
+            quad_bits sums =
+                rgb ? (quad_bits){rgb[one] + rgb[other], rgb[one + 1] + rgb[other + 1], rgb[one + 2] + rgb[other + 2]}
+                    : (quad_bits){0};
+            work->channels[at] =
+                0.5F * __builtin_convertvector(sums, quad) + (quad){0, 0, 0, fabsf(frame->scene->view.z[source])};
         }
         fill_line(frame, work->channels + v * width, 1, (int)width);
     }
@@ -155,11 +158,13 @@ static void find_normals(void *context, pool_part part)
 {
     const differentiation *work = context;
     search_frame *frame = work->frame;
-    double radius = MAX(NORMAL_RADIUS * frame->diameter, NORMAL_DEVIATIONS * noise_total(&frame->scene->noise, frame->range)) *
-                    frame->view.camera.fx / frame->range;
+    double radius =
+        MAX(NORMAL_RADIUS * frame->diameter, NORMAL_DEVIATIONS * noise_total(&frame->scene->noise, frame->range)) *
+        frame->view.camera.fx / frame->range;
     row_range rows = rows_of(work, part);
     for (int v = rows.first; v < rows.end; v++) {
-        box_filter_row(&frame->view, work->slopes, (int)CLAMP(radius + 0.5, 1, MAX_NORMAL_RADIUS), v, rows.columns, rows.sums);
+        box_filter_row(&frame->view, work->slopes, (int)CLAMP(radius + 0.5, 1, MAX_NORMAL_RADIUS), v, rows.columns,
+                       rows.sums);
         keep_normals(frame, v, (float(*)[4])rows.sums);
     }
     if (frame->is_thin)
@@ -200,7 +205,8 @@ static ptrdiff_t neighbour_towards(float u, float v, int width)
 /* Each gradient is its u, its v and its squared length. */
 INLINE quad depth_gradient(const quad *at, ptrdiff_t span, ptrdiff_t width)
 {
-    float u = at[span][DEPTH_LANE] - at[-span][DEPTH_LANE], v = at[span * width][DEPTH_LANE] - at[-span * width][DEPTH_LANE];
+    float u = at[span][DEPTH_LANE] - at[-span][DEPTH_LANE],
+          v = at[span * width][DEPTH_LANE] - at[-span * width][DEPTH_LANE];
     return (quad){u, v, u * u + v * v};
 }
 
@@ -340,7 +346,8 @@ percept_status search_frame_differentiate(percept_job *job, const percept_image 
     }
     if (image->rgb) {
         frame->blurred_colours = frame->colours + pixels;
-        work.least_colour_edge = MAX(9 * MIN_COLOUR_EDGE, COLOUR_EDGE_GRAINS * measure_grain(&frame->view, work.smoothed));
+        work.least_colour_edge =
+            MAX(9 * MIN_COLOUR_EDGE, COLOUR_EDGE_GRAINS * measure_grain(&frame->view, work.smoothed));
     }
     pool_run(pool, parts, find_edges, &work);
     job_release(job, values);

@@ -23,12 +23,13 @@ INLINE int alpha_bin(float y, float x)
 {
     float ratio = (fabsf(y) - fabsf(x)) / (fabsf(y) + fabsf(x) + 1e-30F);
     float quarter = 0.5F + ratio * (0.5F + 0.1738F * (1 - fabsf(ratio)));
-    return (int)(copysignf(1 - copysignf(1 - quarter, x), y) * (ALPHA_BINS / 4.0F) + ALPHA_BINS + 0.5F) & (ALPHA_BINS - 1);
+    return (int)(copysignf(1 - copysignf(1 - quarter, x), y) * (ALPHA_BINS / 4.0F) + ALPHA_BINS + 0.5F) &
+           (ALPHA_BINS - 1);
 }
 
 /* Quantises the features of up to BATCH pairs. `frame` is at the reference point, with x along its normal. */
-VECTORISED static void describe_pairs(const ppf_table *table, const rigid *frame, const surfel *const *others, int count,
-                                      pair_batch *pairs)
+VECTORISED static void describe_pairs(const ppf_table *table, const rigid *frame, const surfel *const *others,
+                                      int count, pair_batch *pairs)
 {
     float gaps[3][BATCH], normals[3][BATCH], per_metre = (float)(DISTANCE_BINS / table->diameter);
     for (int i = 0; i < count; i++) {
@@ -39,7 +40,8 @@ VECTORISED static void describe_pairs(const ppf_table *table, const rigid *frame
     int is_useful[BATCH], distances[BATCH], cosines[3][BATCH], alphas[BATCH], kept = 0;
     for (int i = 0; i < count; i++) {
         vec3f gap = VEC3F_AT(gaps, i), normal = VEC3F_AT(normals, i);
-        float length = sqrtf(vec3f_dot(gap, gap) + 1e-30F), steps = length * per_metre, normal_cosine = vec3f_dot(axes.x, normal);
+        float length = sqrtf(vec3f_dot(gap, gap) + 1e-30F), steps = length * per_metre,
+              normal_cosine = vec3f_dot(axes.x, normal);
         vec3f along = vec3f_scale(gap, 1 / length);
         is_useful[i] = (steps >= 1) & (steps < DISTANCE_BINS) & (normal_cosine >= (float)MIN_PAIR_COSINE);
         distances[i] = (int)MIN(steps, DISTANCE_BINS);
@@ -88,15 +90,17 @@ static void tabulate_pairs(const ppf_table *table, uint32_t *counts, ppf_accumul
     uint64_t seed = 1;
     memset(counts, 0, PPF_FEATURES * sizeof *counts);
     for (int first = 0; first < table->references; first++) {
-        ppf_begin(table, others[first], accumulator);
+        ppf_begin(table, &cloud->surfels[first], accumulator);
         for (int second = 0; second < cloud->count; second += BATCH) {
-            pair_batch pairs;
+            pair_batch pairs = {0};
             find_new_pairs(table, others + second, cloud->count - second, accumulator, &pairs);
             for (int i = 0; i < pairs.count; i++) {
                 uint32_t known = counts[pairs.features[i]]++;
-                uint64_t slot = known < MAX_FEATURE_ENTRIES || !table->entries ? known : random_next(&seed) % (known + 1);
+                uint64_t slot =
+                    known < MAX_FEATURE_ENTRIES || !table->entries ? known : random_next(&seed) % (known + 1);
                 if (table->entries && slot < MAX_FEATURE_ENTRIES)
-                    table->entries[table->starts[pairs.features[i]] + slot] = (uint16_t)(first * ALPHA_BINS + pairs.alphas[i]);
+                    table->entries[table->starts[pairs.features[i]] + slot] =
+                        (uint16_t)(first * ALPHA_BINS + pairs.alphas[i]);
             }
         }
     }
@@ -129,7 +133,8 @@ percept_status ppf_table_fill(percept_job *job, memory_arena *arena, ppf_table *
     tabulate_pairs(table, counts, accumulator);
     for (int feature = 0; feature < PPF_FEATURES; feature++)
         table->starts[feature + 1] = table->starts[feature] + MIN(counts[feature], MAX_FEATURE_ENTRIES);
-    if (!(table->entries = arena_zeroed(arena, table->starts[PPF_FEATURES] + ENTRY_RUN, sizeof *table->entries, &job->error)))
+    if (!(table->entries =
+              arena_zeroed(arena, table->starts[PPF_FEATURES] + ENTRY_RUN, sizeof *table->entries, &job->error)))
         return job_failure(job);
     tabulate_pairs(table, counts, accumulator);
     return job_check(job);
@@ -145,18 +150,20 @@ void ppf_begin(const ppf_table *table, const surfel *reference, ppf_accumulator 
 }
 
 /* The votes are listed first, in whole runs that the next pair's overwrite, so that one long loop can count them. */
-VECTORISED void ppf_cast_votes(const ppf_table *table, const surfel *const *partners, int count, ppf_accumulator *accumulator)
+VECTORISED void ppf_cast_votes(const ppf_table *table, const surfel *const *partners, int count,
+                               ppf_accumulator *accumulator)
 {
     typedef uint16_t half_run __attribute__((vector_size(ENTRY_RUN)));
     uint16_t votes[BATCH * MAX_FEATURE_ENTRIES + ENTRY_RUN];
     for (int first = 0; first < count; first += BATCH) {
-        pair_batch pairs;
+        pair_batch pairs = {0};
         find_new_pairs(table, partners + first, count - first, accumulator, &pairs);
         for (int i = 0; i < pairs.count; i++)
             __builtin_prefetch(table->entries + table->starts[pairs.features[i]]);
         size_t listed = 0;
         for (int i = 0; i < pairs.count; i++) {
-            size_t start = table->starts[pairs.features[i]], entries = table->starts[pairs.features[i] + 1] - start, k = 0;
+            size_t start = table->starts[pairs.features[i]], entries = table->starts[pairs.features[i] + 1] - start,
+                   k = 0;
             do {
                 for (int half = 0; half < 2; half++, k += ENTRY_RUN / 2) {
                     half_run run;
@@ -192,7 +199,8 @@ static vote_peak peak_at(const ppf_table *table, const ppf_accumulator *accumula
     return (vote_peak){rigid_compose(&on_measured, &from_model), smoothed_votes(votes, best)};
 }
 
-VECTORISED void ppf_find_peaks(const ppf_table *table, const ppf_accumulator *accumulator, vote_peak peaks[PEAKS_PER_VOTE])
+VECTORISED void ppf_find_peaks(const ppf_table *table, const ppf_accumulator *accumulator,
+                               vote_peak peaks[PEAKS_PER_VOTE])
 {
     int points[PEAKS_PER_VOTE] = {0}, most[PEAKS_PER_VOTE] = {0};
     for (int point = 0; point < table->references; point++) {

@@ -33,7 +33,8 @@ VECTORISED static int add_surface(const pose_workspace *workspace, const rigid *
         vec3f point = VEC3F_AT(all.point, i),
               ray = {((float)(int)all.u[i] - cx) * per_fx, ((float)(int)all.v[i] - cy) * per_fy, 1};
         int corresponds = all.seen[i] & !(samples.flags[i] & PIXEL_CLAIMED) &
-                          (fabsf(samples.z[i] - point.z) <= 2 * max_distance) & (samples.cosine[i] >= MIN_NORMAL_COSINE);
+                          (fabsf(samples.z[i] - point.z) <= 2 * max_distance) &
+                          (samples.cosine[i] >= MIN_NORMAL_COSINE);
         residuals.values[i] = vec3f_dot(vec3f_subtract(vec3f_scale(ray, samples.z[i]), point), VEC3F_AT(all.normal, i));
         residuals.weights[i] = (float)corresponds * biweight(residuals.values[i], max_distance);
         correspondences += corresponds;
@@ -135,8 +136,8 @@ pose_constraints hypothesis_constraints(const pose_workspace *workspace, const p
         system.pivot = vec3_step(system.pivot, 1.0 / INLIER_SAMPLES,
                                  view_point(&frame->view, at % frame->view.width, at / frame->view.width));
     }
-    add_surface(workspace, &hypothesis->pose, SURFACE_POINTS, (float)(1.2 * inlier_tolerance(frame, hypothesis->pose.origin.z)),
-                &system);
+    add_surface(workspace, &hypothesis->pose, SURFACE_POINTS,
+                (float)(1.2 * inlier_tolerance(frame, hypothesis->pose.origin.z)), &system);
     for (int i = 0; i < EIGEN_MAX * EIGEN_MAX; i++)
         system.hessian[i / EIGEN_MAX][i % EIGEN_MAX] /= MAX(system.weight, 1e-9);
     return (pose_constraints){eigen_solve(EIGEN_MAX, system.hessian), system.pivot};

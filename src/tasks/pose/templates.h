@@ -12,8 +12,8 @@ enum { TEMPLATE_VIEWS = 300, SURFACE_POINTS = 192, CONTOUR_POINTS = 96, CREASE_P
 enum { TEMPLATE_POINTS = SURFACE_POINTS + CONTOUR_POINTS + CREASE_POINTS };
 typedef enum { TEMPLATE_SURFACE, TEMPLATE_CONTOUR, TEMPLATE_CREASES, TEMPLATE_PARTS } template_part;
 
-/* In the object's frame, part after part. The first points of a part, however many are taken, are spread evenly. The normal
- * of a contour or a crease is square to the view, and a contour's points outwards. */
+/* In the object's frame, part after part. The first points of a part, however many are taken, are spread evenly. The
+ * normal of a contour or a crease is square to the view, and a contour's points outwards. */
 typedef struct {
     int counts[TEMPLATE_PARTS];
     float crease_share; /* the creases' length over that of creases and contours */

@@ -81,7 +81,8 @@ static void choose_references(hough_voting *voting, search_round round)
     }
 }
 
-VECTORISED static void gather_partners(const hough_voting *voting, int reference, const surfel **lists, int counts[STEPS])
+VECTORISED static void gather_partners(const hough_voting *voting, int reference, const surfel **lists,
+                                       int counts[STEPS])
 {
     const search_frame *frame = voting->frame;
     const vec3f from = VEC3F_AT(voting->points, reference);
@@ -94,8 +95,8 @@ VECTORISED static void gather_partners(const hough_voting *voting, int reference
     const surfel **own = lists, **nearby = own + voting->count, **farther = nearby + voting->count;
     for (int j = MAX(row - reach, 0); j <= MIN(row + reach, voting->rows - 1); j++) {
         const int *starts = voting->starts + (ptrdiff_t)j * voting->columns;
-        for (int first = starts[MAX(column - reach, 0)], end = starts[MIN(column + reach + 1, voting->columns)]; first < end;
-             first += SPAN) {
+        for (int first = starts[MAX(column - reach, 0)], end = starts[MIN(column + reach + 1, voting->columns)];
+             first < end; first += SPAN) {
             int belongs[STEPS][SPAN], count = MIN(end - first, SPAN);
             for (int i = 0; i < count; i++) {
                 vec3f gap = vec3f_subtract(VEC3F_AT(voting->points, first + i), from);
@@ -159,7 +160,8 @@ percept_status vote_for_poses(percept_job *job, const ppf_table *table, const se
     voting.partners = job_alloc(job, (size_t)parts * STEPS * samples->count + 1, sizeof(const surfel *));
     voting.points[0] = job_alloc(job, samples->count + 1, 3 * sizeof(float));
     voting.labels = job_alloc(job, samples->count + 1, sizeof(int));
-    if (!voting.surfels || !voting.points[0] || !voting.labels || !voting.starts || !voting.accumulators || !voting.partners)
+    if (!voting.surfels || !voting.points[0] || !voting.labels || !voting.starts || !voting.accumulators ||
+        !voting.partners)
         return job_failure(job);
     for (int axis = 1; axis < 3; axis++)
         voting.points[axis] = voting.points[axis - 1] + samples->count;
