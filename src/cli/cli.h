@@ -38,7 +38,7 @@ extern const cli_command pull_command, train_vocabulary_command, reindex_command
     sync_command, camera_command, object_command, calibrate_target_command, calibrate_hand_eye_command,
     eval_grasp_command, eval_place_command, eval_segment_command, eval_pose_command, train_collision_command,
     eval_collision_command, train_affordance_command, eval_affordance_command, eval_tools_command, tune_crf_command,
-    infer_command, bench_command;
+    calibrate_model_command, infer_command, bench_command;
 
 /* Paths belong to the job, and are NULL on failure. The functions below take such a NULL as that failure. */
 const char *cli_path(percept_job *job, const char *folder, const char *name);

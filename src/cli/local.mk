@@ -7,4 +7,5 @@ include %D%/datasets/local.mk
 include %D%/eval/local.mk
 include %D%/eval/place/local.mk
 include %D%/objects/local.mk
+include %D%/quantise/local.mk
 include %D%/train/local.mk

@@ -1,6 +1,7 @@
 #include "model/network.h"
 
 #include "core/job.h"
+#include "model/calibration.h"
 
 #include <limits.h>
 #include <math.h>
@@ -9,6 +10,15 @@
 
 /* Keeps a sliver of a frame from becoming an enormous input: the longest side, in sides of the usual square. */
 static const double MAX_ELONGATION = 3;
+
+static network_watcher *watcher;
+static void *watcher_context;
+
+void network_watch(network_watcher *watch, void *context)
+{
+    watcher = watch;
+    watcher_context = context;
+}
 
 static percept_status check_weights(const char *folder, const hub_weights *weights, percept_error *error)
 {
@@ -43,8 +53,13 @@ percept_status network_open(const char *folder, const char *task, const char *la
         snprintf(manifest->layer, sizeof manifest->layer, "%s", layer);
     network->kernels = chosen;
     nn_settings settings = {*manifest->layer ? manifest->layer : NULL, chosen, manifest->provider,
-                            manifest->runtime_threads};
-    TRY(nn_load(path, &settings, &network->graph, error));
+                            .threads = manifest->runtime_threads};
+    memory_arena arena = {0};
+    percept_status status = calibration_of_folder(&arena, folder, &settings.calibration, error);
+    if (status == PERCEPT_OK)
+        status = nn_load(path, &settings, &network->graph, error);
+    arena_clear(&arena);
+    TRY(status);
     if (nn_input_count(network->graph) != 1)
         return FAIL(error, PERCEPT_BAD_MODEL, "%s must have one input, the picture", path);
     return PERCEPT_OK;
@@ -91,7 +106,7 @@ resampling network_fit(const picture_network *network, percept_box source, doubl
 }
 
 /* Pixels lie alike in memory either way. Only the order in which the axes are named differs. */
-static percept_status run_graph(percept_job *job, const picture_network *network, nn_array input, nn_array *outputs)
+percept_status network_run_graph(percept_job *job, const picture_network *network, nn_array input, nn_array *outputs)
 {
     if (!network->manifest.is_channels_last)
         return nn_run(network->graph, job, NN_CHANNELS_LAST, &input, outputs);
@@ -127,7 +142,9 @@ percept_status network_run_input(percept_job *job, const picture_network *networ
                                  nn_array outputs[NN_MAX_PORTS])
 {
     TRY(job_end_stage(job, "prepare"));
-    TRY(run_graph(job, network, *input, outputs));
+    if (watcher)
+        TRY(watcher(watcher_context, job, network, input));
+    TRY(network_run_graph(job, network, *input, outputs));
     job_release(job, input->data);
     return job_end_stage(job, "network");
 }

@@ -41,6 +41,15 @@ percept_status network_colours(percept_job *job, const picture_network *network,
 percept_status network_run_input(percept_job *job, const picture_network *network, const nn_array *input,
                                  nn_array outputs[NN_MAX_PORTS]);
 
+/* The graph alone, on an input that is channels-last. */
+percept_status network_run_graph(percept_job *job, const picture_network *network, nn_array input, nn_array *outputs);
+
+/* Shows every input of every network in the process to `watch`, or to nobody if that is NULL. It is for calibrating,
+ * where one request runs at a time. */
+typedef percept_status network_watcher(void *context, percept_job *job, const picture_network *network,
+                                       const nn_array *input);
+void network_watch(network_watcher *watch, void *context);
+
 /* Runs a model once, so that one that cannot work is refused at load and not at a robot's first frame. The frame is one
  * pixel of a large one, which makes the smallest input: that is quick, and reveals a model of fixed size. */
 typedef percept_status network_trial(percept_job *job, const void *model, const percept_frame *tiny_frame,

@@ -105,13 +105,13 @@ typedef struct {
     nn_call call;
 } plan_run;
 
-static float *address(const plan_run *run, const nn_tensor *tensor)
+static void *address(const plan_run *run, const nn_tensor *tensor)
 {
     float *start = tensor->constant ? (float *)tensor->constant
                    : tensor->buffer < run->plan->first_working_buffer
                        ? run->ports[tensor->buffer]
                        : run->working + run->plan->buffers[tensor->buffer].offset;
-    return start ? start + tensor->offset : NULL;
+    return start ? element_at(start, tensor->quantiser, tensor->offset) : NULL;
 }
 
 static void run_part(void *context, pool_part part)
@@ -144,9 +144,9 @@ static percept_status run_plan(const nn_graph *graph, const nn_plan *plan, perce
         const nn_step *step = &plan->steps[index];
         TRY(job_check(job));
         run.call.step = step;
-        run.call.out = address(&run, &step->out);
+        run.call.out_data = address(&run, &step->out);
         for (int i = 0; i < STEP_INPUTS; i++)
-            run.call.in[i] = address(&run, &step->in[i]);
+            run.call.in_data[i] = address(&run, &step->in[i]);
         /* Moving a float through memory costs about as much as four multiplications. */
         pool_run(pool, tensor_count(&step->out) * (step->depth + 4) / MIN_PART_COST, run_part, &run);
     }
@@ -164,6 +164,17 @@ static percept_status run_model(nn_model *common, percept_job *job, nn_layout la
     percept_status status = run_plan(&model->graph, &shared->plan, job, inputs, outputs);
     let_go(shared);
     return status;
+}
+
+percept_status nn_observed_ranges(const nn_model *model, percept_job *job, nn_calibration *seen)
+{
+    const nn_graph *graph = &((const executor_model *)model)->graph;
+    *seen = (nn_calibration){.ranges = job_alloc(job, graph->value_count, sizeof *seen->ranges)};
+    for (nn_range *range = graph->observed; seen->ranges && range < graph->observed + graph->value_count; range++) {
+        if (range->name)
+            seen->ranges[seen->count++] = *range;
+    }
+    return seen->ranges ? PERCEPT_OK : job_failure(job);
 }
 
 static void destroy(nn_model *common)
@@ -187,7 +198,11 @@ percept_status executor_load(const char *path, const nn_settings *settings, nn_m
     nn_graph *graph = &model->graph;
     graph->kernels = settings->kernels;
     TRY(graph_read(graph, path, settings->layer, error));
-    TRY(graph_prepare(graph, error));
+    if (settings->observes &&
+        !(graph->observed = arena_zeroed(&graph->arena, graph->value_count, sizeof *graph->observed, error)))
+        return failure(error);
+    TRY(graph_prepare(graph, graph->kernels->multiply_bytes ? settings->calibration : NULL, error));
+    model->common.is_quantised = graph->multiplies_bytes;
     model->common.input_count = graph->input_count;
     model->common.output_count = graph->output_count;
     for (int i = 0; i < graph->output_count; i++)

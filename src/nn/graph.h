@@ -14,8 +14,10 @@ enum { NN_ABSENT = -1 };
 
 typedef struct {
     const char *name;
-    nn_tensor tensor; /* set if constant */
-    int readers;      /* node inputs and graph outputs */
+    nn_tensor tensor;       /* set if constant */
+    int readers;            /* node inputs and graph outputs */
+    nn_quantiser quantiser; /* where the graph has quantised it, or a calibration lets products do so */
+    bool only_bytes;        /* every reader would quantise it, so it is best stored that way */
 } nn_value;
 
 typedef struct {
@@ -24,6 +26,7 @@ typedef struct {
     int *inputs, *outputs;        /* values, or NN_ABSENT */
     int input_count, output_count;
     const void *prepared; /* packed weights */
+    bool suits_bytes;     /* a product that gains if its first input is quantised */
 } nn_node;
 
 typedef struct {
@@ -35,6 +38,8 @@ typedef struct {
 typedef struct {
     memory_arena arena;
     const nn_kernels *kernels;
+    bool calibrated, multiplies_bytes;
+    nn_range *observed; /* for each value, if the runs are to measure them */
     int opset;
     nn_value *values;
     nn_node *nodes;
@@ -53,7 +58,12 @@ percept_status tensor_read(memory_arena *arena, const Onnx__TensorProto *proto, 
 percept_status tensor_check_integers(const nn_tensor *tensor, percept_error *error);
 
 /* prepare.c: folds constants, packs weights and frees the originals. */
-percept_status graph_prepare(nn_graph *graph, percept_error *error);
+percept_status graph_prepare(nn_graph *graph, const nn_calibration *calibration, percept_error *error);
+
+/* quantisation.c. The first gives values their quantisers, and the second, once products are prepared, sets only_bytes.
+ */
+percept_status graph_find_quantisers(nn_graph *graph, const nn_calibration *calibration, percept_error *error);
+percept_status graph_choose_storage(nn_graph *graph, percept_error *error);
 
 /* node.c. An attribute's type was checked on reading, against the operator's list. */
 const Onnx__AttributeProto *node_attribute(const nn_node *node, const char *name);

@@ -1,4 +1,4 @@
-/* Runs ONNX vision models in float32. docs/reference/executor.md lists the operators. */
+/* Runs ONNX vision models in float32 and in int8. docs/reference/executor.md lists the operators. */
 #ifndef NN_NN_H
 #define NN_NN_H
 
@@ -23,10 +23,23 @@ typedef struct {
 } nn_array;
 
 typedef struct {
-    const char *layer;         /* unless NULL, a value that becomes the only output */
-    const nn_kernels *kernels; /* for the executor */
-    int provider;              /* 0 for the executor; or ONNX Runtime's, counted from 1 in nn_provider_names */
-    int threads;               /* ONNX Runtime's own */
+    const char *name; /* of a value in the graph */
+    float low, high;
+} nn_range;
+
+/* Lets each product whose input is listed run in int8. */
+typedef struct {
+    nn_range *ranges;
+    int count;
+} nn_calibration;
+
+typedef struct {
+    const char *layer;                 /* unless NULL, a value that becomes the only output */
+    const nn_kernels *kernels;         /* for the executor */
+    int provider;                      /* 0 for the executor; or ONNX Runtime's, counted from 1 in nn_provider_names */
+    int threads;                       /* ONNX Runtime's own */
+    const nn_calibration *calibration; /* or NULL; ONNX Runtime and kernels with no integers ignore it */
+    bool observes;                     /* for nn_observed_ranges; only one thread may then run the model */
 } nn_settings;
 
 /* Ends with NULL. */
@@ -46,5 +59,12 @@ const char *nn_output_name(const nn_model *model, int index);
 
 /* `layout` applies to inputs and outputs alike. The outputs belong to the job. */
 percept_status nn_run(nn_model *model, percept_job *job, nn_layout layout, const nn_array *inputs, nn_array *outputs);
+
+/* Whether any product runs on integers. */
+bool nn_is_quantised(const nn_model *model);
+
+/* The ranges that a calibration needs, over all the runs of a model that observes. The list belongs to the job, and its
+ * names to the model. */
+percept_status nn_observed_ranges(const nn_model *model, percept_job *job, nn_calibration *seen);
 
 #endif

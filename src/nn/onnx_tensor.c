@@ -14,6 +14,9 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "raw tensor data is li
 static size_t element_size(int type)
 {
     switch (type) {
+    case TYPE(INT8):
+    case TYPE(UINT8):
+        return 1;
     case TYPE(FLOAT16):
         return 2;
     case TYPE(FLOAT):
@@ -41,6 +44,8 @@ static void convert_raw(const void *raw, int type, size_t count, float *values)
     for (size_t i = 0; i < count; i++) {
         values[i] = type == TYPE(FLOAT)     ? ((const float *)raw)[i]
                     : type == TYPE(FLOAT16) ? from_half(((const uint16_t *)raw)[i])
+                    : type == TYPE(INT8)    ? (float)((const int8_t *)raw)[i]
+                    : type == TYPE(UINT8)   ? (float)((const uint8_t *)raw)[i]
                     : type == TYPE(INT32)   ? (float)((const int32_t *)raw)[i]
                                             : (float)((const int64_t *)raw)[i];
     }
@@ -57,8 +62,8 @@ static percept_status convert_listed(const Onnx__TensorProto *proto, size_t coun
     for (size_t i = 0; i < count; i++) {
         values[i] = type == TYPE(FLOAT)     ? proto->float_data[i]
                     : type == TYPE(FLOAT16) ? from_half((uint16_t)proto->int32_data[i])
-                    : type == TYPE(INT32)   ? (float)proto->int32_data[i]
-                                            : (float)proto->int64_data[i];
+                    : type == TYPE(INT64)   ? (float)proto->int64_data[i]
+                                            : (float)proto->int32_data[i];
     }
     return PERCEPT_OK;
 }
@@ -113,9 +118,9 @@ percept_status tensor_read(memory_arena *arena, const Onnx__TensorProto *proto, 
                            percept_error *error)
 {
     int type = proto->data_type;
-    *tensor = (nn_tensor){.integer = type == TYPE(INT32) || type == TYPE(INT64)};
+    *tensor = (nn_tensor){.integer = type != TYPE(FLOAT) && type != TYPE(FLOAT16), .type = type};
     if (element_size(type) == 0)
-        return REFUSE(error, "only float32, float16, int32 and int64 tensors are supported");
+        return REFUSE(error, "only float32, float16, int8, uint8, int32 and int64 tensors are supported");
     if (proto->n_dims > NN_MAX_RANK || !tensor_shape(tensor, (int)proto->n_dims, proto->dims, order_plain()))
         return REFUSE(error, "its shape is invalid, too large or has more than %d axes", NN_MAX_RANK);
     size_t count = (size_t)tensor_count(tensor), size = count * element_size(type);
@@ -134,5 +139,5 @@ percept_status tensor_read(memory_arena *arena, const Onnx__TensorProto *proto, 
     } else {
         TRY(convert_listed(proto, count, values, error));
     }
-    return tensor_check_integers(tensor, error);
+    return PERCEPT_OK;
 }

@@ -5,6 +5,8 @@
 #include "core/pool.h"
 #include "nn/graph.h"
 
+#include <math.h>
+
 enum { STEP_RESIDUAL = 2, STEP_INPUTS = 3 };
 
 typedef struct nn_step nn_step;
@@ -13,8 +15,14 @@ typedef struct nn_step nn_step;
 typedef struct {
     const nn_step *step;
     const nn_kernels *kernels;
-    const float *in[STEP_INPUTS];
-    float *out;
+    union {
+        const float *in[STEP_INPUTS];
+        const void *in_data[STEP_INPUTS]; /* for steps that may be given bytes */
+    };
+    union {
+        float *out;
+        void *out_data;
+    };
     float *scratch;
     pool_part part;
 } nn_call;
@@ -22,11 +30,40 @@ typedef struct {
 struct nn_step {
     void (*run)(const nn_call *call);
     nn_tensor in[STEP_INPUTS], out;
-    const void *detail;     /* what `run` needs beyond the tensors */
-    nn_finish finish;       /* for products; the residual is in[STEP_RESIDUAL] */
+    const void *detail; /* what `run` needs beyond the tensors */
+    /* What later nodes can have it do as it stores its output: nothing, quantise, or all of a finish. */
+    enum { STEP_STORES, STEP_QUANTISES, STEP_FINISHES } ending;
+    nn_finish finish;       /* the residual is in[STEP_RESIDUAL] */
     int64_t scratch_floats; /* for each thread */
     int64_t depth;          /* about how many multiplications an output costs; decides whether to split */
 };
+
+static inline void *input_at(const nn_call *call, int input, int64_t at)
+{
+    return element_at(call->in_data[input], call->step->in[input].quantiser, at);
+}
+
+static inline void *output_at(const nn_call *call, int64_t at)
+{
+    return element_at(call->out_data, call->step->out.quantiser, at);
+}
+
+#define NN_NO_FINISH ((nn_finish){.slope = 1, .low = -INFINITY, .high = INFINITY})
+
+static inline bool step_has_activation(const nn_step *step)
+{
+    return step->finish.slope != 1 || step->finish.low != -INFINITY || step->finish.high != INFINITY;
+}
+
+/* The step's finish, for the outputs that start at `column` and at the element `at`. */
+static inline nn_finish finish_at(const nn_call *call, int64_t column, int64_t at)
+{
+    nn_finish finish = call->step->finish;
+    finish.bias = finish.bias ? finish.bias + column : NULL;
+    finish.residual = call->in_data[STEP_RESIDUAL] ? input_at(call, STEP_RESIDUAL, at) : NULL;
+    finish.residual_quantiser = call->step->in[STEP_RESIDUAL].quantiser;
+    return finish;
+}
 
 typedef struct {
     int64_t floats, offset;
@@ -51,7 +88,8 @@ typedef struct {
     const nn_node *node;
     bool folding;    /* the node's inputs are constant, so its steps run at once */
     int open_value;  /* the value that the last step makes, if more can be fused into that step */
-    int column_axis; /* the axis of open_value that its bias runs along */
+    int column_axis; /* the axis of open_value that its bias runs along, or NN_ABSENT */
+    nn_tensor unquantised_rows, quantised_rows; /* the last that plan_quantised_rows took and gave */
 } nn_planner;
 
 /* planner.c */
@@ -70,11 +108,13 @@ percept_status plan_place_buffers(nn_plan *plan, memory_arena *arena, percept_er
 const nn_tensor *plan_input(const nn_planner *planner, int index); /* NULL if absent */
 percept_status plan_output(nn_planner *planner, int index, nn_tensor tensor);
 percept_status plan_tensor(nn_planner *planner, int rank, const int64_t *dims, nn_order order, nn_tensor *tensor);
+/* Has a tensor that was just made hold bytes, if the quantiser says so. */
+void plan_store_as(nn_planner *planner, nn_quantiser quantiser, nn_tensor *tensor);
 /* Copies `detail` into the plan. */
 percept_status plan_step(nn_planner *planner, nn_step step, const void *detail, size_t detail_size);
 /* Makes the last step's output the node's, and lets the next nodes fuse into its finish. */
 percept_status plan_open_output(nn_planner *planner, nn_tensor tensor, int column_axis);
-/* The last step, if it makes this input and nothing else reads it. */
+/* The last step, if it has a finish and makes this input, and nothing else reads that. */
 nn_step *plan_open_step(const nn_planner *planner, int input);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { SLACK_FLOATS = NN_BYTES_SLACK / sizeof(float) };
+
 /* Makes room for one more item. Arrays start at 16 items and double. */
 static void *grown(nn_planner *planner, void *items, int count, size_t size)
 {
@@ -28,7 +30,7 @@ percept_status plan_output(nn_planner *planner, int index, nn_tensor tensor)
         return REFUSE(planner->error, "integers are supported for shapes only, not as data");
     if (planner->node->outputs[index] != NN_ABSENT)
         planner->values[planner->node->outputs[index]] = tensor;
-    return tensor_check_integers(&tensor, planner->error);
+    return PERCEPT_OK;
 }
 
 percept_status plan_tensor(nn_planner *planner, int rank, const int64_t *dims, nn_order order, nn_tensor *tensor)
@@ -39,7 +41,8 @@ percept_status plan_tensor(nn_planner *planner, int rank, const int64_t *dims, n
                       NN_MAX_RANK);
     nn_plan *plan = &planner->plan;
     if (planner->folding) {
-        if (!(made.constant = arena_alloc(planner->arena, tensor_count(&made), sizeof(float), planner->error)))
+        if (!(made.constant =
+                  arena_alloc(planner->arena, tensor_count(&made) + SLACK_FLOATS, sizeof(float), planner->error)))
             return failure(planner->error);
     } else {
         if (!(plan->buffers = grown(planner, plan->buffers, plan->buffer_count, sizeof *plan->buffers)))
@@ -51,12 +54,21 @@ percept_status plan_tensor(nn_planner *planner, int rank, const int64_t *dims, n
     return PERCEPT_OK;
 }
 
+void plan_store_as(nn_planner *planner, nn_quantiser quantiser, nn_tensor *tensor)
+{
+    tensor->quantiser = quantiser;
+    if (quantiser.bytes && tensor->buffer)
+        planner->plan.buffers[tensor->buffer].floats = divide_up(tensor_count(tensor), sizeof(float)) + SLACK_FLOATS;
+}
+
 static percept_status run_now(nn_planner *planner, const nn_step *step)
 {
-    nn_call call = {step, planner->graph->kernels, .out = (float *)step->out.constant + step->out.offset,
-                    .part = {0, 1}};
-    for (int i = 0; i < STEP_INPUTS; i++)
-        call.in[i] = step->in[i].constant ? step->in[i].constant + step->in[i].offset : NULL;
+    nn_call call = {step, planner->graph->kernels, .part = {0, 1}};
+    call.out_data = element_at(step->out.constant, step->out.quantiser, step->out.offset);
+    for (int i = 0; i < STEP_INPUTS; i++) {
+        const nn_tensor *in = &step->in[i];
+        call.in_data[i] = in->constant ? element_at(in->constant, in->quantiser, in->offset) : NULL;
+    }
     if (!(call.scratch = arena_alloc(planner->arena, step->scratch_floats, sizeof(float), planner->error)))
         return failure(planner->error);
     step->run(&call);
@@ -95,7 +107,8 @@ nn_step *plan_open_step(const nn_planner *planner, int input)
     int value = planner->node->inputs[input];
     if (value != planner->open_value || planner->graph->values[value].readers != 1)
         return NULL;
-    return &planner->plan.steps[planner->plan.step_count - 1];
+    nn_step *last = &planner->plan.steps[planner->plan.step_count - 1];
+    return last->ending == STEP_FINISHES ? last : NULL;
 }
 
 percept_status planner_start(nn_planner *planner, const nn_graph *graph, memory_arena *arena, percept_error *error)
@@ -117,13 +130,59 @@ bool planner_can_fold(const nn_planner *planner, const nn_node *node)
     return true;
 }
 
+static percept_status take_inputs(nn_planner *planner, const nn_node *node)
+{
+    if (!(node->op->traits & NN_TAKES_INTEGERS) && plan_input(planner, 0)->integer)
+        return REFUSE(planner->error, "it is supported on float32 only");
+    for (int i = 0; i < node->input_count; i++) {
+        if (node->inputs[i] == NN_ABSENT)
+            continue;
+        /* A quantised bias is about to be scaled, so its last bits do not matter. */
+        if (node->op->plan != op_dequantise)
+            TRY(tensor_check_integers(plan_input(planner, i), planner->error));
+        if (!(node->op->traits & NN_TAKES_BYTES))
+            TRY(plan_floats(planner, &planner->values[node->inputs[i]]));
+    }
+    return node->suits_bytes && planner->graph->observed ? plan_observation(planner, node->inputs[0]) : PERCEPT_OK;
+}
+
+/* Whether the next node will join the finish of the step that makes the open value. */
+static bool is_about_to_fuse(const nn_planner *planner)
+{
+    const nn_node *next = planner->node + 1, *end = planner->graph->nodes + planner->graph->node_count;
+    while (next < end && !next->op)
+        next++;
+    const nn_step *last = &planner->plan.steps[planner->plan.step_count - 1];
+    int value = planner->open_value;
+    return next < end && next->op->traits & NN_PASSES_BYTES && next->op->plan != op_pool &&
+           next->op->plan != op_resize && (next->inputs[0] == value || next->inputs[next->input_count - 1] == value) &&
+           planner->graph->values[value].readers == 1 && last->ending == STEP_FINISHES && !step_has_activation(last);
+}
+
+/* Opens the output of a node whose last step alone makes it, and has that store bytes where every reader wants them. */
+static percept_status store_output(nn_planner *planner, int first_step)
+{
+    const nn_plan *plan = &planner->plan;
+    int value = planner->node->outputs[0], buffer = planner->values[value].buffer, last = plan->step_count - 1;
+    if (last >= first_step && plan->steps[last].ending == STEP_QUANTISES && plan->steps[last].out.buffer == buffer &&
+        plan->buffers[buffer].first_step == last && !planner->values[value].quantiser.bytes)
+        planner->open_value = value;
+    const nn_value *made = &planner->graph->values[value];
+    if (planner->open_value != value || !made->only_bytes || is_about_to_fuse(planner))
+        return PERCEPT_OK;
+    if (made->quantiser.bytes)
+        plan_quantise_open_value(planner, made->quantiser);
+    return planner->graph->observed ? plan_observation(planner, value) : PERCEPT_OK;
+}
+
 static percept_status plan_node(nn_planner *planner, const nn_node *node)
 {
     planner->node = node;
     planner->folding = planner_can_fold(planner, node);
-    if (!(node->op->traits & NN_TAKES_INTEGERS) && plan_input(planner, 0)->integer)
-        return REFUSE(planner->error, "it is supported on float32 only");
+    TRY(take_inputs(planner, node));
+    int first_step = planner->plan.step_count;
     TRY(node->op->plan(planner));
+    TRY(store_output(planner, first_step));
     for (int i = 0; i < node->output_count; i++) {
         int value = node->outputs[i];
         if (value != NN_ABSENT && planner->graph->values[value].readers > 0 && !planner->values[value].constant &&

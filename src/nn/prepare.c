@@ -54,12 +54,13 @@ static percept_status fold_constants(nn_graph *graph, percept_error *error)
     return PERCEPT_OK;
 }
 
-percept_status graph_prepare(nn_graph *graph, percept_error *error)
+percept_status graph_prepare(nn_graph *graph, const nn_calibration *calibration, percept_error *error)
 {
     TRY(fold_constants(graph, error));
+    TRY(graph_find_quantisers(graph, calibration, error));
     for (nn_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
         if (node->op && node->op->prepare && node->op->prepare(graph, node, error) != PERCEPT_OK)
             return node_blame(node, error);
     }
-    return PERCEPT_OK;
+    return graph->calibrated || graph->observed ? graph_choose_storage(graph, error) : PERCEPT_OK;
 }

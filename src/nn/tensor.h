@@ -14,7 +14,9 @@ typedef struct {
     const float *constant; /* an arena block, when the values are known before the run */
     int buffer;            /* otherwise the plan's buffer that holds them, counted from 1; 0 for no tensor */
     int64_t offset;
-    bool integer; /* shapes and indices: always constant, and held as floats */
+    bool integer; /* shapes, indices and quantised weights: always constant, and held as floats */
+    int type;     /* ONNX's, of a tensor as it was read */
+    nn_quantiser quantiser;
 } nn_tensor;
 
 /* Axes from the outermost in memory to the innermost. */

@@ -5,50 +5,20 @@ import json
 import numpy as np
 import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
 import torch_models
 from daemon import ROOT, Daemon, encoded, ok, run_program
-from onnx_tools import assert_agree, run_ours
+from onnx_tools import assert_agree, normal, random_convolution, run_ours, save_graph
 from segmenters import write_by_colour
-
-
-def save_graph(path, nodes, shape, weights, outputs=("y",), **options):
-    graph = helper.make_graph(
-        nodes,
-        "test",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, shape)],
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
-        [numpy_helper.from_array(np.asarray(values), name) for name, values in weights.items()],
-    )
-    onnx.save(helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 20)]), path, **options)
-    return path
-
-
-def normal(rng, *shape):
-    return rng.standard_normal(shape, dtype=np.float32)
 
 
 @pytest.mark.parametrize("seed", range(60))
 def test_random_convolution_with_fused_tail(seed, tmp_path):
     rng = np.random.default_rng(seed)
-    kind = ["winograd", "direct", "grouped", "depthwise", "transposed"][seed % 5]
-    groups = {"grouped": 3, "depthwise": int(rng.integers(2, 40)), "transposed": int(rng.integers(1, 3))}.get(kind, 1)
-    inputs, outputs = (1, 1) if kind == "depthwise" else rng.integers(16 if kind == "winograd" else 1, 90, 2).tolist()
-    kernel, strides = ([3, 3], [1, 1]) if kind == "winograd" else (rng.integers(1, 5, 2), rng.integers(1, 4, 2))
-    attributes = {
-        "group": groups,
-        "strides": strides,
-        "dilations": rng.integers(1, 4, 2),
-        "pads": rng.integers(0, 4, 4),
-    }
-    weight = normal(rng, groups * outputs, inputs, *kernel)
-    if kind == "transposed":
-        weight = normal(rng, groups * inputs, outputs, *kernel)
-        attributes["output_padding"] = [int(rng.integers(stride)) for stride in strides]
-    operator = "ConvTranspose" if kind == "transposed" else "Conv"
-    weights = {"w": weight / np.float32(np.sqrt(weight[0].size))}
-    weights |= {name: np.abs(normal(rng, groups * outputs)) + np.float32(0.5) for name in "bsomv"}
+    operator, attributes, weight, x, channels = random_convolution(rng, seed)
+    weights = {"w": weight}
+    weights |= {name: np.abs(normal(rng, channels)) + np.float32(0.5) for name in "bsomv"}
     nodes = [
         helper.make_node(operator, ["x", "w"], ["skip"], **attributes),
         helper.make_node(operator, ["x", "w", "b"], ["c"], **attributes),
@@ -56,8 +26,22 @@ def test_random_convolution_with_fused_tail(seed, tmp_path):
         helper.make_node("Add", ["skip", "n"], ["sum"]),
         helper.make_node(["Relu", "LeakyRelu", "HardSwish"][seed % 3], ["sum"], ["y"]),
     ]
-    x = normal(rng, int(rng.integers(1, 3)), groups * inputs, *rng.integers(10, 45, 2))
     assert_agree(save_graph(tmp_path / "m.onnx", nodes, x.shape, weights), [x], tmp_path)
+
+
+@pytest.mark.parametrize("outputs", [["y"], ["y", "c"], ["y", "d"], ["y", "sum"]])
+def test_a_normalisation_of_two_convolutions_sum(outputs, tmp_path):
+    rng = np.random.default_rng(0)
+    weights = {"w": normal(rng, 5, 4, 3, 3), "u": normal(rng, 5, 4, 3, 3)}
+    weights |= {name: np.abs(normal(rng, 5)) + np.float32(0.5) for name in "absomv"}
+    nodes = [
+        helper.make_node("Conv", ["x", "w", "a"], ["c"]),
+        helper.make_node("Conv", ["x", "u", "b"], ["d"]),
+        helper.make_node("Add", ["d", "c"], ["sum"]),
+        helper.make_node("BatchNormalization", ["sum", "s", "o", "m", "v"], ["y"]),
+    ]
+    path = save_graph(tmp_path / "m.onnx", nodes, [1, 4, 9, 7], weights, outputs)
+    assert_agree(path, [normal(rng, 1, 4, 9, 7)], tmp_path)
 
 
 def test_a_value_with_two_readers_is_not_fused_away(tmp_path):

@@ -24,9 +24,15 @@ def test_health_and_models(server):
 def test_the_fastest_kernels_are_the_default(server):
     with open("/proc/cpuinfo") as facts:
         flags = set(facts.read().split())
-    assert ok(server.get("/v1/models"))["kernels"] == (
-        "avx512" if "avx512f" in flags else "avx2" if "avx2" in flags else "portable"
-    )
+    needs = {
+        "avx512-vnni": "avx512_vnni",
+        "avx512": "avx512bw",
+        "avx2-vnni": "avx_vnni",
+        "avx2": "avx2",
+        "arm-dot": "asimddp",
+    }
+    fastest = next((name for name, flag in needs.items() if flag in flags), "float32")
+    assert ok(server.get("/v1/models"))["kernels"] == fastest
 
 
 def test_unknown_routes_and_methods(server):

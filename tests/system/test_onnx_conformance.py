@@ -9,7 +9,7 @@ import pytest
 from onnx import numpy_helper
 
 from daemon import ROOT
-from onnx_tools import kernel_sets, run_ours
+from onnx_tools import float_sets, run_ours
 
 SUITE = Path("/usr/share/libonnx-testdata/data")
 CLAIMED = set(re.findall(r'\{"(\w+)",\s+op_', (ROOT / "src/nn/ops/table.c").read_text()))
@@ -52,7 +52,7 @@ def check(folder, scratch, constant_from, excuses):
         else:
             inputs.append(values)
     onnx.save(model, scratch / "model.onnx")
-    for kernels in kernel_sets() if constant_from == 1 else ["auto"]:
+    for kernels in float_sets() if constant_from == 1 else ["auto"]:
         outputs = run_ours(scratch / "model.onnx", inputs, scratch, "--kernels", kernels)
         if isinstance(outputs, str):
             assert re.search(r'cannot load .*: (\w+ node|tensor) "', outputs), outputs

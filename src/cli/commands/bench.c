@@ -63,6 +63,7 @@ const cli_command bench_command = {
         {"runs", OPTION_INTEGER, offsetof(bench_options, runs), "How many runs to time.", "20", .min = 1,
          .max = 100000},
         GRAPH_LAYER_ROW,
+        GRAPH_CALIBRATION_ROW,
         GRAPH_PROVIDER_ROW,
         {0},
     },

@@ -7,7 +7,7 @@
 
 /* The first field of such a command's options. */
 typedef struct {
-    const char *layer;
+    const char *layer, *calibration;
     int provider;
 } graph_options;
 
@@ -15,6 +15,11 @@ typedef struct {
     {                                                                                                                  \
         "layer", OPTION_TEXT, offsetof(graph_options, layer), "Stop at this value of the graph.", .form = "NAME",      \
                                                                                                   .max = 4000          \
+    }
+#define GRAPH_CALIBRATION_ROW                                                                                          \
+    {                                                                                                                  \
+        "calibration", OPTION_TEXT, offsetof(graph_options, calibration),                                              \
+            "Run in int8, with the ranges in this file.", .form = "FILE", .max = 4000                                  \
     }
 #define GRAPH_PROVIDER_ROW                                                                                             \
     {                                                                                                                  \

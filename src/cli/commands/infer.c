@@ -60,6 +60,7 @@ const cli_command infer_command = {
         {"output", OPTION_TEXT, offsetof(infer_options, output), "Outputs go to PREFIX0.npy, PREFIX1.npy and so on.",
          "output", "PREFIX", .max = 4000},
         GRAPH_LAYER_ROW,
+        GRAPH_CALIBRATION_ROW,
         GRAPH_PROVIDER_ROW,
         {0},
     },

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MASK_SUFFIX "_instances.png"
 #define PATH_OF(job, ...) arena_printf(&(job)->arena, &(job)->error, __VA_ARGS__)
 static const double VOC_DEPTH_SCALE = 0.001;
 
@@ -40,10 +39,10 @@ percept_status clutter_open(percept_job *job, const char *folder, const char *sp
         TRY(open_voc(job, split, set));
     } else {
         path_list masks;
-        TRY(walk_folder(job, folder, "*" MASK_SUFFIX, &masks));
+        TRY(walk_folder(job, folder, "*" CLUTTER_MASK_SUFFIX, &masks));
         for (size_t i = 0; i < masks.count; i++) {
             const char *path = masks.paths[i];
-            int length = (int)(strlen(path) - strlen(MASK_SUFFIX));
+            int length = (int)(strlen(path) - strlen(CLUTTER_MASK_SUFFIX));
             if (split && strncmp(basename(path), split, strlen(split)) != 0)
                 continue;
             TRY(path_list_add(job, &set->stems, PATH_OF(job, "%.*s", length, path)));
@@ -51,8 +50,9 @@ percept_status clutter_open(percept_job *job, const char *folder, const char *sp
         }
     }
     if (set->stems.count == 0)
-        return JOB_FAIL(job, PERCEPT_NOT_FOUND, "%s has no %s*" MASK_SUFFIX ", or pictures in SegmentationClass (VOC)",
-                        folder, split ? split : "");
+        return JOB_FAIL(job, PERCEPT_NOT_FOUND,
+                        "%s has no %s*" CLUTTER_MASK_SUFFIX ", or pictures in SegmentationClass (VOC)", folder,
+                        split ? split : "");
     return PERCEPT_OK;
 }
 
@@ -63,7 +63,7 @@ static percept_status read_depth(percept_job *job, const char *path, double scal
     return error_within("depth", percept_depth_decode(job, &file, scale, &frame->depth), &job->error);
 }
 
-static percept_status read_own_depth(percept_job *job, const char *stem, percept_frame *frame)
+percept_status clutter_read_depth(percept_job *job, const char *stem, percept_frame *frame)
 {
     const char *path = PATH_OF(job, "%s_camera.json", stem);
     if (!exists(path))
@@ -126,11 +126,11 @@ percept_status clutter_read(percept_job *job, const clutter_set *set, size_t ind
     const char *picture = set->is_voc ? PATH_OF(job, "%s/JPEGImages/%s", folder, stem) : stem;
     TRY(cli_read_image(job, cli_picture_path(job, picture), &frame->image));
     if (set->has_depth)
-        TRY(set->is_voc ? read_voc_depth(job, folder, stem, frame) : read_own_depth(job, stem, frame));
+        TRY(set->is_voc ? read_voc_depth(job, folder, stem, frame) : clutter_read_depth(job, stem, frame));
     TRY(percept_frame_check(job, frame, &(percept_box){0}));
     TRY(cli_read_file(job,
                       set->is_voc ? PATH_OF(job, "%s/SegmentationClass/%s.png", folder, stem)
-                                  : PATH_OF(job, "%s" MASK_SUFFIX, stem),
+                                  : PATH_OF(job, "%s" CLUTTER_MASK_SUFFIX, stem),
                       &file));
     TRY(error_within("mask", label_png_decode(job, &file, &mask), &job->error));
     if (mask.width != frame->image.width || mask.height != frame->image.height)

@@ -7,6 +7,8 @@
 
 #include <percept/frame.h>
 
+#define CLUTTER_MASK_SUFFIX "_instances.png"
+
 typedef struct {
     const char *folder;
     bool is_voc, has_depth;
@@ -25,5 +27,7 @@ typedef struct {
 /* `split` is a VOC folder's list, or else what the frames' names start with. NULL takes all. */
 percept_status clutter_open(percept_job *job, const char *folder, const char *split, clutter_set *set);
 percept_status clutter_read(percept_job *job, const clutter_set *set, size_t index, clutter_frame *item);
+/* Adds the depth and the camera that lie beside a picture. */
+percept_status clutter_read_depth(percept_job *job, const char *stem, percept_frame *frame);
 
 #endif

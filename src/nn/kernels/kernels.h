@@ -9,32 +9,87 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* What happens to a sum before it is stored: add bias and residual, scale negatives by slope, clamp. */
+/* How a tensor's elements are stored: as floats if this is zeroed, or else as bytes that stand for
+ * (byte - zero_point) * scale. Kernels may read up to NN_BYTES_SLACK past the end of bytes. */
 typedef struct {
-    const float *bias;     /* one per column, or NULL */
-    const float *residual; /* laid out like the output, or NULL */
+    bool bytes;
+    int zero_point;
+    float scale, inverse;
+} nn_quantiser;
+
+enum { NN_BYTES_SLACK = 64 };
+
+static inline nn_quantiser quantiser_of(float scale, int zero_point)
+{
+    return (nn_quantiser){true, zero_point, scale, 1 / scale};
+}
+
+/* The range is widened to hold 0, which padding needs to be exact. */
+static inline nn_quantiser quantiser_for_range(float low, float high)
+{
+    low = low < 0 ? low : 0;
+    float span = (high > 0 ? high : 0) - low, scale = span > 1e-20F ? span / UINT8_MAX : 1, zero = 0.5F - low / scale;
+    return quantiser_of(scale, zero < UINT8_MAX ? (int)zero : UINT8_MAX);
+}
+
+static inline bool quantiser_equals(nn_quantiser a, nn_quantiser b)
+{
+    return a.bytes == b.bytes && a.zero_point == b.zero_point && a.scale == b.scale;
+}
+
+static inline float quantiser_low(nn_quantiser quantiser)
+{
+    return (float)-quantiser.zero_point * quantiser.scale;
+}
+
+static inline float quantiser_high(nn_quantiser quantiser)
+{
+    return (float)(UINT8_MAX - quantiser.zero_point) * quantiser.scale;
+}
+
+static inline void *element_at(const void *data, nn_quantiser quantiser, int64_t index)
+{
+    return (char *)data + index * (quantiser.bytes ? 1 : (int64_t)sizeof(float));
+}
+
+/* What happens to a sum before it is stored: add bias and residual, scale negatives by slope, clamp, quantise.
+ * The clamp keeps within the quantiser's range. */
+typedef struct {
+    const float *bias;    /* one per column, or NULL */
+    const void *residual; /* laid out like the output, or NULL */
     float slope, low, high;
+    nn_quantiser residual_quantiser, quantiser;
 } nn_finish;
 
-/* c = a x b. A row of `a` is `tap_count` runs of `depth` floats, which makes a convolution one product. */
+/* A panel of integers starts with two rows of floats: each column's scale, and the sum of its integers. */
+enum { PANEL_HEADER_ROWS = 2 };
+
+/* A row that was quantised by itself has this many more words after its bytes, for its quantiser. */
+enum { ROW_QUANTISER_WORDS = sizeof(nn_quantiser) / sizeof(float) };
+
+/* c = a x b. A row of `a` is `tap_count` runs of `depth` words, which makes a convolution one product.
+ * A word holds one float, two 16-bit integers or four bytes, which are unsigned in `a` and signed in `b`. */
 typedef struct {
-    const float *a;
-    int64_t a_stride; /* floats between rows, as all strides are */
+    const void *a;
+    int64_t a_stride; /* elements between rows, as all strides are */
     const int64_t *taps;
     int64_t tap_count, depth;
-    const float *b; /* a packed panel: for each float of a row of a, `columns` rounded up to whole vectors */
-    float *c;
+    const float *b; /* a packed panel: for each word of a row of a, `columns` rounded up to whole vectors */
+    void *c;
     int64_t c_stride;
     int64_t rows, columns;
     const nn_finish *finish; /* or NULL */
     const float *upcoming;   /* the panel to fetch into cache meanwhile, or NULL */
+    /* For bytes alone. */
+    nn_quantiser quantiser; /* of a; zeroed if each row has its own */
+    int64_t shares;         /* b is the sum of this many matrices, one after another */
 } nn_product;
 
 /* Winograd F(4x4, 3x3) turns a 6x6 patch of input into a 4x4 tile of output with 36 products. */
 enum { WINOGRAD_PATCH = 6, WINOGRAD_TILE = 4, WINOGRAD_POINTS = 36 };
 
 typedef struct {
-    float *origin;
+    void *origin;
     int64_t row_stride, column_stride;
     int rows, columns; /* fewer than 4 at the picture's edge */
 } nn_tile;
@@ -66,6 +121,7 @@ typedef enum {
     NN_FLOOR,
     NN_CEIL,
     NN_TRUNCATE,
+    NN_ROUND,
 } nn_unary;
 
 typedef enum { NN_ADD, NN_SUBTRACT, NN_MULTIPLY, NN_DIVIDE, NN_MAX, NN_MIN, NN_PRELU, NN_POWER } nn_binary;
@@ -75,14 +131,33 @@ typedef struct {
     int lanes;       /* floats in a vector */
     int panel_width; /* the most columns that `multiply` takes */
 
+    /* The integers that one share of a panel of bytes may hold, so that no sum saturates. */
+    int min_weight, max_weight;
+    bool winograd_pays; /* whether 16-bit Winograd beats a direct product of bytes */
+
     void (*multiply)(const nn_product *product);
+    /* Both are NULL in a set that keeps to float32. Shorts take no finish, and give floats. */
+    void (*multiply_shorts)(const nn_product *product);
+    void (*multiply_bytes)(const nn_product *product);
     /* Like multiply, but column j of c sees only column j of a, and there is no limit on columns. */
     void (*depthwise)(const nn_product *product);
 
     /* `pixels` holds the patch's 36 addresses. Point p goes to points + p * stride, in whole vectors. */
-    void (*winograd_input)(const float *const *pixels, int64_t channels, float *points, int64_t stride);
+    void (*winograd_input)(const void *const *pixels, int64_t channels, float *points, int64_t stride);
+    /* The same from bytes, exactly, to 16-bit integers. The stride is in words. */
+    void (*winograd_input_bytes)(const void *const *pixels, int zero_point, int64_t channels, float *points,
+                                 int64_t stride);
     void (*winograd_output)(const float *points, int64_t stride, int64_t channels, const nn_tile *tile,
                             const nn_finish *finish);
+
+    void (*convert)(const void *in, nn_quantiser from, void *out, nn_quantiser to, int64_t count);
+    /* Writes the bytes, in whole words, and then the quantiser that fits them. */
+    void (*quantise_row)(const float *in, int64_t count, void *out);
+    /* Turns a panel of floats, whose depth is a multiple of 4, into one of bytes. Weights that were quantised before
+     * come with each column's scale, and keep their integers. With NULL, the scales are chosen and one share is enough.
+     */
+    void (*quantise_panel)(const float *in, int64_t depth, int64_t width, const float *scales, int64_t shares,
+                           float *out);
 
     void (*unary)(nn_unary function, float alpha, float beta, const float *in, float *out, int64_t count);
     /* An operand's step is 1, or 0 to repeat one value. */
@@ -90,8 +165,11 @@ typedef struct {
                    int64_t count);
     /* The weighted sum of several rows or, with NULL weights, their maximum. */
     void (*blend)(const float *const *rows, const float *weights, int64_t row_count, float *out, int64_t count);
+    void (*blend_bytes)(const void *const *rows, nn_quantiser quantiser, const float *weights, int64_t row_count,
+                        float *out, int64_t count);
     /* The same along one row of pixels. */
-    void (*sample)(const nn_sampling *axis, bool by_maximum, const float *in, int64_t channels, float *out);
+    void (*sample)(const nn_sampling *axis, bool by_maximum, const float *in, int64_t channels, void *out,
+                   const nn_finish *finish);
     /* NN_ADD, NN_MAX or NN_MIN over one row. */
     float (*reduce)(nn_binary function, const float *in, int64_t count);
     /* Lists the places of the values over a threshold, and gives their number. */
@@ -104,7 +182,7 @@ typedef struct {
     void (*field_update)(const field_pixels *pixels);
 } nn_kernels;
 
-/* Ends with NULL. The first, "auto", is the fastest set that this processor runs. */
+/* Ends with NULL. "auto" is the fastest set that this processor runs, and "float32" is that without integers. */
 extern const char *const nn_kernel_names[];
 
 /* NULL if this processor cannot run it. */

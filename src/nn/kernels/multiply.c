@@ -1,23 +1,15 @@
-/* Matrix products against packed weights. */
-#include "nn/kernels/simd.h"
-
-enum { LINE_FLOATS = 16 };
+/* Matrix products of floats against packed weights. */
+#include "nn/kernels/elements.h"
+#include "nn/kernels/tiles.h"
 
 /* `rows` and `vectors` are constants at each call, so the sums live in registers. */
 INLINE void multiply_tile(const nn_product *p, int64_t first_row, const float *fetch, const int rows, const int vectors)
 {
-    vec sums[TILE_ROWS][PANEL_VECTORS];
-    UNROLLED
-    for (int64_t v = 0; v < vectors; v++) {
-        vec bias = load_bias(p->finish, v * LANES, p->columns - v * LANES);
-        UNROLLED
-        for (int r = 0; r < rows; r++)
-            sums[r][v] = bias;
-    }
+    vec sums[TILE_ROWS][PANEL_VECTORS] = {0};
     const float *b = p->b;
     const int64_t stride = p->a_stride, depth = p->depth;
     for (int64_t tap = 0; tap < p->tap_count; tap++) {
-        const float *a = p->a + first_row * stride + p->taps[tap];
+        const float *a = (const float *)p->a + first_row * stride + p->taps[tap];
         for (int64_t k = 0; k < depth; k++) {
             vec weights[PANEL_VECTORS];
             UNROLLED
@@ -35,56 +27,33 @@ INLINE void multiply_tile(const nn_product *p, int64_t first_row, const float *f
             fetch += LINE_FLOATS;
         }
     }
-    /* Local copies: the stores below could otherwise alias them. */
-    float *c = p->c;
-    const int64_t c_stride = p->c_stride, columns = p->columns;
-    const bool finishing = p->finish;
-    const nn_finish finish = finishing ? *p->finish : (nn_finish){0};
-    UNROLLED
-    for (int r = 0; r < rows; r++) {
-        UNROLLED
-        for (int64_t v = 0; v < vectors; v++) {
-            int64_t at = (first_row + r) * c_stride + v * LANES;
-            int64_t count = v + 1 < vectors ? LANES : columns - v * LANES;
-            if (finishing)
-                finish_and_store(&finish, c, at, sums[r][v], count);
-            else
-                store_some(c + at, sums[r][v], count);
-        }
-    }
+    store_tile(p, first_row, rows, vectors, sums);
 }
 
-typedef void tile_function(const nn_product *product, int64_t first_row, const float *fetch);
-
-#define DEFINE_TILE(rows, vectors)                                                                                     \
-    static void tile_##rows##_##vectors(const nn_product *product, int64_t first_row, const float *fetch)              \
-    {                                                                                                                  \
-        multiply_tile(product, first_row, fetch, rows, vectors);                                                       \
-    }
-#define NAME_TILE(rows, vectors) tile_##rows##_##vectors,
-#define EACH_HEIGHT(X, vectors) X(1, vectors) X(2, vectors) X(3, vectors) X(4, vectors) X(5, vectors) X(6, vectors)
-#if PANEL_VECTORS == 4
-#define EACH_TILE(X) EACH_HEIGHT(X, 1) EACH_HEIGHT(X, 2) EACH_HEIGHT(X, 3) EACH_HEIGHT(X, 4)
-#else
-#define EACH_TILE(X) EACH_HEIGHT(X, 1) EACH_HEIGHT(X, 2)
-#endif
-
-EACH_TILE(DEFINE_TILE)
+DEFINE_TILES(multiply_tile)
 
 void KERNEL(nn_multiply)(const nn_product *product)
 {
-    static tile_function *const tiles[] = {EACH_TILE(NAME_TILE)};
-    int64_t vectors = divide_up(product->columns, LANES), depth = product->tap_count * product->depth;
-    /* Each pass fetches one cache line per step of depth, so the first few cover the next panel. */
-    int64_t fetching_passes = product->upcoming ? divide_up(vectors * LANES, LINE_FLOATS) : 0;
-    /* Even passes: 49 rows go as 6s and 5s, since a last pass of one row would leave the multipliers idle. */
-    int64_t passes = divide_up(product->rows, TILE_ROWS);
-    for (int64_t pass = 0, row = 0; pass < passes; pass++) {
-        int64_t rows = divide_up(product->rows - row, passes - pass);
-        const float *fetch = pass < fetching_passes ? product->upcoming + pass * depth * LINE_FLOATS : product->b;
-        tiles[(vectors - 1) * TILE_ROWS + rows - 1](product, row, fetch);
-        row += rows;
+    run_tiles(product, multiply_tile_table, TILE_ROWS, product->tap_count * product->depth);
+}
+
+INLINE void finish_tile(const nn_product *p, int64_t first_row, int rows, vec sums[][PANEL_VECTORS],
+                        const nn_finish finish)
+{
+    /* Local copies: the stores could otherwise alias them. */
+    void *c = p->c;
+    const int64_t stride = p->c_stride, columns = p->columns;
+    for (int64_t column = 0; column < columns; column += LANES) {
+        vec bias = load_bias(&finish, column, columns - column);
+        for (int r = 0; r < rows; r++)
+            finish_and_store(&finish, c, (first_row + r) * stride + column, sums[r][column / LANES] + bias,
+                             columns - column);
     }
+}
+
+void KERNEL(nn_finish_tile)(const nn_product *product, int64_t first_row, int rows, vec sums[][PANEL_VECTORS])
+{
+    WITH_FINISH(finish_tile, product->finish, product, first_row, rows, sums);
 }
 
 INLINE void depthwise_rows(const nn_product *p, int64_t first_row, const int rows)
@@ -98,7 +67,7 @@ INLINE void depthwise_rows(const nn_product *p, int64_t first_row, const int row
         for (int r = 0; r < rows; r++)
             sums[r] = load_bias(&finish, column, count);
         for (int64_t tap = 0; tap < p->tap_count; tap++) {
-            const float *a = p->a + first_row * stride + p->taps[tap] + column;
+            const float *a = (const float *)p->a + first_row * stride + p->taps[tap] + column;
             vec weight = load(p->b + tap * weight_stride + column);
             UNROLLED
             for (int r = 0; r < rows; r++)

@@ -1,13 +1,6 @@
 /* Functions applied along rows of floats. */
 #include "nn/kernels/simd.h"
 
-#include <math.h>
-
-INLINE vec absolute(vec x)
-{
-    return (vec)((vec_bits)x & INT32_MAX);
-}
-
 INLINE vec sigmoid(vec x)
 {
     return 1 / (1 + exponential(-x));
@@ -37,8 +30,9 @@ static void map_floats(float (*function)(float), const float *in, float *out, in
 
 void KERNEL(nn_apply_unary)(nn_unary function, float alpha, float beta, const float *in, float *out, int64_t count)
 {
-    static float (*const from_libm[])(float) = {[NN_EXP] = expf,     [NN_LOG] = logf,   [NN_SQRT] = sqrtf,
-                                                [NN_FLOOR] = floorf, [NN_CEIL] = ceilf, [NN_TRUNCATE] = truncf};
+    static float (*const from_libm[])(float) = {
+        [NN_EXP] = expf,   [NN_LOG] = logf,        [NN_SQRT] = sqrtf,      [NN_FLOOR] = floorf,
+        [NN_CEIL] = ceilf, [NN_TRUNCATE] = truncf, [NN_ROUND] = nearbyintf};
     switch (function) {
     case NN_CLAMP:
         MAP_VECTORS(clamp(x, alpha, beta));
@@ -105,58 +99,18 @@ void KERNEL(nn_apply_binary)(nn_binary function, const float *a, int64_t a_step,
     }
 }
 
-void KERNEL(nn_blend)(const float *const *rows, const float *weights, int64_t row_count, float *out, int64_t count)
-{
-    for (int64_t i = 0; i < count; i += LANES) {
-        vec result = splat(weights ? 0 : -INFINITY);
-        for (int64_t row = 0; row < row_count; row++) {
-            vec x = load_some(rows[row] + i, count - i);
-            result = weights ? result + x * weights[row] : maximum(result, x);
-        }
-        store_some(out + i, result, count - i);
-    }
-}
-
-INLINE void sample(nn_sampling axis, const bool by_maximum, const float *in, int64_t channels, float *out)
-{
-    for (int64_t x = 0; x < axis.size; x++, axis.sources += axis.taps, axis.weights += axis.taps) {
-        for (int64_t c = 0; c < channels; c += LANES) {
-            vec result = splat(by_maximum ? -INFINITY : 0);
-            for (int64_t tap = 0; tap < axis.taps; tap++) {
-                if (axis.weights[tap] == 0)
-                    continue;
-                vec value = load_some(in + axis.sources[tap] * channels + c, channels - c);
-                result = by_maximum ? maximum(result, value) : result + value * axis.weights[tap];
-            }
-            store_some(out + x * channels + c, result, channels - c);
-        }
-    }
-}
-
-void KERNEL(nn_sample)(const nn_sampling *axis, bool by_maximum, const float *in, int64_t channels, float *out)
-{
-    if (by_maximum)
-        sample(*axis, true, in, channels, out);
-    else
-        sample(*axis, false, in, channels, out);
-}
-
-INLINE vec combine(nn_binary function, vec a, vec b)
-{
-    return function == NN_ADD ? a + b : function == NN_MAX ? maximum(a, b) : minimum(a, b);
-}
-
 INLINE float reduce(const nn_binary function, const float *in, int64_t count, float identity)
 {
-    vec partial = splat(identity), result = partial;
+    /* Two chains, so that each step need not wait for the one before. */
+    vec even = splat(identity), odd = even;
     int64_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-        partial = combine(function, partial, load(in + i));
-    for (; i < count; i++)
-        result = combine(function, result, splat(in[i]));
-    for (int lane = 0; lane < LANES; lane++)
-        result = combine(function, result, splat(partial[lane]));
-    return result[0];
+    for (; i + LANES < count; i += (int64_t)2 * LANES) {
+        even = combine(function, even, load(in + i));
+        odd = combine(function, odd, load_filled(in + i + LANES, count - i - LANES, identity));
+    }
+    if (i < count)
+        even = combine(function, even, load_filled(in + i, count - i, identity));
+    return combine_lanes(function, combine(function, even, odd));
 }
 
 float KERNEL(nn_reduce)(nn_binary function, const float *in, int64_t count)
@@ -193,14 +147,13 @@ void KERNEL(nn_softmax)(const float *in, float *out, int64_t count)
 
 void KERNEL(nn_standardise)(const float *in, float *out, int64_t count, float epsilon)
 {
-    float mean = reduce(NN_ADD, in, count, 0) / (float)count, squares[LANES];
+    float mean = reduce(NN_ADD, in, count, 0) / (float)count;
     KERNEL(nn_apply_binary)(NN_SUBTRACT, in, 1, &mean, 0, out, count);
     vec partial = {0};
     for (int64_t i = 0; i < count; i += LANES) {
         vec x = load_some(out + i, count - i);
         partial += x * x;
     }
-    store(squares, partial);
-    float scale = 1 / sqrtf(reduce(NN_ADD, squares, LANES, 0) / (float)count + epsilon);
+    float scale = 1 / sqrtf(combine_lanes(NN_ADD, partial) / (float)count + epsilon);
     KERNEL(nn_apply_binary)(NN_MULTIPLY, out, 1, &scale, 0, out, count);
 }

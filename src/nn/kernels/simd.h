@@ -8,31 +8,33 @@
 #include <math.h>
 #include <string.h>
 
-/* A product keeps TILE_ROWS x PANEL_VECTORS sums in registers: 24 of 32 with AVX-512, else 12 of 16. */
+/* A product keeps TILE_ROWS x PANEL_VECTORS sums in registers: 24 of 32 with AVX-512 and on Arm, else 12 of 16. */
 #define TILE_ROWS 6
 #if defined(KERNELS_AVX512)
 #include <immintrin.h>
 #define LANES 16
 #define PANEL_VECTORS 4
 #define KERNEL(name) name##_avx512
-#define KERNELS_NAME "avx512"
 #elif defined(KERNELS_AVX2)
 #include <immintrin.h>
 #define LANES 8
 #define PANEL_VECTORS 2
 #define KERNEL(name) name##_avx2
-#define KERNELS_NAME "avx2"
 #else
 #define LANES 4
+#ifdef __aarch64__
+#define PANEL_VECTORS 4
+#else
 #define PANEL_VECTORS 2
+#endif
 #define KERNEL(name) name##_portable
-#define KERNELS_NAME "portable"
 #endif
 
 #define UNROLLED _Pragma("GCC unroll 9")
 
 typedef float vec __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t vec_bits __attribute__((vector_size(LANES * sizeof(float))));
+typedef int16_t vec_shorts __attribute__((vector_size(LANES * sizeof(float))));
 typedef float vec_unaligned __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
 
 INLINE vec splat(float value)
@@ -138,9 +140,51 @@ INLINE void store_some(float *to, vec value, int64_t count)
 /* 1.5 * 2^23: adding it leaves the nearest integer in the low bits. */
 #define ROUNDER 12582912.0F
 
+INLINE vec absolute(vec x)
+{
+    return (vec)((vec_bits)x & INT32_MAX);
+}
+
+INLINE vec to_floats(vec_bits x)
+{
+    return __builtin_convertvector(x, vec);
+}
+
+/* For magnitudes under 2^22. Ties go to the even one. */
+INLINE vec_bits nearest_integers(vec x)
+{
+    return (vec_bits)(x + ROUNDER) - (vec_bits)splat(ROUNDER);
+}
+
 INLINE vec clamp(vec x, float low, float high)
 {
     return minimum(splat(high), maximum(splat(low), x));
+}
+
+INLINE vec combine(nn_binary function, vec a, vec b)
+{
+    return function == NN_ADD ? a + b : function == NN_MAX ? maximum(a, b) : minimum(a, b);
+}
+
+/* Combines the lanes in pairs, and those in pairs. */
+INLINE float combine_lanes(const nn_binary function, vec x)
+{
+    UNROLLED
+    for (int distance = LANES / 2; distance > 0; distance /= 2) {
+        vec partner;
+        _Pragma("GCC unroll 16") for (int lane = 0; lane < LANES; lane++) partner[lane] = x[lane ^ distance];
+        x = combine(function, x, partner);
+    }
+    return x[0];
+}
+
+/* Like load_some, with `filler` in the other lanes. */
+INLINE vec load_filled(const float *from, int64_t count, float filler)
+{
+    static const int32_t lanes[16]
+        __attribute__((aligned(64))) = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return count >= LANES ? load(from)
+                          : choose(*(const vec_bits *)lanes < (int32_t)count, load_few(from, count), splat(filler));
 }
 
 /* e^x = 2^n e^r with |r| <= ln(2) / 2, and e^r by its series to r^6: relative error under 3e-7.
@@ -154,31 +198,31 @@ INLINE vec exponential(vec x)
     return series * (vec)((((vec_bits)shifted + 127) & 0xff) << 23);
 }
 
-/* Finishes and stores the sums for c[at], whose bias has been added. */
-INLINE void finish_and_store(const nn_finish *finish, float *c, int64_t at, vec sum, int64_t count)
-{
-    if (finish->residual)
-        sum += load_some(finish->residual + at, count);
-    if (finish->slope != 1)
-        sum = choose(sum < 0, sum * finish->slope, sum);
-    store_some(c + at, minimum(splat(finish->high), maximum(splat(finish->low), sum)), count);
-}
-
-INLINE vec load_bias(const nn_finish *finish, int64_t column, int64_t count)
-{
-    return finish && finish->bias ? load_some(finish->bias + column, count) : (vec){0};
-}
-
 void KERNEL(nn_multiply)(const nn_product *product);
+void KERNEL(nn_multiply_shorts)(const nn_product *product);
+void KERNEL(nn_multiply_bytes)(const nn_product *product);
+/* The same two, with the processor's dot products. */
+void KERNEL(nn_dot_shorts)(const nn_product *product);
+void KERNEL(nn_dot_bytes)(const nn_product *product);
+void KERNEL(nn_finish_tile)(const nn_product *product, int64_t first_row, int rows, vec sums[][PANEL_VECTORS]);
 void KERNEL(nn_depthwise)(const nn_product *product);
-void KERNEL(nn_winograd_input)(const float *const *pixels, int64_t channels, float *points, int64_t stride);
+void KERNEL(nn_winograd_input)(const void *const *pixels, int64_t channels, float *points, int64_t stride);
+void KERNEL(nn_winograd_input_bytes)(const void *const *pixels, int zero_point, int64_t channels, float *points,
+                                     int64_t stride);
 void KERNEL(nn_winograd_output)(const float *points, int64_t stride, int64_t channels, const nn_tile *tile,
                                 const nn_finish *finish);
+void KERNEL(nn_convert)(const void *in, nn_quantiser from, void *out, nn_quantiser to, int64_t count);
+void KERNEL(nn_quantise_row)(const float *in, int64_t count, void *out);
+void KERNEL(nn_quantise_panel)(const float *in, int64_t depth, int64_t width, const float *scales, int64_t shares,
+                               float *out);
 void KERNEL(nn_apply_unary)(nn_unary function, float alpha, float beta, const float *in, float *out, int64_t count);
 void KERNEL(nn_apply_binary)(nn_binary function, const float *a, int64_t a_step, const float *b, int64_t b_step,
                              float *out, int64_t count);
 void KERNEL(nn_blend)(const float *const *rows, const float *weights, int64_t row_count, float *out, int64_t count);
-void KERNEL(nn_sample)(const nn_sampling *axis, bool by_maximum, const float *in, int64_t channels, float *out);
+void KERNEL(nn_blend_bytes)(const void *const *rows, nn_quantiser quantiser, const float *weights, int64_t row_count,
+                            float *out, int64_t count);
+void KERNEL(nn_sample)(const nn_sampling *axis, bool by_maximum, const float *in, int64_t channels, void *out,
+                       const nn_finish *finish);
 float KERNEL(nn_reduce)(nn_binary function, const float *in, int64_t count);
 int KERNEL(nn_find_above)(const float *in, int count, float threshold, int *places);
 void KERNEL(nn_softmax)(const float *in, float *out, int64_t count);

@@ -1,17 +1,36 @@
 /* The input and output transforms of Winograd F(4x4, 3x3), at the points 0, 1, -1, 2, -2 and infinity
  * (Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks"). A vector holds adjacent channels. */
-#include "nn/kernels/simd.h"
+#include "nn/kernels/elements.h"
 
-INLINE void spread(const vec d[WINOGRAD_PATCH], vec out[WINOGRAD_PATCH])
+/* Applies the input transform's matrix to six vectors of floats or of 16-bit integers. */
+#define SPREAD(d, out)                                                                                                 \
+    do {                                                                                                               \
+        __auto_type even_1 = (d)[4] - 4 * (d)[2];                                                                      \
+        __auto_type odd_1 = (d)[3] - 4 * (d)[1];                                                                       \
+        __auto_type even_2 = (d)[4] - (d)[2];                                                                          \
+        __auto_type odd_2 = (d)[3] - (d)[1];                                                                           \
+        (out)[0] = even_2 + 4 * ((d)[0] - (d)[2]);                                                                     \
+        (out)[1] = even_1 + odd_1;                                                                                     \
+        (out)[2] = even_1 - odd_1;                                                                                     \
+        (out)[3] = even_2 + 2 * odd_2;                                                                                 \
+        (out)[4] = even_2 - 2 * odd_2;                                                                                 \
+        (out)[5] = (d)[5] - (d)[3] - 4 * odd_2;                                                                        \
+    } while (0)
+
+INLINE void spread(const vec d[WINOGRAD_PATCH], vec out[WINOGRAD_PATCH], const bool shorts)
 {
-    vec even_1 = d[4] - 4 * d[2], odd_1 = d[3] - 4 * d[1];
-    vec even_2 = d[4] - d[2], odd_2 = d[3] - d[1];
-    out[0] = even_2 + 4 * (d[0] - d[2]);
-    out[1] = even_1 + odd_1;
-    out[2] = even_1 - odd_1;
-    out[3] = even_2 + 2 * odd_2;
-    out[4] = even_2 - 2 * odd_2;
-    out[5] = d[5] - d[3] - 4 * odd_2;
+    if (!shorts) {
+        SPREAD(d, out);
+        return;
+    }
+    vec_shorts line[WINOGRAD_PATCH], result[WINOGRAD_PATCH];
+    UNROLLED
+    for (int i = 0; i < WINOGRAD_PATCH; i++)
+        line[i] = (vec_shorts)d[i];
+    SPREAD(line, result);
+    UNROLLED
+    for (int i = 0; i < WINOGRAD_PATCH; i++)
+        out[i] = (vec)result[i];
 }
 
 INLINE void gather(const vec m[WINOGRAD_PATCH], vec out[WINOGRAD_TILE])
@@ -24,36 +43,51 @@ INLINE void gather(const vec m[WINOGRAD_PATCH], vec out[WINOGRAD_TILE])
     out[3] = difference_1 + 8 * difference_2 + m[5];
 }
 
-INLINE void transform_input(const float *const *pixels, int64_t channel, int64_t count, float *points, int64_t stride)
+/* From bytes, a vector holds twice the channels, as 16-bit integers. */
+INLINE void transform_input(const void *const *pixels, const bool bytes, int64_t channel, int64_t count, float *points,
+                            int64_t stride)
 {
     vec columns[WINOGRAD_PATCH][WINOGRAD_PATCH], line[WINOGRAD_PATCH], result[WINOGRAD_PATCH];
     UNROLLED
     for (int x = 0; x < WINOGRAD_PATCH; x++) {
         UNROLLED
-        for (int y = 0; y < WINOGRAD_PATCH; y++)
-            line[y] = load_some(pixels[y * WINOGRAD_PATCH + x] + channel, count);
-        spread(line, columns[x]);
+        for (int y = 0; y < WINOGRAD_PATCH; y++) {
+            const void *pixel = pixels[y * WINOGRAD_PATCH + x];
+            line[y] = bytes ? (vec)load_as_shorts((const uint8_t *)pixel + channel)
+                            : load_some((const float *)pixel + channel, count);
+        }
+        spread(line, columns[x], bytes);
     }
-    points += channel;
     UNROLLED
     for (int y = 0; y < WINOGRAD_PATCH; y++) {
         UNROLLED
         for (int x = 0; x < WINOGRAD_PATCH; x++)
             line[x] = columns[x][y];
-        spread(line, result);
+        spread(line, result, bytes);
         UNROLLED
-        for (int x = 0; x < WINOGRAD_PATCH; x++)
-            store(points + (y * WINOGRAD_PATCH + x) * stride, result[x]);
+        for (int x = 0; x < WINOGRAD_PATCH; x++, points += stride)
+            store(points, result[x]);
     }
 }
 
-void KERNEL(nn_winograd_input)(const float *const *pixels, int64_t channels, float *points, int64_t stride)
+void KERNEL(nn_winograd_input)(const void *const *pixels, int64_t channels, float *points, int64_t stride)
 {
     int64_t channel = 0;
     for (; channel + LANES <= channels; channel += LANES)
-        transform_input(pixels, channel, LANES, points, stride);
+        transform_input(pixels, false, channel, LANES, points + channel, stride);
     if (channel < channels)
-        transform_input(pixels, channel, channels - channel, points, stride);
+        transform_input(pixels, false, channel, channels - channel, points + channel, stride);
+}
+
+void KERNEL(nn_winograd_input_bytes)(const void *const *pixels, int zero_point, int64_t channels, float *points,
+                                     int64_t stride)
+{
+    for (int64_t channel = 0; channel < channels; channel += (int64_t)2 * LANES, points += LANES) {
+        transform_input(pixels, true, channel, 0, points, stride);
+        /* A constant shows only at the point (1, 1), 36 times as large. */
+        float *constant = points + (WINOGRAD_PATCH + 1) * stride;
+        store(constant, (vec)((vec_shorts)load(constant) - (int16_t)(36 * zero_point)));
+    }
 }
 
 INLINE void transform_output(const float *points, int64_t stride, int64_t channel, int64_t count, const nn_tile *tile,
@@ -83,15 +117,24 @@ INLINE void transform_output(const float *points, int64_t stride, int64_t channe
     }
 }
 
+INLINE void transform_whole_tile(const float *points, int64_t stride, int64_t channels, nn_tile tile,
+                                 const nn_finish finish)
+{
+    tile.rows = tile.columns = WINOGRAD_TILE;
+    for (int64_t channel = 0; channel < channels; channel += LANES)
+        transform_output(points, stride, channel, LANES, &tile, &finish);
+}
+
 void KERNEL(nn_winograd_output)(const float *points, int64_t stride, int64_t channels, const nn_tile *tile,
                                 const nn_finish *finish)
 {
+    if (tile->rows == WINOGRAD_TILE && tile->columns == WINOGRAD_TILE && channels % LANES == 0) {
+        WITH_FINISH(transform_whole_tile, finish, points, stride, channels, *tile);
+        return;
+    }
     /* Local copies: the stores could otherwise alias them. */
     const nn_tile place = *tile;
     const nn_finish last_touch = *finish;
-    int64_t channel = 0;
-    for (; channel + LANES <= channels; channel += LANES)
-        transform_output(points, stride, channel, LANES, &place, &last_touch);
-    if (channel < channels)
+    for (int64_t channel = 0; channel < channels; channel += LANES)
         transform_output(points, stride, channel, channels - channel, &place, &last_touch);
 }

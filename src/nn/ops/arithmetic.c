@@ -1,25 +1,20 @@
 /* Activations and arithmetic. Where one follows a product, it joins that product's finish and costs no pass. */
 #include "nn/ops/ops.h"
 
-static bool has_activation(const nn_step *step)
-{
-    return step->finish.slope != 1 || step->finish.low != -INFINITY || step->finish.high != INFINITY;
-}
-
 static percept_status plan_activation(nn_planner *planner, nn_unary function, float alpha, float beta)
 {
     nn_tensor tensor = *plan_input(planner, 0);
     nn_step *open = plan_open_step(planner, 0);
-    if (open && !has_activation(open) && (function == NN_CLAMP || function == NN_LEAKY_RELU)) {
+    if (open && !step_has_activation(open) && (function == NN_CLAMP || function == NN_LEAKY_RELU)) {
         if (function == NN_CLAMP) {
             open->finish.low = alpha;
             open->finish.high = beta;
         } else {
             open->finish.slope = alpha;
         }
-    } else {
-        TRY(plan_unary(planner, function, alpha, beta, tensor, &tensor));
+        return plan_open_output(planner, tensor, planner->column_axis);
     }
+    TRY(plan_unary(planner, function, alpha, beta, tensor, &tensor));
     return plan_output(planner, 0, tensor);
 }
 
@@ -43,14 +38,15 @@ percept_status op_clip(nn_planner *planner)
 static bool is_bias_for(const nn_tensor *addend, const nn_tensor *sum, int column_axis)
 {
     int axis = column_axis - (sum->rank - addend->rank);
-    return addend->constant && addend->rank <= sum->rank && axis >= 0 && addend->strides[axis] == 1 &&
-           addend->dims[axis] == sum->dims[column_axis] && tensor_count(addend) == addend->dims[axis];
+    return addend->constant && addend->rank <= sum->rank && column_axis != NN_ABSENT && axis >= 0 &&
+           addend->strides[axis] == 1 && addend->dims[axis] == sum->dims[column_axis] &&
+           tensor_count(addend) == addend->dims[axis];
 }
 
 static bool fuse_addend(nn_planner *planner, int product_input)
 {
     nn_step *open = plan_open_step(planner, product_input);
-    if (!open || has_activation(open))
+    if (!open || step_has_activation(open))
         return false;
     const nn_tensor *sum = plan_input(planner, product_input), *addend = plan_input(planner, 1 - product_input);
     nn_tensor *residual = &open->in[STEP_RESIDUAL];

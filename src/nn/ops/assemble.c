@@ -67,12 +67,13 @@ percept_status op_gather(nn_planner *planner)
 
 /* Copies `in` to the middle of a larger tensor, and leaves the border unset. */
 static percept_status plan_enlarged(nn_planner *planner, const nn_tensor *in, const int64_t *before,
-                                    const int64_t *after, nn_order order, nn_tensor *out)
+                                    const int64_t *after, nn_order order, nn_quantiser quantiser, nn_tensor *out)
 {
     int64_t dims[NN_MAX_RANK];
     for (int axis = 0; axis < in->rank; axis++)
         dims[axis] = before[axis] + in->dims[axis] + after[axis];
     TRY(plan_tensor(planner, in->rank, dims, order, out));
+    plan_store_as(planner, quantiser, out);
     nn_tensor middle = *out;
     for (int axis = 0; axis < in->rank; axis++)
         middle = tensor_slice(&middle, axis, before[axis], in->dims[axis]);
@@ -80,9 +81,9 @@ static percept_status plan_enlarged(nn_planner *planner, const nn_tensor *in, co
 }
 
 percept_status plan_border(nn_planner *planner, const nn_tensor *in, const int64_t *before, const int64_t *after,
-                           float value, nn_order order, nn_tensor *out)
+                           float value, nn_order order, nn_quantiser quantiser, nn_tensor *out)
 {
-    TRY(plan_enlarged(planner, in, before, after, order, out));
+    TRY(plan_enlarged(planner, in, before, after, order, quantiser, out));
     nn_tensor scalar;
     TRY(plan_constant(planner, &value, 0, 1, &scalar));
     for (int side = 0; side < 2 * in->rank; side++) {
@@ -100,7 +101,7 @@ percept_status plan_border(nn_planner *planner, const nn_tensor *in, const int64
 static percept_status plan_mirrored_border(nn_planner *planner, const nn_tensor *in, const int64_t *before,
                                            const int64_t *after, bool reflect, nn_tensor *out)
 {
-    TRY(plan_enlarged(planner, in, before, after, order_of(in), out));
+    TRY(plan_enlarged(planner, in, before, after, order_of(in), in->quantiser, out));
     for (int axis = 0; axis < in->rank; axis++) {
         int64_t first = before[axis], last = first + in->dims[axis] - 1, widest = MAX(before[axis], after[axis]);
         if (widest > MAX_SLICES || (widest > 0 && in->dims[axis] <= (reflect ? widest : 0)))
@@ -135,7 +136,7 @@ percept_status op_pad(nn_planner *planner)
         before[axis] += cut_before;
         after[axis] += cut_after;
     }
-    TRY(constant ? plan_border(planner, &in, before, after, value, order_of(&in), &out)
+    TRY(constant ? plan_border(planner, &in, before, after, value, order_of(&in), in.quantiser, &out)
                  : plan_mirrored_border(planner, &in, before, after, reflect, &out));
     return plan_output(planner, 0, out);
 }

@@ -4,11 +4,10 @@
 /* A panel of weights is used for about this many pixels before the next is fetched. */
 enum { BLOCK_PIXELS = 192 };
 
-/* A phase at one input size. Offsets and steps are in floats, by row and by column. */
+/* A phase at one input size. Offsets and steps are in elements, by row and by column. */
 typedef struct {
-    const float *packed;
+    const conv_phase *weights;
     int64_t *taps;
-    int64_t tap_count, depth;
     int64_t size[2], out_offset;
 } placed_phase;
 
@@ -19,38 +18,46 @@ typedef struct {
     int64_t block_rows, blocks; /* for each picture */
 } direct_work;
 
-static void run_block(const nn_call *call, const placed_phase *phase, int64_t picture, int64_t first_row)
+/* Depthwise weights are no matrix, and go as one panel. */
+static void run_panel(const nn_call *call, const placed_phase *phase, int64_t picture, int64_t first_row, int64_t group,
+                      int64_t column)
 {
     const direct_work *work = call->step->detail;
     const conv_weights *conv = work->conv;
-    bool depthwise = conv->method == CONV_DEPTHWISE;
-    int64_t groups = depthwise ? 1 : conv->groups, columns = conv->outputs / groups;
-    int64_t width = depthwise ? columns : call->kernels->panel_width, depth = phase->tap_count * phase->depth;
+    const packed_matrix *matrix = phase->weights->matrices ? &phase->weights->matrices[group] : NULL;
+    int64_t channel = group * (conv->outputs / conv->groups) + column, next = column + call->kernels->panel_width;
+    int64_t in = picture * call->step->in[0].strides[0] + group * (conv->inputs / conv->groups);
     nn_finish finish;
     nn_product product = {.a_stride = work->in_steps[1],
                           .taps = phase->taps,
-                          .tap_count = phase->tap_count,
-                          .depth = phase->depth,
+                          .tap_count = phase->weights->tap_count,
+                          .b = phase->weights->panels,
                           .c_stride = work->out_steps[1],
                           .rows = phase->size[1],
-                          .finish = &finish};
-    for (int64_t group = 0; group < groups; group++) {
-        const float *in = call->in[0] + picture * call->step->in[0].strides[0] + group * (conv->inputs / groups);
-        for (int64_t column = 0; column < columns; column += width) {
-            int64_t channel = group * columns + column;
-            product.b = phase->packed + group * packed_floats(call->kernels, depth, columns) + column * depth;
-            product.columns = MIN(columns - column, width);
-            product.upcoming = column + width < columns ? product.b + width * depth : NULL;
-            for (int64_t row = first_row; row < MIN(first_row + work->block_rows, phase->size[0]); row++) {
-                int64_t at =
-                    picture * call->step->out.strides[0] + phase->out_offset + row * work->out_steps[0] + channel;
-                finish = finish_at(call, channel, at);
-                product.a = in + row * work->in_steps[0];
-                product.c = call->out + at;
-                (depthwise ? call->kernels->depthwise : call->kernels->multiply)(&product);
-                product.upcoming = NULL;
-            }
-        }
+                          .columns = conv->outputs,
+                          .finish = &finish,
+                          .quantiser = conv->quantiser};
+    if (matrix && next < matrix->columns)
+        product.upcoming = matrix->panels + next * matrix_panel_rows(matrix);
+    for (int64_t row = first_row; row < MIN(first_row + work->block_rows, phase->size[0]); row++) {
+        int64_t at = picture * call->step->out.strides[0] + phase->out_offset + row * work->out_steps[0] + channel;
+        finish = finish_at(call, channel, at);
+        product.a = input_at(call, 0, in + row * work->in_steps[0]);
+        product.c = output_at(call, at);
+        if (matrix)
+            matrix_multiply(call->kernels, matrix, column, &product);
+        else
+            call->kernels->depthwise(&product);
+        product.upcoming = NULL;
+    }
+}
+
+static void run_block(const nn_call *call, const placed_phase *phase, int64_t picture, int64_t first_row)
+{
+    const conv_weights *conv = ((const direct_work *)call->step->detail)->conv;
+    for (int64_t group = 0; group < (conv->method == CONV_DEPTHWISE ? 1 : conv->groups); group++) {
+        for (int64_t column = 0; column < conv->outputs / conv->groups; column += call->kernels->panel_width)
+            run_panel(call, phase, picture, first_row, group, column);
     }
 }
 
@@ -79,7 +86,7 @@ static percept_status place_phase(nn_planner *planner, const conv_weights *conv,
                                   const int64_t margins[2], const nn_step *step, int64_t index, placed_phase *placed)
 {
     const conv_phase *phase = &conv->phases[index];
-    *placed = (placed_phase){phase->packed, .tap_count = phase->tap_count, .depth = conv->inputs / conv->groups};
+    *placed = (placed_phase){.weights = phase};
     if (!(placed->taps = arena_zeroed(planner->arena, phase->tap_count, sizeof *placed->taps, planner->error)))
         return failure(planner->error);
     for (int i = 0; i < 2; i++) {
@@ -94,13 +101,6 @@ static percept_status place_phase(nn_planner *planner, const conv_weights *conv,
             placed->taps[tap] += source * step->in[0].strides[2 + i];
         }
     }
-    /* A row of the kernel then covers one unbroken run of floats, which matters most with 3 channels. */
-    if (!conv->transposed && conv->groups == 1 && axes[1].dilation == 1) {
-        placed->tap_count = conv->kernel[0];
-        placed->depth *= conv->kernel[1];
-        for (int64_t row = 0; row < conv->kernel[0]; row++)
-            placed->taps[row] = placed->taps[row * conv->kernel[1]];
-    }
     return PERCEPT_OK;
 }
 
@@ -111,13 +111,13 @@ static percept_status plan_direct(nn_planner *planner, const conv_weights *conv,
         find_margins(conv, &axes[i], &before[2 + i], &after[2 + i]);
     nn_order channels_last = order_with_innermost(4, 1);
     if (before[2] + before[3] + after[2] + after[3] > 0)
-        TRY(plan_border(planner, plan_input(planner, 0), before, after, 0, channels_last, &step.in[0]));
+        TRY(plan_border(planner, plan_input(planner, 0), before, after, 0, channels_last, conv->quantiser,
+                        &step.in[0]));
     else
-        TRY(plan_dense(planner, plan_input(planner, 0), channels_last, &step.in[0]));
+        TRY(plan_stored(planner, plan_input(planner, 0), channels_last, conv->quantiser, &step.in[0]));
     if (conv->groups == 1 && conv->kernel[0] * conv->kernel[1] * axes[0].stride * axes[1].stride == 1 &&
         !conv->transposed)
-        return plan_packed_product(planner, &step.in[0], conv->phases->packed, conv->bias, conv->inputs, conv->outputs,
-                                   &step.out);
+        return plan_packed_product(planner, &step.in[0], conv->phases->matrices, conv->bias, &step.out);
 
     int64_t phases = conv->phase_counts[0] * conv->phase_counts[1];
     direct_work work = {conv, .phases = arena_alloc(planner->arena, phases, sizeof *work.phases, planner->error)};
@@ -148,7 +148,8 @@ percept_status op_conv(nn_planner *planner)
     if (in->dims[1] != conv->inputs || axes[0].out < 1 || axes[1].out < 1)
         return REFUSE(planner->error, "it needs an input of %lld channels that leaves some output",
                       (long long)conv->inputs);
-    nn_step step = {.finish = NN_NO_FINISH, .depth = conv->phases->tap_count * conv->inputs / conv->groups};
+    int64_t taps = divide_up(conv->kernel[0] * conv->kernel[1], conv->phase_counts[0] * conv->phase_counts[1]);
+    nn_step step = {.ending = STEP_FINISHES, .finish = NN_NO_FINISH, .depth = taps * conv->inputs / conv->groups};
     step.finish.bias = conv->bias;
     int64_t dims[] = {in->dims[0], conv->outputs, axes[0].out, axes[1].out};
     TRY(plan_tensor(planner, 4, dims, order_with_innermost(4, 1), &step.out));

@@ -2,27 +2,33 @@
 #ifndef NN_OPS_CONV_H
 #define NN_OPS_CONV_H
 
-#include "nn/ops/ops.h"
+#include "nn/ops/matrix.h"
 
 /* A transposed convolution of stride s is s x s plain ones, each filling every s-th output pixel with its
  * own share of the kernel. Those are its phases. A plain convolution has one. */
 typedef struct {
     int64_t tap_count;
-    int64_t (*taps)[2]; /* row and column in the kernel */
-    float *packed;      /* group after group */
+    int64_t (*taps)[2];      /* row and column in the kernel, of each run of input that is multiplied */
+    packed_matrix *matrices; /* for each group */
+    float *panels;           /* in their place, for the depthwise and Winograd methods */
 } conv_phase;
 
 typedef struct {
     enum { CONV_DIRECT, CONV_DEPTHWISE, CONV_WINOGRAD } method;
     bool transposed;
+    nn_quantiser quantiser;          /* of the input, as it is multiplied */
     int64_t inputs, outputs, groups; /* channels in all */
     int64_t kernel[2], phase_counts[2];
     conv_phase *phases;
     float *bias;
 } conv_weights;
 
-/* Turns a 3x3 kernel into Winograd's 36 points, `stride` floats apart. */
+/* winograd_weights.c. Turns a 3x3 kernel into Winograd's 36 points, `stride` floats apart. */
 void winograd_transform_kernel(const float kernel[9], float *points, int64_t stride);
+/* The rows that one point takes in a panel. */
+int64_t winograd_point_rows(const conv_weights *conv);
+/* `weights` go by output, tap and input. Each panel holds its 36 points one after another. */
+percept_status winograd_pack(nn_graph *graph, const float *weights, conv_weights *conv, percept_error *error);
 
 percept_status plan_winograd(nn_planner *planner, const conv_weights *weights, const nn_window axes[2], nn_step step);
 

@@ -1,8 +1,13 @@
 /* At load: chooses how a convolution will run, folds in the batch normalisation after it, and packs it. */
 #include "nn/ops/conv.h"
 
+#include <string.h>
+
 /* With fewer channels, Winograd's transforms cost more than the multiplications that they save. */
-enum { MIN_WINOGRAD_CHANNELS = 16, MAX_PHASES = 4096 };
+enum { MIN_WINOGRAD_CHANNELS = 16, MIN_BYTE_WINOGRAD_CHANNELS = 32 };
+/* With more, 16-bit weights that cannot overflow a sum would be too coarse. */
+enum { MAX_BYTE_WINOGRAD_CHANNELS = 1024 };
+enum { MAX_PHASES = 4096 };
 
 typedef struct {
     nn_graph *graph;
@@ -10,7 +15,8 @@ typedef struct {
     conv_weights *conv;
     const nn_tensor *source;
     float *factors; /* for each output channel */
-    int64_t dilations[2];
+    float *weights; /* with the factors, by output, row, column and input */
+    int64_t strides[2], dilations[2];
 } packing;
 
 /* `input` counts within the output channel's group. */
@@ -28,18 +34,42 @@ static float weight_at(const packing *p, int64_t output, int64_t input, const in
     return p->source->constant[p->source->offset + at] * p->factors[output];
 }
 
-static nn_node *foldable_normalization(nn_graph *graph, const nn_node *conv, int64_t channels)
+/* The node that alone reads a value, if it is of this kind. */
+static nn_node *sole_reader(nn_graph *graph, int value, nn_plan_function *kind)
 {
-    int value = conv->outputs[0];
     for (nn_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
-        if (!node->op || node->op->plan != op_batch_normalization || node->inputs[0] != value)
-            continue;
-        bool foldable = graph->values[value].readers == 1 && batch_normalization_infers(graph, node);
-        for (int i = 1; foldable && i < node->input_count; i++) {
-            const nn_tensor *operand = prepare_constant(graph, node, i);
-            foldable = operand && tensor_count(operand) == channels;
+        for (int i = 0; node->op && node->op->plan == kind && i < MIN(node->input_count, 2); i++) {
+            if (node->inputs[i] == value)
+                return graph->values[value].readers == 1 ? node : NULL;
         }
-        return foldable ? node : NULL;
+    }
+    return NULL;
+}
+
+static nn_node *foldable_normalization(nn_graph *graph, int value, int64_t channels)
+{
+    nn_node *node = sole_reader(graph, value, op_batch_normalization);
+    bool foldable = node && batch_normalization_infers(graph, node);
+    for (int i = 1; foldable && i < node->input_count; i++) {
+        const nn_tensor *operand = prepare_constant(graph, node, i);
+        foldable = operand && tensor_count(operand) == channels;
+    }
+    return foldable ? node : NULL;
+}
+
+/* The sum of this plain convolution and one like it, where nothing else reads either. */
+static nn_node *sum_of_two(nn_graph *graph, const nn_node *conv, int64_t channels, const nn_node **other)
+{
+    nn_node *sum = sole_reader(graph, conv->outputs[0], op_arithmetic);
+    if (!sum || sum->op->variant != NN_ADD || sum->input_count != 2 || conv->op->variant)
+        return NULL;
+    int addend = sum->inputs[sum->inputs[0] == conv->outputs[0]];
+    for (*other = graph->nodes; *other < sum; ++*other) {
+        if ((*other)->op != conv->op || (*other)->outputs[0] != addend || graph->values[addend].readers != 1)
+            continue;
+        const conv_weights *prepared = (*other)->prepared;
+        const nn_tensor *weights = prepare_constant(graph, *other, 1);
+        return (prepared ? prepared->outputs : weights ? weights->dims[0] : 0) == channels ? sum : NULL;
     }
     return NULL;
 }
@@ -54,7 +84,11 @@ static percept_status fold_bias_and_normalization(packing *p, nn_node *node)
     p->factors = arena_alloc(&p->graph->arena, conv->outputs, sizeof(float), p->error);
     if (!conv->bias || !p->factors)
         return failure(p->error);
-    nn_node *norm = foldable_normalization(p->graph, node, conv->outputs);
+    /* A normalisation of the sum of two scales both, and shifts the second. */
+    const nn_node *other = NULL;
+    nn_node *sum = sum_of_two(p->graph, node, conv->outputs, &other), *last = sum ? sum : node;
+    nn_node *norm = foldable_normalization(p->graph, last->outputs[0], conv->outputs);
+    bool shifts = !sum || other < node;
     for (int64_t channel = 0; channel < conv->outputs; channel++) {
         enum { SCALE, SHIFT, MEAN, VARIANCE };
         float terms[] = {1, 0, 0, 1}, epsilon = norm ? node_float(norm, "epsilon", 1e-5F) : 0;
@@ -62,10 +96,11 @@ static percept_status fold_bias_and_normalization(packing *p, nn_node *node)
             terms[i] = tensor_constant_at(prepare_constant(p->graph, norm, i + 1), channel);
         p->factors[channel] = terms[SCALE] / sqrtf(terms[VARIANCE] + epsilon);
         float own = bias ? tensor_constant_at(bias, channel) : 0;
-        conv->bias[channel] = (own - terms[MEAN]) * p->factors[channel] + terms[SHIFT];
+        conv->bias[channel] =
+            shifts ? (own - terms[MEAN]) * p->factors[channel] + terms[SHIFT] : own * p->factors[channel];
     }
-    if (norm) {
-        node->outputs[0] = norm->outputs[0];
+    if (norm && shifts) {
+        last->outputs[0] = norm->outputs[0];
         prepare_drop_node(p->graph, norm);
     }
     return PERCEPT_OK;
@@ -88,42 +123,61 @@ static percept_status list_taps(const packing *p, int64_t index, conv_phase *pha
     return PERCEPT_OK;
 }
 
-/* Writes a panel's rows: one for each tap and input channel, or for each Winograd point and input channel. */
-static void fill_panel(const packing *p, const conv_phase *phase, int64_t first_output, int64_t count, float *panel)
-{
-    int64_t inputs = p->conv->inputs / p->conv->groups, width = round_up(count, p->graph->kernels->lanes);
-    for (int64_t input = 0; input < inputs; input++) {
-        for (int64_t j = 0; j < count; j++) {
-            float kernel[9] = {0}, *place = panel + input * width + j;
-            bool winograd = p->conv->method == CONV_WINOGRAD;
-            for (int64_t tap = 0; tap < phase->tap_count; tap++)
-                *(winograd ? &kernel[tap] : &place[tap * inputs * width]) =
-                    weight_at(p, first_output + j, input, phase->taps[tap]);
-            if (winograd)
-                winograd_transform_kernel(kernel, place, inputs * width);
-        }
-    }
-}
-
-static percept_status pack_phase(const packing *p, conv_phase *phase)
+static percept_status gather_weights(packing *p)
 {
     const conv_weights *conv = p->conv;
-    const nn_kernels *kernels = p->graph->kernels;
-    /* Depthwise weights are one panel as wide as all the channels. */
-    bool depthwise = conv->method == CONV_DEPTHWISE;
-    int64_t groups = depthwise ? 1 : conv->groups, columns = conv->outputs / groups;
-    int64_t width = depthwise ? columns : kernels->panel_width;
-    int64_t depth =
-        (conv->method == CONV_WINOGRAD ? WINOGRAD_POINTS : phase->tap_count) * (conv->inputs / conv->groups);
-    int64_t group_floats = packed_floats(kernels, depth, columns);
-    if (!(phase->packed = arena_zeroed(&p->graph->arena, groups * group_floats, sizeof(float), p->error)))
-        return failure(p->error);
-    for (int64_t group = 0; group < groups; group++) {
-        for (int64_t column = 0; column < columns; column += width) {
-            float *panel = phase->packed + group * group_floats + column * depth;
-            fill_panel(p, phase, group * columns + column, MIN(columns - column, width), panel);
+    float *next = p->weights = arena_alloc(&p->graph->arena, tensor_count(p->source), sizeof(float), p->error);
+    for (int64_t output = 0; next && output < conv->outputs; output++) {
+        for (int64_t tap = 0; tap < conv->kernel[0] * conv->kernel[1]; tap++) {
+            int64_t place[] = {tap / conv->kernel[1], tap % conv->kernel[1]};
+            for (int64_t input = 0; input < conv->inputs / conv->groups; input++)
+                *next++ = weight_at(p, output, input, place);
         }
     }
+    return next ? PERCEPT_OK : failure(p->error);
+}
+
+static const float *tap_weights(const packing *p, int64_t output, const int64_t tap[2])
+{
+    const conv_weights *conv = p->conv;
+    return p->weights +
+           ((output * conv->kernel[0] + tap[0]) * conv->kernel[1] + tap[1]) * (conv->inputs / conv->groups);
+}
+
+/* One panel, as wide as all the channels. */
+static percept_status pack_depthwise(const packing *p, conv_phase *phase)
+{
+    int64_t width = round_up(p->conv->outputs, p->graph->kernels->lanes);
+    if (!(phase->panels = arena_zeroed(&p->graph->arena, phase->tap_count * width, sizeof(float), p->error)))
+        return failure(p->error);
+    for (int64_t tap = 0; tap < phase->tap_count; tap++) {
+        for (int64_t output = 0; output < p->conv->outputs; output++)
+            phase->panels[tap * width + output] = *tap_weights(p, output, phase->taps[tap]);
+    }
+    return PERCEPT_OK;
+}
+
+static percept_status pack_direct(const packing *p, conv_phase *phase)
+{
+    const conv_weights *conv = p->conv;
+    int64_t inputs = conv->inputs / conv->groups, depth = phase->tap_count * inputs;
+    float *own = arena_alloc(&p->graph->arena, conv->outputs * depth, sizeof *own, p->error);
+    phase->matrices = arena_alloc(&p->graph->arena, conv->groups, sizeof *phase->matrices, p->error);
+    if (!own || !phase->matrices)
+        return failure(p->error);
+    for (int64_t output = 0; output < conv->outputs; output++) {
+        for (int64_t tap = 0; tap < phase->tap_count; tap++)
+            memcpy(own + output * depth + tap * inputs, tap_weights(p, output, phase->taps[tap]), inputs * sizeof *own);
+    }
+    /* A row of the kernel then covers one unbroken run of input, which matters most with 3 channels. */
+    int64_t joined = !conv->transposed && conv->groups == 1 && p->dilations[1] == 1 ? conv->kernel[1] : 1;
+    phase->tap_count /= joined;
+    for (int64_t tap = 0; tap < phase->tap_count; tap++)
+        memmove(phase->taps[tap], phase->taps[tap * joined], sizeof *phase->taps);
+    matrix_view view = {own, 1, depth, phase->tap_count, joined * inputs, conv->outputs / conv->groups};
+    for (int64_t group = 0; group < conv->groups; group++, view.values += view.columns * depth)
+        TRY(matrix_pack(p->graph, &view, conv->quantiser.bytes, &phase->matrices[group], p->error));
+    arena_release(&p->graph->arena, own);
     return PERCEPT_OK;
 }
 
@@ -131,8 +185,8 @@ static percept_status describe(packing *p, const nn_node *node)
 {
     conv_weights *conv = p->conv;
     const int64_t *dims = p->source->dims;
-    int64_t strides[2];
-    TRY(window_pair(node, "strides", 1, strides, p->error));
+    const int64_t *strides = p->strides;
+    TRY(window_pair(node, "strides", 1, p->strides, p->error));
     TRY(window_pair(node, "dilations", 1, p->dilations, p->error));
     conv->transposed = node->op->variant;
     conv->groups = node_int(node, "group", 1);
@@ -140,15 +194,29 @@ static percept_status describe(packing *p, const nn_node *node)
         return REFUSE(p->error, "its group does not divide its channels, or its strides are too large");
     conv->inputs = conv->transposed ? dims[0] : dims[1] * conv->groups;
     conv->outputs = conv->transposed ? dims[1] * conv->groups : dims[0];
-    bool winograd = !conv->transposed && conv->groups == 1 && MIN(conv->inputs, conv->outputs) >= MIN_WINOGRAD_CHANNELS;
     for (int i = 0; i < 2; i++) {
         conv->kernel[i] = dims[2 + i];
         conv->phase_counts[i] = conv->transposed ? strides[i] : 1;
-        winograd = winograd && conv->kernel[i] == 3 && strides[i] == 1;
     }
+    return PERCEPT_OK;
+}
+
+static void choose_method(const packing *p, nn_node *node)
+{
+    conv_weights *conv = p->conv;
+    int64_t depth = tensor_count(p->source) / conv->outputs, channels = MIN(conv->inputs, conv->outputs);
+    node->suits_bytes = matrix_suits_bytes(depth, conv->outputs / conv->groups);
+    matrix_view view = {p->weights, 1, depth, 1, depth, conv->outputs};
+    if (node->suits_bytes && matrix_takes_bytes(p->graph, node->inputs[0], &view))
+        conv->quantiser = p->graph->values[node->inputs[0]].quantiser;
+    bool winograd = !conv->transposed && conv->groups == 1 && channels >= MIN_WINOGRAD_CHANNELS;
+    for (int i = 0; i < 2; i++)
+        winograd = winograd && conv->kernel[i] == 3 && p->strides[i] == 1;
+    if (conv->quantiser.bytes)
+        winograd = winograd && p->graph->kernels->winograd_pays && channels >= MIN_BYTE_WINOGRAD_CHANNELS &&
+                   conv->inputs <= MAX_BYTE_WINOGRAD_CHANNELS;
     bool depthwise = conv->groups > 1 && conv->groups == conv->inputs && conv->groups == conv->outputs;
     conv->method = winograd ? CONV_WINOGRAD : depthwise ? CONV_DEPTHWISE : CONV_DIRECT;
-    return PERCEPT_OK;
 }
 
 percept_status prepare_conv(nn_graph *graph, nn_node *node, percept_error *error)
@@ -162,14 +230,20 @@ percept_status prepare_conv(nn_graph *graph, nn_node *node, percept_error *error
         return failure(error);
     TRY(describe(&p, node));
     TRY(fold_bias_and_normalization(&p, node));
+    TRY(gather_weights(&p));
+    choose_method(&p, node);
     int64_t phases = p.conv->phase_counts[0] * p.conv->phase_counts[1];
     if (!(p.conv->phases = arena_zeroed(&graph->arena, phases, sizeof *p.conv->phases, error)))
         return failure(error);
     for (int64_t i = 0; i < phases; i++) {
         TRY(list_taps(&p, i, &p.conv->phases[i]));
-        TRY(pack_phase(&p, &p.conv->phases[i]));
+        if (p.conv->method == CONV_WINOGRAD)
+            TRY(winograd_pack(graph, p.weights, p.conv, error));
+        else
+            TRY((p.conv->method == CONV_DEPTHWISE ? pack_depthwise : pack_direct)(&p, &p.conv->phases[i]));
     }
     arena_release(&graph->arena, p.factors);
+    arena_release(&graph->arena, p.weights);
     prepare_drop_input(graph, node, 1);
     prepare_drop_input(graph, node, 2);
     return PERCEPT_OK;

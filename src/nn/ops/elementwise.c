@@ -4,6 +4,8 @@
 #include <string.h>
 
 enum { CHUNK = 2048, SHORT_ROW = 12, BATCHED_ROW = 32, OPERANDS = 3, OUT = 2 };
+/* The scratch memory has a chunk for each operand, and then these. */
+enum { GATHERED = OPERANDS, CONVERTED, SCRATCH_CHUNKS };
 
 typedef struct {
     enum { COPY, UNARY, BINARY } kind;
@@ -40,52 +42,100 @@ typedef struct {
     int64_t rows, columns;
 } chunk_size;
 
-static void copy_chunk(const float *from, const int64_t from_steps[2], float *to, const int64_t to_steps[2],
-                       chunk_size size)
+/* A chunk in memory. Its steps are in elements, by row and by column. */
+typedef struct {
+    void *data;
+    nn_quantiser quantiser;
+    int64_t steps[2];
+} chunk_view;
+
+/* `bytes`, the size of an element, is a constant at each call. */
+INLINE void move_elements(chunk_view from, chunk_view to, chunk_size size, const int64_t bytes)
 {
+    const char *in = from.data;
+    char *out = to.data;
     if (size.columns < SHORT_ROW) {
         for (int64_t j = 0; j < size.columns; j++) {
             for (int64_t i = 0; i < size.rows; i++)
-                to[i * to_steps[0] + j * to_steps[1]] = from[i * from_steps[0] + j * from_steps[1]];
+                memcpy(out + (i * to.steps[0] + j * to.steps[1]) * bytes,
+                       in + (i * from.steps[0] + j * from.steps[1]) * bytes, bytes);
         }
         return;
     }
-    for (int64_t i = 0; i < size.rows; i++) {
-        if (from_steps[1] == 1 && to_steps[1] == 1) {
-            memcpy(to + i * to_steps[0], from + i * from_steps[0], size.columns * sizeof *to);
+    for (int64_t i = 0; i < size.rows; i++, in += from.steps[0] * bytes, out += to.steps[0] * bytes) {
+        if (from.steps[1] == 1 && to.steps[1] == 1) {
+            memcpy(out, in, size.columns * bytes);
             continue;
         }
         for (int64_t j = 0; j < size.columns; j++)
-            to[i * to_steps[0] + j * to_steps[1]] = from[i * from_steps[0] + j * from_steps[1]];
+            memcpy(out + j * to.steps[1] * bytes, in + j * from.steps[1] * bytes, bytes);
     }
+}
+
+static void move_chunk(chunk_view from, chunk_view to, chunk_size size)
+{
+    if (from.quantiser.bytes)
+        move_elements(from, to, size, 1);
+    else
+        move_elements(from, to, size, sizeof(float));
+}
+
+static bool has_step(chunk_view view, chunk_size size, int64_t step)
+{
+    return view.steps[1] == step && (size.rows == 1 || view.steps[0] == step * size.columns);
+}
+
+static chunk_view in_scratch(const nn_call *call, int64_t place, nn_quantiser quantiser, chunk_size size)
+{
+    return (chunk_view){call->scratch + place * CHUNK, quantiser, {size.columns, 1}};
+}
+
+/* Copies between any strides and any ways of storing. */
+static void copy_chunk(const nn_call *call, chunk_view from, chunk_view to, chunk_size size)
+{
+    if (quantiser_equals(from.quantiser, to.quantiser)) {
+        move_chunk(from, to, size);
+        return;
+    }
+    chunk_view gathered = has_step(from, size, 1) ? from : in_scratch(call, GATHERED, from.quantiser, size);
+    chunk_view converted = has_step(to, size, 1) ? to : in_scratch(call, CONVERTED, to.quantiser, size);
+    if (gathered.data != from.data)
+        move_chunk(from, gathered, size);
+    call->kernels->convert(gathered.data, from.quantiser, converted.data, to.quantiser, size.rows * size.columns);
+    if (converted.data != to.data)
+        move_chunk(converted, to, size);
 }
 
 /* Only copies write to views; the other kinds have a dense output. */
 static void run_chunk(const nn_call *call, const strided_loop *loop, const int64_t at[OPERANDS], chunk_size size)
 {
-    const float *in[2] = {call->in[0] + at[0], call->in[1] + at[1]};
-    int64_t steps[OPERANDS][2];
+    chunk_view views[OPERANDS];
     for (int k = 0; k < OPERANDS; k++) {
-        steps[k][0] = loop->strides[k][MAX(loop->rank - 2, 0)];
-        steps[k][1] = loop->strides[k][loop->rank - 1];
+        views[k] = (chunk_view){k == OUT ? output_at(call, at[k]) : input_at(call, k, at[k]),
+                                (k == OUT ? &call->step->out : &call->step->in[k])->quantiser,
+                                {loop->strides[k][MAX(loop->rank - 2, 0)], loop->strides[k][loop->rank - 1]}};
     }
-    float *out = call->out + at[OUT];
     if (loop->kind == COPY) {
-        copy_chunk(in[0], steps[0], out, steps[OUT], size);
+        copy_chunk(call, views[0], views[OUT], size);
         return;
     }
     for (int64_t k = 0; k < (loop->kind == BINARY ? 2 : 1); k++) {
-        bool is_one_run = size.rows == 1 || steps[k][0] == steps[k][1] * size.columns;
-        if (!is_one_run || (steps[k][1] != 1 && (steps[k][1] != 0 || loop->kind == UNARY))) {
-            copy_chunk(in[k], steps[k], call->scratch + k * CHUNK, (int64_t[]){size.columns, 1}, size);
-            in[k] = call->scratch + k * CHUNK;
-            steps[k][1] = 1;
+        bool usable = has_step(views[k], size, 1) || (has_step(views[k], size, 0) && loop->kind == BINARY);
+        if (!usable || views[k].quantiser.bytes) {
+            chunk_view floats = in_scratch(call, k, (nn_quantiser){0}, size);
+            copy_chunk(call, views[k], floats, size);
+            views[k] = floats;
         }
     }
+    chunk_view out = views[OUT].quantiser.bytes ? in_scratch(call, OUT, (nn_quantiser){0}, size) : views[OUT];
     if (loop->kind == UNARY)
-        call->kernels->unary(loop->function, loop->alpha, loop->beta, in[0], out, size.rows * size.columns);
+        call->kernels->unary(loop->function, loop->alpha, loop->beta, views[0].data, out.data,
+                             size.rows * size.columns);
     else
-        call->kernels->binary(loop->function, in[0], steps[0][1], in[1], steps[1][1], out, size.rows * size.columns);
+        call->kernels->binary(loop->function, views[0].data, views[0].steps[1], views[1].data, views[1].steps[1],
+                              out.data, size.rows * size.columns);
+    if (views[OUT].quantiser.bytes)
+        copy_chunk(call, out, views[OUT], size);
 }
 
 static void run_loop(const nn_call *call)
@@ -122,7 +172,8 @@ static percept_status plan_loop(nn_planner *planner, strided_loop loop, const nn
                                 const nn_tensor *out)
 {
     merge_axes(&loop, (const nn_tensor *[]){a, b, out});
-    nn_step step = {run_loop, {*a, *b}, *out, .scratch_floats = (int64_t)2 * CHUNK};
+    nn_step step = {
+        run_loop, {*a, *b}, *out, .ending = STEP_QUANTISES, .scratch_floats = (int64_t)SCRATCH_CHUNKS * CHUNK};
     return plan_step(planner, step, &loop, sizeof loop);
 }
 
@@ -143,16 +194,29 @@ static percept_status plan_result(nn_planner *planner, bool constant, const nn_t
     return status;
 }
 
-percept_status plan_dense(nn_planner *planner, const nn_tensor *tensor, nn_order order, nn_tensor *dense)
+percept_status plan_stored(nn_planner *planner, const nn_tensor *tensor, nn_order order, nn_quantiser quantiser,
+                           nn_tensor *stored)
 {
     nn_tensor from = *tensor;
-    *dense = from;
-    if (tensor_is_dense(&from, order)) {
-        tensor_shape(dense, from.rank, from.dims, order); /* axes of size 1 get their proper strides */
+    *stored = from;
+    if (tensor_is_dense(&from, order) && quantiser_equals(from.quantiser, quantiser)) {
+        tensor_shape(stored, from.rank, from.dims, order); /* axes of size 1 get their proper strides */
         return PERCEPT_OK;
     }
-    TRY(plan_result(planner, from.constant, &from, order, dense));
-    return plan_copy(planner, &from, dense);
+    TRY(plan_result(planner, from.constant, &from, order, stored));
+    plan_store_as(planner, quantiser, stored);
+    return plan_copy(planner, &from, stored);
+}
+
+percept_status plan_dense(nn_planner *planner, const nn_tensor *tensor, nn_order order, nn_tensor *dense)
+{
+    return plan_stored(planner, tensor, order, tensor->quantiser, dense);
+}
+
+percept_status plan_floats(nn_planner *planner, nn_tensor *tensor)
+{
+    return tensor->quantiser.bytes ? plan_stored(planner, tensor, order_of(tensor), (nn_quantiser){0}, tensor)
+                                   : PERCEPT_OK;
 }
 
 percept_status plan_constant(nn_planner *planner, const float *values, int rank, int64_t count, nn_tensor *tensor)

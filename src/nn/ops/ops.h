@@ -7,7 +7,10 @@
 #include <limits.h>
 #include <math.h>
 
-enum { NN_ANY_COUNT = INT_MAX, NN_TAKES_INTEGERS = 1 };
+enum { NN_ANY_COUNT = INT_MAX };
+/* An operator that does not take bytes has them turned into floats first. One that passes them is as well served by
+ * bytes if its own readers are. */
+enum { NN_TAKES_INTEGERS = 1, NN_TAKES_BYTES = 2, NN_PASSES_BYTES = 4 };
 
 typedef struct nn_operator {
     const char *name;
@@ -47,6 +50,10 @@ percept_status operand_axis_set(const nn_planner *planner, const nn_ints *given,
 percept_status plan_copy(nn_planner *planner, const nn_tensor *from, const nn_tensor *to);
 /* The tensor itself if it is dense in that order, or else a copy that is. */
 percept_status plan_dense(nn_planner *planner, const nn_tensor *tensor, nn_order order, nn_tensor *dense);
+/* The same, stored as the quantiser says. */
+percept_status plan_stored(nn_planner *planner, const nn_tensor *tensor, nn_order order, nn_quantiser quantiser,
+                           nn_tensor *stored);
+percept_status plan_floats(nn_planner *planner, nn_tensor *tensor);
 percept_status plan_constant(nn_planner *planner, const float *values, int rank, int64_t count, nn_tensor *tensor);
 percept_status plan_unary(nn_planner *planner, nn_unary function, float alpha, float beta, nn_tensor in,
                           nn_tensor *out);
@@ -58,15 +65,16 @@ percept_status plan_reshape(nn_planner *planner, const nn_tensor *in, int rank, 
 
 /* assemble.c: surrounds a tensor with a constant. Pads are not negative. */
 percept_status plan_border(nn_planner *planner, const nn_tensor *in, const int64_t *before, const int64_t *after,
-                           float value, nn_order order, nn_tensor *out);
+                           float value, nn_order order, nn_quantiser quantiser, nn_tensor *out);
 
-/* matmul.c */
-#define NN_NO_FINISH ((nn_finish){.slope = 1, .low = -INFINITY, .high = INFINITY})
-/* The step's finish, for the outputs that start at `column` and at out + at. */
-nn_finish finish_at(const nn_call *call, int64_t column, int64_t at);
-/* `in` and `out` are dense, with `depth` and `columns` floats innermost. */
-percept_status plan_packed_product(nn_planner *planner, const nn_tensor *in, const float *packed, const float *bias,
-                                   int64_t depth, int64_t columns, const nn_tensor *out);
+/* quantise.c */
+/* Has the last step store the open value as bytes. */
+void plan_quantise_open_value(nn_planner *planner, nn_quantiser quantiser);
+/* Quantises each row, whose floats are adjacent, by itself. The result's rows are the words that quantise_row writes.
+ */
+percept_status plan_quantised_rows(nn_planner *planner, nn_tensor *tensor);
+/* Has each run widen the graph's observed range of a value. */
+percept_status plan_observation(nn_planner *planner, int value);
 
 /* window.c: how a kernel slides along the height or the width. */
 typedef struct {
@@ -90,9 +98,9 @@ enum { REDUCE_MEAN = 100, REDUCE_L2 };
 
 typedef percept_status nn_plan_function(nn_planner *planner);
 nn_plan_function op_activation, op_arithmetic, op_batch_normalization, op_cast, op_clip, op_concat, op_constant,
-    op_constant_of_shape, op_conv, op_dropout, op_expand, op_flatten, op_gather, op_gemm, op_global_pool, op_identity,
-    op_layer_normalization, op_matmul, op_pad, op_pool, op_reduce, op_reshape, op_resize, op_shape, op_slice,
-    op_softmax, op_split, op_squeeze, op_transpose, op_unsqueeze;
+    op_constant_of_shape, op_conv, op_dequantise, op_dropout, op_expand, op_flatten, op_gather, op_gemm, op_global_pool,
+    op_identity, op_layer_normalization, op_matmul, op_pad, op_pool, op_quantise, op_reduce, op_reshape, op_resize,
+    op_shape, op_slice, op_softmax, op_split, op_squeeze, op_transpose, op_unsqueeze;
 percept_status prepare_conv(nn_graph *graph, nn_node *node, percept_error *error);
 percept_status prepare_matmul(nn_graph *graph, nn_node *node, percept_error *error);
 

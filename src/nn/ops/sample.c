@@ -15,19 +15,23 @@ static void run_sampling(const nn_call *call)
     const nn_sampling *down = &work->axes[0], *across = &work->axes[1];
     const nn_tensor *in = &call->step->in[0];
     int64_t channels = in->dims[1], rows = in->dims[0] * down->size;
-    const float *sources[MAX_SAMPLES];
+    const void *sources[MAX_SAMPLES];
     float weights[MAX_SAMPLES];
     for (int64_t row = part_begin(call->part, rows); row < part_end(call->part, rows); row++) {
-        const float *picture = call->in[0] + row / down->size * in->strides[0];
-        int64_t first = row % down->size * down->taps, count = 0;
+        int64_t picture = row / down->size * in->strides[0], first = row % down->size * down->taps, count = 0;
         for (int64_t i = first; i < first + down->taps; i++) {
             weights[count] = down->weights[i];
-            sources[count] = picture + down->sources[i] * in->strides[2];
+            sources[count] = input_at(call, 0, picture + down->sources[i] * in->strides[2]);
             count += weights[count] != 0;
         }
-        call->kernels->blend(sources, work->maximum ? NULL : weights, count, call->scratch, in->dims[3] * channels);
-        call->kernels->sample(across, work->maximum, call->scratch, channels,
-                              call->out + row * across->size * channels);
+        const float *factors = work->maximum ? NULL : weights;
+        int64_t length = in->dims[3] * channels, at = row * across->size * channels;
+        if (in->quantiser.bytes)
+            call->kernels->blend_bytes(sources, in->quantiser, factors, count, call->scratch, length);
+        else
+            call->kernels->blend((const float *const *)sources, factors, count, call->scratch, length);
+        nn_finish finish = finish_at(call, 0, at);
+        call->kernels->sample(across, work->maximum, call->scratch, channels, output_at(call, at), &finish);
     }
 }
 
@@ -42,7 +46,8 @@ percept_status sampling_start(nn_planner *planner, int64_t size, int64_t taps, n
 
 percept_status plan_sampling(nn_planner *planner, const nn_sampling axes[2], bool maximum)
 {
-    nn_step step = {run_sampling, .depth = 4 * axes[0].taps * axes[1].taps};
+    nn_step step = {run_sampling, .ending = STEP_FINISHES, .finish = NN_NO_FINISH,
+                    .depth = 4 * axes[0].taps * axes[1].taps};
     if (axes[0].taps * axes[1].taps > MAX_SAMPLES)
         return REFUSE(planner->error, "windows of over %d pixels are not supported", MAX_SAMPLES);
     nn_order channels_last = order_with_innermost(4, 1);
@@ -52,7 +57,7 @@ percept_status plan_sampling(nn_planner *planner, const nn_sampling axes[2], boo
     step.scratch_floats = dims[1] * step.in[0].dims[3];
     sampling_work work = {{axes[0], axes[1]}, maximum};
     TRY(plan_step(planner, step, &work, sizeof work));
-    return plan_output(planner, 0, step.out);
+    return plan_open_output(planner, step.out, NN_ABSENT);
 }
 
 static void tabulate_pool(const nn_window *w, bool count_padding, nn_sampling *axis)

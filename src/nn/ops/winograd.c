@@ -1,8 +1,11 @@
 /* 3x3 convolution by Winograd F(4x4, 3x3): 36 multiplications for 16 outputs, where the direct way takes 144.
  *
  * Tiles go through in blocks: transform a block's patches, then for each panel of output channels do the
- * 36 products and transform back. A dilated layer is the same work on interleaved sub-grids. */
+ * 36 products and transform back. A dilated layer is the same work on interleaved sub-grids.
+ * From bytes, the transformed patches are exact 16-bit integers, and only the weights are rounded. */
 #include "nn/ops/conv.h"
+
+#include <string.h>
 
 /* Small layers keep a block and all their weights in the second-level cache. Large ones stream their
  * weights from memory once a block, so their blocks are longer. */
@@ -15,29 +18,10 @@ typedef struct {
     const conv_weights *conv;
     nn_window axes[2];
     int64_t *starts[2], counts[2]; /* the first output row, and column, of each tile */
-    const float *zeros;            /* a pixel of padding */
+    void *zeros;                   /* a pixel of padding */
     int64_t tiles, blocks;
     int64_t row_floats, in_plane, out_plane;
 } winograd_work;
-
-void winograd_transform_kernel(const float kernel[9], float *points, int64_t stride)
-{
-    static const double spread[WINOGRAD_PATCH][3] = {
-        {1 / 4.0, 0, 0},
-        {-1 / 6.0, -1 / 6.0, -1 / 6.0},
-        {-1 / 6.0, 1 / 6.0, -1 / 6.0},
-        {1 / 24.0, 1 / 12.0, 1 / 6.0},
-        {1 / 24.0, -1 / 12.0, 1 / 6.0},
-        {0, 0, 1},
-    };
-    for (int y = 0; y < WINOGRAD_PATCH; y++) {
-        double row[3];
-        for (int x = 0; x < 3; x++)
-            row[x] = spread[y][0] * kernel[x] + spread[y][1] * kernel[3 + x] + spread[y][2] * kernel[6 + x];
-        for (int x = 0; x < WINOGRAD_PATCH; x++, points += stride)
-            *points = (float)(spread[x][0] * row[0] + spread[x][1] * row[1] + spread[x][2] * row[2]);
-    }
-}
 
 typedef struct {
     int64_t picture, y, x;
@@ -56,14 +40,19 @@ static void transform_patch(const nn_call *call, int64_t tile, float *points)
     const nn_window *down = &work->axes[0], *across = &work->axes[1];
     const int64_t *strides = call->step->in[0].strides;
     tile_origin origin = origin_of(work, tile);
-    const float *pixels[WINOGRAD_POINTS], *picture = call->in[0] + origin.picture * strides[0];
+    nn_quantiser quantiser = work->conv->quantiser;
+    const void *pixels[WINOGRAD_POINTS], *picture = input_at(call, 0, origin.picture * strides[0]);
     for (int64_t i = 0, y = origin.y - down->before; i < WINOGRAD_PATCH; i++, y += down->dilation) {
         for (int64_t j = 0, x = origin.x - across->before; j < WINOGRAD_PATCH; j++, x += across->dilation) {
             bool inside = y >= 0 && y < down->in && x >= 0 && x < across->in;
-            pixels[i * WINOGRAD_PATCH + j] = inside ? picture + y * strides[2] + x * strides[3] : work->zeros;
+            pixels[i * WINOGRAD_PATCH + j] =
+                inside ? element_at(picture, quantiser, y * strides[2] + x * strides[3]) : work->zeros;
         }
     }
-    call->kernels->winograd_input(pixels, work->conv->inputs, points, work->in_plane);
+    if (quantiser.bytes)
+        call->kernels->winograd_input_bytes(pixels, quantiser.zero_point, work->conv->inputs, points, work->in_plane);
+    else
+        call->kernels->winograd_input(pixels, work->conv->inputs, points, work->in_plane);
 }
 
 static void write_tile(const nn_call *call, int64_t tile, const float *points, int64_t channel, int64_t channels)
@@ -73,7 +62,7 @@ static void write_tile(const nn_call *call, int64_t tile, const float *points, i
     const int64_t *strides = call->step->out.strides;
     tile_origin origin = origin_of(work, tile);
     int64_t at = origin.picture * strides[0] + origin.y * strides[2] + origin.x * strides[3] + channel;
-    nn_tile place = {call->out + at, down->dilation * strides[2], across->dilation * strides[3],
+    nn_tile place = {output_at(call, at), down->dilation * strides[2], across->dilation * strides[3],
                      (int)MIN(divide_up(down->out - origin.y, down->dilation), WINOGRAD_TILE),
                      (int)MIN(divide_up(across->out - origin.x, across->dilation), WINOGRAD_TILE)};
     nn_finish finish = finish_at(call, channel, at);
@@ -86,6 +75,7 @@ static void run_winograd(const nn_call *call)
     const conv_weights *conv = work->conv;
     float *patches = call->scratch, *sums = patches + WINOGRAD_POINTS * work->in_plane;
     int64_t width = call->kernels->panel_width, panels = divide_up(conv->outputs, width);
+    int64_t per_word = conv->quantiser.bytes ? 2 : 1, point_rows = winograd_point_rows(conv);
     int64_t begin = part_begin(call->part, work->blocks * panels), end = part_end(call->part, work->blocks * panels);
     for (int64_t unit = begin; unit < end; unit++) {
         int64_t block = unit / panels, channel = unit % panels * width;
@@ -94,20 +84,20 @@ static void run_winograd(const nn_call *call)
             transform_patch(call, first + i, patches + i * work->row_floats);
 
         int64_t channels = MIN(conv->outputs - channel, width), padded = round_up(channels, call->kernels->lanes);
-        nn_product product = {.a_stride = work->row_floats,
+        nn_product product = {.a_stride = work->row_floats * per_word,
                               .taps = &(int64_t){0},
                               .tap_count = 1,
-                              .depth = conv->inputs,
+                              .depth = divide_up(conv->inputs, per_word),
                               .c_stride = padded,
                               .rows = tiles,
                               .columns = padded};
-        product.upcoming = conv->phases->packed + channel * WINOGRAD_POINTS * conv->inputs;
+        product.upcoming = conv->phases->panels + channel * WINOGRAD_POINTS * point_rows;
         for (int64_t point = 0; point < WINOGRAD_POINTS; point++) {
             product.a = patches + point * work->in_plane;
             product.c = sums + point * work->out_plane;
             product.b = product.upcoming;
-            product.upcoming += conv->inputs * padded;
-            call->kernels->multiply(&product);
+            product.upcoming += point_rows * padded;
+            (conv->quantiser.bytes ? call->kernels->multiply_shorts : call->kernels->multiply)(&product);
         }
         for (int64_t i = 0; i < tiles; i++)
             write_tile(call, first + i, sums + i * padded, channel, channels);
@@ -117,10 +107,12 @@ static void run_winograd(const nn_call *call)
 percept_status plan_winograd(nn_planner *planner, const conv_weights *conv, const nn_window axes[2], nn_step step)
 {
     const nn_kernels *kernels = planner->graph->kernels;
-    TRY(plan_dense(planner, plan_input(planner, 0), order_with_innermost(4, 1), &step.in[0]));
-    winograd_work work = {conv, {axes[0], axes[1]}, .row_floats = round_up(conv->inputs, kernels->lanes)};
-    if (!(work.zeros = arena_zeroed(planner->arena, conv->inputs, sizeof(float), planner->error)))
+    TRY(plan_stored(planner, plan_input(planner, 0), order_with_innermost(4, 1), conv->quantiser, &step.in[0]));
+    int64_t words = divide_up(conv->inputs, conv->quantiser.bytes ? 2 : 1);
+    winograd_work work = {conv, {axes[0], axes[1]}, .row_floats = round_up(words, kernels->lanes)};
+    if (!(work.zeros = arena_alloc(planner->arena, work.row_floats, sizeof(float), planner->error)))
         return failure(planner->error);
+    memset(work.zeros, conv->quantiser.zero_point, work.row_floats * sizeof(float));
     for (int i = 0; i < 2; i++) {
         if (!(work.starts[i] = arena_alloc(planner->arena, axes[i].out, sizeof(int64_t), planner->error)))
             return failure(planner->error);
@@ -129,7 +121,7 @@ percept_status plan_winograd(nn_planner *planner, const conv_weights *conv, cons
                 work.starts[i][work.counts[i]++] = at;
         }
     }
-    bool cached = WINOGRAD_POINTS * conv->inputs * conv->outputs <= CACHED_WEIGHT_FLOATS;
+    bool cached = WINOGRAD_POINTS * words * conv->outputs <= CACHED_WEIGHT_FLOATS;
     int64_t block_tiles = cached ? CACHED_BLOCK_TILES : STREAMED_BLOCK_TILES;
     work.tiles = step.out.dims[0] * work.counts[0] * work.counts[1];
     work.blocks = MAX(divide_up(work.tiles, block_tiles), 1);
