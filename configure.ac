@@ -13,7 +13,7 @@ AC_PROG_LN_S
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
-PKG_CHECK_MODULES([LIBRARY], [libcjson libexif libjpeg liblzf libprotobuf-c libtiff-4 >= 4.5 libturbojpeg nettle openblas spng zlib])
+PKG_CHECK_MODULES([LIBRARY], [libcjson libdeflate libexif libjpeg liblzf libprotobuf-c libtiff-4 >= 4.5 libturbojpeg nettle openblas spng zlib])
 PKG_CHECK_MODULES([SERVER], [inih libmicrohttpd >= 0.9.75 libsystemd libuv >= 1.44])
 PKG_CHECK_MODULES([STORE], [libarchive sqlite3 >= 3.38])
 PKG_CHECK_MODULES([SERVICE], [apriltag yaml-0.1])

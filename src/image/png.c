@@ -1,5 +1,5 @@
 #include "image/labels.h"
-#include "image/raster.h"
+#include "image/png_rows.h"
 
 #include <spng.h>
 #include <stdlib.h>
@@ -49,8 +49,13 @@ static percept_status decode_with(spng_ctx *decoder, percept_job *job, const per
     picture->channels = expands ? 4 : (coloured ? 3 : 1) + has_alpha;
     picture->sample_bytes = header.bit_depth == 16 ? 2 : 1;
     TRY(raster_allocate(job, header.width, header.height, picture));
-    if ((code = spng_decode_image(decoder, picture->samples, raster_bytes(picture),
-                                  expands ? SPNG_FMT_RGBA8 : SPNG_FMT_PNG, expands ? SPNG_DECODE_TRNS : 0)))
+    bool is_read = false;
+    if ((code = spng_decode_chunks(decoder)))
+        return damaged(job, code);
+    if (!expands && header.interlace_method == SPNG_INTERLACE_NONE)
+        TRY(png_read_rows(job, file, picture, &is_read));
+    if (!is_read && (code = spng_decode_image(decoder, picture->samples, raster_bytes(picture),
+                                              expands ? SPNG_FMT_RGBA8 : SPNG_FMT_PNG, expands ? SPNG_DECODE_TRNS : 0)))
         return damaged(job, code);
     return read_orientation(decoder, job, picture);
 }

@@ -41,14 +41,32 @@ def with_gamma(png):
     return png[:33] + png_chunk(b"gAMA", struct.pack(">I", 45455)) + png[33:]
 
 
+def png_of(array, rows, interlacing=0):
+    kind = {(): 0, (3,): 2, (4,): 6}[array.shape[2:]]
+    header = struct.pack(">IIBBBBB", *array.shape[1::-1], 8 * array.itemsize, kind, 0, 0, interlacing)
+    stream = zlib.compress(rows)
+    chunks = [(b"IHDR", header), *((b"IDAT", stream[at : at + 5000]) for at in range(0, len(stream), 5000))]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(png_chunk(*chunk) for chunk in [*chunks, (b"IEND", b"")])
+
+
 def interlaced_png(array):
     """Adam7, which Pillow does not write."""
     passes = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
     stored = array.astype(array.dtype.newbyteorder(">"))
     rows = b"".join(b"\0" + row.tobytes() for v, u, down, across in passes for row in stored[v::down, u::across])
-    header = struct.pack(">IIBBBBB", *array.shape[1::-1], 8 * array.itemsize, 2 * (array.ndim == 3), 0, 0, 1)
-    chunks = ((b"IHDR", header), (b"IDAT", zlib.compress(rows)), (b"IEND", b""))
-    return b"\x89PNG\r\n\x1a\n" + b"".join(png_chunk(*chunk) for chunk in chunks)
+    return png_of(array, rows, interlacing=1)
+
+
+def filtered_png(array, filters=(4, 3, 2, 1, 0)):
+    """Its rows take the filters in turn."""
+    values = array.astype(array.dtype.newbyteorder(">")).view(np.uint8).reshape(*array.shape[:2], -1).astype(int)
+    padded = np.pad(values, ((1, 0), (1, 0), (0, 0)))
+    left, above, corner = neighbours = np.stack([padded[1:, :-1], padded[:-1, 1:], padded[:-1, :-1]])
+    paeth = np.choose(np.abs(left + above - corner - neighbours).argmin(axis=0), neighbours)
+    predictions = [0 * values, left, above, (left + above) // 2, paeth]
+    kinds = enumerate(np.resize(filters, len(array)))
+    rows = (np.append(kind, values[v] - predictions[kind % 5][v]).astype(np.uint8).tobytes() for v, kind in kinds)
+    return png_of(array, b"".join(rows))
 
 
 def exif(orientation):
@@ -89,6 +107,8 @@ LOSSLESS_IMAGES = {
         }
         for bits in (8, 10, 12, 14)
     },
+    "png with every filter": {"image": filtered_png(IMAGE)},
+    "16-bit png with alpha and every filter": {"image": filtered_png(np.dstack([IMAGE, GREY]).astype(np.uint16) * 257)},
     "interlaced png": {"image": interlaced_png(IMAGE)},
     "tiff": {"image": encoded(IMAGE, "TIFF", compression="tiff_lzw")},
     "big-endian 16-bit tiff": {"image": tiff(IMAGE.astype(np.uint16) * 257, byteorder=">")},
@@ -113,6 +133,7 @@ DEPTHS = {
     "quarter millimetres": {"depth": encoded(COUNTS * 4), "depth_scale": 0.00025},
     "tenths of a millimetre": {"depth": encoded(COUNTS * 10), "depth_scale": 0.0001},
     "png with gamma": {"depth": with_gamma(encoded(COUNTS))},
+    "depth with every filter": {"depth": filtered_png(COUNTS)},
     "interlaced depth": {"depth": interlaced_png(COUNTS)},
     "pgm": {"depth": pgm(COUNTS)},
     "pgm from windows": {"depth": pgm(COUNTS, b"P5\r\n320 240\r\n4095\r\n")},
@@ -143,6 +164,11 @@ DEPTHS = {
 @pytest.mark.parametrize("name", [*LOSSLESS_IMAGES, *DEPTHS])
 def test_a_lossless_form_gives_the_same_answer(server, name):
     assert_same_grasp(server, **(LOSSLESS_IMAGES | DEPTHS)[name])
+
+
+def test_a_png_with_wrong_rows_is_refused(server):
+    for png in (filtered_png(COUNTS, (1, 5)), png_of(COUNTS, bytes(COUNTS.nbytes))):
+        refused(grasps(server, depth=png), 400, "depth", "damaged")
 
 
 @pytest.mark.parametrize("name", LOSSY_IMAGES)
