@@ -1,5 +1,6 @@
 /* Rasters as depth in metres, and clouds in metres. A wrong unit here would move a robot, so doubtful input is refused.
  */
+#include "core/vectorised.h"
 #include "image/cloud_file.h"
 
 #include <math.h>
@@ -13,12 +14,12 @@ static const double COARSE_SCALE = 0.008; /* metres per count; the coarsest in c
 /* Beyond these, a single reading is a driver's mark for "nothing" and not a distance. */
 static const float NEAREST_READING = 1e-3F, FARTHEST_READING = 1e4F;
 
-static bool is_reading(float count)
+INLINE bool is_reading(float count)
 {
     return (count > 0) & (count < INFINITY) & (count != UINT16_MAX);
 }
 
-static bool is_distance(float count, float scale)
+INLINE bool is_distance(float count, float scale)
 {
     return is_reading(count) & (count * scale >= NEAREST_READING) & (count * scale <= FARTHEST_READING);
 }
@@ -32,7 +33,7 @@ static bool is_16_bit(float count)
 static bool has_swapped_bytes(const float *counts, size_t total)
 {
     int64_t pairs = 0, smoother_as_is = 0, smoother_swapped = 0;
-    for (size_t i = 1; i < total; i += 7) {
+    for (size_t i = 1; i < total; i += (total >> 14) | 7) {
         if (!is_16_bit(counts[i]) || !is_16_bit(counts[i - 1]))
             continue; /* a hole is a jump in either order */
         uint16_t here = (uint16_t)counts[i], left = (uint16_t)counts[i - 1];
@@ -123,7 +124,7 @@ static percept_status refuse_scale(percept_job *job, const float *counts, size_t
                     scale, typical * scale, NEAREST_MEDIAN, FARTHEST_MEDIAN, likely);
 }
 
-static percept_status check_scale(percept_job *job, const float *counts, size_t total, double scale)
+VECTORISED static percept_status check_scale(percept_job *job, const float *counts, size_t total, double scale)
 {
     uint32_t readings = 0, outside = 0, far_and_whole = 0;
     for (size_t i = 0; i < total; i++) {
@@ -144,7 +145,8 @@ static percept_status check_scale(percept_job *job, const float *counts, size_t 
     return PERCEPT_OK;
 }
 
-static percept_status depth_from_raster(percept_job *job, const raster *picture, double scale, percept_depth *depth)
+VECTORISED static percept_status depth_from_raster(percept_job *job, const raster *picture, double scale,
+                                                   percept_depth *depth)
 {
     TRY(check_kind(job, picture, scale));
     scale = scale == 0 ? 1 : scale;

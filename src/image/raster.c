@@ -1,5 +1,7 @@
 #include "image/raster.h"
 
+#include "core/vectorised.h"
+
 #include <string.h>
 
 enum { MAX_SIDE = 65535 };
@@ -64,7 +66,7 @@ void raster_merge_equal_channels(raster *picture)
         values[i] = (float)((const type *)picture->samples)[first + i];                                                \
     return
 
-void raster_read(const raster *picture, size_t first, size_t count, float *values)
+VECTORISED static void read_samples(const raster *picture, size_t first, size_t count, float *values)
 {
     switch (picture->kind * 10 + picture->sample_bytes) {
     case SAMPLE_UNSIGNED * 10 + 1:
@@ -88,4 +90,9 @@ void raster_read(const raster *picture, size_t first, size_t count, float *value
     default:
         READ_AS(double);
     }
+}
+
+void raster_read(const raster *picture, size_t first, size_t count, float *values)
+{
+    read_samples(picture, first, count, values);
 }

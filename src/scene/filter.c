@@ -1,5 +1,7 @@
 #include "scene/filter.h"
 
+#include "core/pool.h"
+#include "core/vectorised.h"
 #include "scene/tuning.h"
 
 #include <string.h>
@@ -120,7 +122,8 @@ static bool touches_hole(const percept_depth *depth, int u, int v)
 }
 
 /* Most pixels are close to those on their right and below, which this tells many at a time. */
-static void mark_suspects(const float *row, const float *below, int width, jump_limit limit, uint8_t *restrict suspect)
+VECTORISED static void mark_suspects(const float *row, const float *below, int width, jump_limit limit,
+                                     uint8_t *restrict suspect)
 {
     for (int u = 0; u + 1 < width; u++) {
         float step = MAX(fabsf(row[u] - row[u + 1]), fabsf(row[u] - below[u]));
@@ -129,39 +132,51 @@ static void mark_suspects(const float *row, const float *below, int width, jump_
     suspect[width - 1] = row[width - 1] > 0;
 }
 
+typedef struct {
+    percept_depth depth;
+    jump_limit limit;
+    bool is_blended;
+    uint8_t *is_flying;
+} flying_search;
+
+static void find_flying(void *context, pool_part part)
+{
+    const flying_search *search = context;
+    const percept_depth *depth = &search->depth;
+    const bool is_blended = search->is_blended;
+    const int width = depth->width;
+    for (int v = (int)part_begin(part, depth->height); v < part_end(part, depth->height); v++) {
+        uint8_t *marks = search->is_flying + (size_t)v * width;
+        const float *row = depth->metres + (size_t)v * width;
+        mark_suspects(row, v + 1 < depth->height ? row + width : row, width, search->limit, marks);
+        if (is_blended)
+            memset(marks, true, width);
+        for (uint8_t *at = marks; (at = memchr(at, true, marks + width - at)); at++) {
+            int u = (int)(at - marks);
+            float jump = jump_at(search->limit, row[u]);
+            *at = !is_continued(depth, u, v, 1, jump, !is_blended) ||
+                  !is_continued(depth, u, v, 0, jump, !is_blended) || (is_blended && touches_hole(depth, u, v));
+        }
+    }
+}
+
 percept_status filter_flying_pixels(percept_job *job, const sensor_noise *noise, depth_view *view)
 {
-    /* Verdicts are applied two rows late, when no other pixel needs the measurement any more. */
-    enum { LAG = 2, FLYING = 1 };
-    const int width = view->width;
-    const percept_depth depth = {width, view->height, .metres = view->z};
     const double deviations = JUMP_DEVIATIONS * noise->white;
     const jump_limit limit = {(float)(deviations * (1 - noise->growth)), (float)(MAX_SURFACE_SLOPE / view->camera.fx),
                               (float)(deviations * noise->growth / (noise->range * noise->range))};
-    bool is_blended = has_blended_holes(view, limit);
-    uint8_t *verdicts = job_alloc(job, LAG + 1, width);
-    if (!verdicts)
+    flying_search search = {{view->width, view->height, .metres = view->z},
+                            limit,
+                            has_blended_holes(view, limit),
+                            job_alloc(job, view->width, view->height)};
+    if (!search.is_flying)
         return job_failure(job);
-    for (int v = 0; v < view->height + LAG; v++) {
-        uint8_t *marks = verdicts + (size_t)(v % (LAG + 1)) * width, *at = marks;
-        if (v < view->height) {
-            const float *row = view->z + (size_t)v * width;
-            mark_suspects(row, v + 1 < view->height ? row + width : row, width, limit, marks);
-            if (is_blended)
-                memset(marks, FLYING, width);
-            for (; (at = memchr(at, FLYING, marks + width - at)); at++) {
-                int u = (int)(at - marks);
-                float jump = jump_at(limit, row[u]);
-                *at = !is_continued(&depth, u, v, 1, jump, !is_blended) ||
-                      !is_continued(&depth, u, v, 0, jump, !is_blended) || (is_blended && touches_hole(&depth, u, v));
-            }
-        }
-        at = marks = verdicts + (size_t)((v + 1) % (LAG + 1)) * width;
-        for (; v >= LAG && (at = memchr(at, FLYING, marks + width - at)); at++) {
-            float *z = &view->z[(size_t)(v - LAG) * width + (at - marks)];
-            *z = is_blended ? 0 : -*z;
-        }
+    pool_run(job->resources.pool, view->height / POOL_MIN_ROWS, find_flying, &search);
+    const uint8_t *end = search.is_flying + (size_t)view->width * view->height;
+    for (const uint8_t *at = search.is_flying; (at = memchr(at, true, end - at)); at++) {
+        float *z = &view->z[at - search.is_flying];
+        *z = search.is_blended ? 0 : -*z;
     }
-    job_release(job, verdicts);
+    job_release(job, search.is_flying);
     return PERCEPT_OK;
 }

@@ -96,8 +96,9 @@ percept_status height_map_create(percept_job *job, const percept_frame *frame, c
                                       : MIN(range / frame->camera.fx / request->cell_metres,
                                             MIN(side / sqrt((double)area.width * area.height),
                                                 MAX_ELONGATION * side / MAX(area.width, area.height)));
+    percept_box part = request->part.width > 0 ? request->part : area;
     *map = (height_map){
-        {area, scale, scale, (int)MAX(lround(area.width * scale), 1), (int)MAX(lround(area.height * scale), 1)},
+        {part, scale, scale, (int)MAX(lround(part.width * scale), 1), (int)MAX(lround(part.height * scale), 1)},
         .range = range};
     map->support = frame->roi.width > 0 ? support_within(scene, area) : scene->support;
     map->support.plane.offset += map->support.kind == SUPPORT_SEEN ? 0 : UNSEEN_SUPPORT_DROP;
@@ -109,7 +110,7 @@ percept_status height_map_create(percept_job *job, const percept_frame *frame, c
     if (!map->points || !work.columns)
         return job_failure(job);
     for (int i = 0; i < map->how.width; i++)
-        span_of(i, scale, area.width, work.columns[i]);
+        span_of(i, scale, part.width, work.columns[i]);
     pool_run(job->resources.pool, map->how.height / POOL_MIN_ROWS, reduce_rows, &work);
     return PERCEPT_OK;
 }

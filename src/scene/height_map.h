@@ -10,6 +10,7 @@ typedef struct {
     int max_cells;
     bool keeps_edges; /* a cell across a jump in depth takes the nearer side, and not a blend */
     double scale;     /* cells for each pixel, in place of the first two, unless 0 */
+    percept_box part; /* unless empty, only this part of the region is mapped, over the same support */
 } height_map_request;
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "scene/obstacles.h"
 
+#include "core/pool.h"
+#include "core/vectorised.h"
 #include "geometry/lens.h"
 #include "scene/speckles.h"
 #include "scene/sweep_tuning.h"
@@ -14,8 +16,8 @@ typedef struct {
 
 /* Averages each pixel with those pairs of opposite neighbours that are in line with it. That moves neither a slope nor
  * an edge, and keeps whatever stands out by more than the noise, however thin. */
-static void average_pairs(const float *const rows[2 * SMOOTHING_RADIUS + 1], int width, bend_limit limit,
-                          float *restrict smooth)
+VECTORISED static void average_pairs(const float *const rows[2 * SMOOTHING_RADIUS + 1], int width, bend_limit limit,
+                                     float *restrict smooth)
 {
     for (int u = 0; u < width; u++) {
         float z = rows[SMOOTHING_RADIUS][u], noise = limit.constant + limit.square * z * z, half = z / 2;
@@ -24,63 +26,86 @@ static void average_pairs(const float *const rows[2 * SMOOTHING_RADIUS + 1], int
 #pragma GCC unroll 8
         for (int k = 0; k < SMOOTHING_RADIUS; k++) {
             float bend = rows[k][u] + rows[2 * SMOOTHING_RADIUS - k][u] - 2 * z;
-            int32_t bits, is_in_line = fabsf(bend) < most;
-            memcpy(&bits, &bend, sizeof bits); /* a mask, since a branch would keep the loop from being vectorised */
-            bits &= -is_in_line;
-            memcpy(&bend, &bits, sizeof bend);
-            sum += bend;
+            int is_in_line = fabsf(bend) < most;
+            sum += is_in_line ? bend : 0;
             pairs += is_in_line;
         }
         smooth[u] = z + sum / (float)(2 * pairs + 1);
     }
 }
 
-/* Along rows into free_to, which is not yet in use, and then along columns. */
-static percept_status denoise(percept_job *job, obstacle_map *map)
-{
-    const sensor_noise *noise = &map->scene->noise;
-    const int width = map->points.width, height = map->points.height;
-    const double bend = SMOOTHING_DEVIATIONS * sqrt(6) * noise->white;
-    const bend_limit limit = {(float)(bend * (1 - noise->growth)),
-                              (float)(bend * noise->growth / (noise->range * noise->range))};
-    const float *rows[2 * SMOOTHING_RADIUS + 1];
-    float *padded = job_zeroed(job, width + 2 * SMOOTHING_RADIUS, sizeof *padded);
-    if (!padded)
-        return job_failure(job);
-    for (int k = 0; k <= 2 * SMOOTHING_RADIUS; k++)
-        rows[k] = padded + k;
-    for (size_t start = 0; start < (size_t)width * height; start += width) {
-        for (int u = 0; u < width; u++)
-            padded[SMOOTHING_RADIUS + u] = fabsf(map->scene->view.z[start + u]);
-        average_pairs(rows, width, limit, map->free_to + start);
-    }
-    memset(padded, 0, width * sizeof *padded);
-    for (int v = 0; v < height; v++) {
-        for (int k = 0, row = v - SMOOTHING_RADIUS; k <= 2 * SMOOTHING_RADIUS; k++, row++)
-            rows[k] = row >= 0 && row < height ? map->free_to + (size_t)row * width : padded;
-        average_pairs(rows, width, limit, map->points.z + (size_t)v * width);
-    }
-    job_release(job, padded);
-    return PERCEPT_OK;
-}
-
-static void drop_outliers(obstacle_map *map)
+static void drop_outliers(const obstacle_map *map, int v)
 {
     const depth_view *view = &map->scene->view;
-    for (int v = 1; v + 1 < view->height; v++) {
-        const float *z = view->z + (size_t)v * view->width + 1;
-        for (int u = 1; u + 1 < view->width; u++, z++) {
-            if (*z >= 0)
-                continue;
-            double jump = MAX_SURFACE_SLOPE * obstacle_pixel_size(map, *z) +
-                          JUMP_DEVIATIONS * noise_white(&map->scene->noise, -*z);
-            int alike = 0;
-            for (int i = 0; i < 9; i++)
-                alike += fabsf(fabsf(z[(i / 3 - 1) * view->width + i % 3 - 1]) + *z) < jump;
-            if (alike < 3)
-                map->points.z[z - view->z] = 0;
-        }
+    const float *z = view->z + (size_t)v * view->width + 1;
+    for (int u = 1; u + 1 < view->width; u++, z++) {
+        if (*z >= 0)
+            continue;
+        double jump =
+            MAX_SURFACE_SLOPE * obstacle_pixel_size(map, *z) + JUMP_DEVIATIONS * noise_white(&map->scene->noise, -*z);
+        int alike = 0;
+        for (int i = 0; i < 9; i++)
+            alike += fabsf(fabsf(z[(i / 3 - 1) * view->width + i % 3 - 1]) + *z) < jump;
+        if (alike < 3)
+            map->points.z[z - view->z] = 0;
     }
+}
+
+typedef struct {
+    const obstacle_map *map;
+    bend_limit limit;
+    bool drops_outliers;
+    float *padded; /* a row of zeros, and then a row for each thread */
+} denoising;
+
+/* Into free_to, which is not yet in use. */
+static void smooth_rows(void *context, pool_part part)
+{
+    const denoising *work = context;
+    const depth_view *view = &work->map->scene->view;
+    const size_t width = view->width;
+    float *padded = work->padded + (part.index + 1) * (width + 2 * SMOOTHING_RADIUS);
+    const float *rows[2 * SMOOTHING_RADIUS + 1];
+    for (int k = 0; k <= 2 * SMOOTHING_RADIUS; k++)
+        rows[k] = padded + k;
+    for (int64_t v = part_begin(part, view->height); v < part_end(part, view->height); v++) {
+        for (size_t u = 0; u < width; u++)
+            padded[SMOOTHING_RADIUS + u] = fabsf(view->z[v * width + u]);
+        average_pairs(rows, view->width, work->limit, work->map->free_to + v * width);
+    }
+}
+
+static void smooth_columns(void *context, pool_part part)
+{
+    const denoising *work = context;
+    const obstacle_map *map = work->map;
+    const int width = map->points.width, height = map->points.height;
+    const float *rows[2 * SMOOTHING_RADIUS + 1];
+    for (int v = (int)part_begin(part, height); v < part_end(part, height); v++) {
+        for (int k = 0, row = v - SMOOTHING_RADIUS; k <= 2 * SMOOTHING_RADIUS; k++, row++)
+            rows[k] = row >= 0 && row < height ? map->free_to + (size_t)row * width : work->padded;
+        average_pairs(rows, width, work->limit, map->points.z + (size_t)v * width);
+        if (work->drops_outliers && v > 0 && v + 1 < height)
+            drop_outliers(map, v);
+    }
+}
+
+static percept_status denoise(percept_job *job, unsigned flags, obstacle_map *map)
+{
+    const sensor_noise *noise = &map->scene->noise;
+    const double bend = SMOOTHING_DEVIATIONS * sqrt(6) * noise->white;
+    percept_pool *pool = job->resources.pool;
+    denoising work = {
+        map,
+        {(float)(bend * (1 - noise->growth)), (float)(bend * noise->growth / (noise->range * noise->range))},
+        flags & OBSTACLES_DROP_OUTLIERS,
+        job_zeroed(job, pool_threads(pool) + 1, (map->points.width + 2 * SMOOTHING_RADIUS) * sizeof(float))};
+    if (!work.padded)
+        return job_failure(job);
+    pool_run(pool, map->points.height / POOL_MIN_ROWS, smooth_rows, &work);
+    pool_run(pool, map->points.height / POOL_MIN_ROWS, smooth_columns, &work);
+    job_release(job, work.padded);
+    return PERCEPT_OK;
 }
 
 percept_status obstacle_map_measure(percept_job *job, const percept_frame *frame, unsigned flags, obstacle_map *map)
@@ -93,9 +118,7 @@ percept_status obstacle_map_measure(percept_job *job, const percept_frame *frame
     map->field_radius = points->rays ? lens_field_radius(&points->camera, points->width, points->height) : INFINITY;
     if (!(points->z = job_alloc(job, pixels, sizeof(float))) || !(map->free_to = job_alloc(job, pixels, sizeof(float))))
         return job_failure(job);
-    TRY(denoise(job, map));
-    if (flags & OBSTACLES_DROP_OUTLIERS)
-        drop_outliers(map);
+    TRY(denoise(job, flags, map));
     if (flags & OBSTACLES_FILL_SPECKLES)
         speckles_fill(&frame->depth, points, map->free_to);
     else
@@ -111,7 +134,7 @@ typedef struct {
     float *near, *far, *free_to;
 } column_extremes;
 
-static void fold_row(const float *z, const float *free_to, int width, float *restrict near, float *restrict far,
+INLINE void fold_row(const float *z, const float *free_to, int width, float *restrict near, float *restrict far,
                      float *restrict least_free)
 {
     for (int u = 0; u < width; u++) {
@@ -122,7 +145,7 @@ static void fold_row(const float *z, const float *free_to, int width, float *res
     }
 }
 
-static void index_tile_row(const obstacle_map *map, int row, const column_extremes *work)
+VECTORISED static void index_tile_row(const obstacle_map *map, int row, const column_extremes *work)
 {
     const depth_view *points = &map->points;
     const int width = points->width, top = row * OBSTACLE_TILE, bottom = MIN(top + OBSTACLE_TILE, points->height) - 1;
