@@ -1,224 +1,30 @@
 /* Antipodal grasps from an approach map. A strip as wide as a finger is laid across the target, at several angles and
  * offsets. At each of several levels, the fingers go into the first gaps on either side. The quality is a product of
  * what makes such a grasp hold: parallel and upright sides, a deep grip, room for error, and a short lever. */
-#include "tasks/grasp/approach_map.h"
+#include "core/pool.h"
 #include "tasks/grasp/local_cloud.h"
+#include "tasks/grasp/strip.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-enum { MAX_BINS = 200, MAX_ROWS = 28, OUTER_ROWS = 2, MAX_CANDIDATES = 1024 };
 /* Of the strips from the centre of mass, in finger widths. A later round is tried only if it could do better. */
-static const double OFFSETS[][4] = {{0, 0.5, -0.5, NAN}, {1, -1, 1.7, -1.7}, {2.6, -2.6, 3.8, -3.8}};
+static const double OFFSETS[][STRIPS_AT_ONCE] = {{0, 0.5, -0.5, NAN}, {1, -1, 1.7, -1.7}, {2.6, -2.6, 3.8, -3.8}};
 static const double LEVELS[] = {0.03, 0.25, 0.5, 0.7}; /* from the lowest that is free, up to the top */
 
-/* Bins run along the closing direction, and rows across it. The outer rows lie beside the finger, and only steady the
- * outline. Heights are -INFINITY where there is nothing. */
-typedef struct {
-    const approach_map *map;
-    const percept_gripper *gripper;
-    double cosine, sine, start, offset;
-    double asides[MAX_ROWS]; /* of each row */
-    int bins, rows;
-    float all[MAX_BINS], own[MAX_BINS], foreign[MAX_BINS], shadow[MAX_BINS];
-    float own_rows[MAX_ROWS][MAX_BINS];
-} strip;
+enum { MAX_SPANS = 3, MAX_PER_ANGLE = COUNT_OF(LEVELS) * STRIPS_AT_ONCE * MAX_SPANS };
 
-/* One side of a grasp. Distances are outwards from the object's side. */
+/* What one closing angle gives. */
 typedef struct {
-    int edge;         /* the outermost bin that is held */
-    double near, far; /* between which the finger's inner face may go */
-    double hidden;    /* how far the target hides the fingertips' level */
-    double gap;       /* where it does go */
-} flank;
-
-typedef struct {
-    grasp_planner *planner;
     grasp_candidate *list;
     int count;
     double weight; /* for the approach */
     int rejected[PERCEPT_GRASP_REJECTION_COUNT];
 } candidate_list;
 
-static double x_of(const strip *cut, double bin)
-{
-    return cut->start + bin * cut->map->cell;
-}
-
-static vec3 in_map(const strip *cut, double x, double y, double z)
-{
-    return (vec3){x * cut->cosine - y * cut->sine, x * cut->sine + y * cut->cosine, z};
-}
-
-static void trace(strip *cut)
-{
-    const approach_map *map = cut->map;
-    for (int bin = 0; bin < cut->bins; bin++)
-        cut->all[bin] = cut->own[bin] = cut->foreign[bin] = cut->shadow[bin] = -INFINITY;
-    for (int row = 0; row < cut->rows; row++) {
-        vec3 first = vec3_scale(in_map(cut, cut->start, cut->offset + cut->asides[row], 0), 1 / map->cell);
-        double x = first.x + MAP_CELLS / 2.0, y = first.y + MAP_CELLS / 2.0;
-        bool is_on_pad = row > OUTER_ROWS && row + 1 + OUTER_ROWS < cut->rows;
-        bool is_outer = row < OUTER_ROWS || row + OUTER_ROWS >= cut->rows;
-        for (int bin = 0; bin < cut->bins; bin++, x += cut->cosine, y += cut->sine) {
-            int column = CLAMP((int)x, 0, MAP_CELLS - 1), line = CLAMP((int)y, 0, MAP_CELLS - 1),
-                kind = map->kinds[line][column];
-            float top = map->tops[line][column], own = kind == CELL_OWN ? top : -INFINITY;
-            cut->own_rows[row][bin] = own;
-            if (is_outer)
-                continue;
-            cut->own[bin] = MAX(cut->own[bin], is_on_pad ? own : -INFINITY);
-            cut->all[bin] = MAX(cut->all[bin], top);
-            cut->foreign[bin] = MAX(cut->foreign[bin], kind == CELL_FOREIGN && is_on_pad ? top : -INFINITY);
-            cut->shadow[bin] = MAX(cut->shadow[bin], map->shadows[line][column]);
-        }
-    }
-}
-
-static int slot_bins(const strip *cut)
-{
-    return (int)ceil((cut->gripper->finger_thickness + 2 * cut->gripper->clearance) / cut->map->cell - 0.4);
-}
-
-/* The lowest that a finger can get on one side. */
-static double lowest_slot(const strip *cut, int from, int way)
-{
-    int slot = slot_bins(cut), reach = (int)(cut->gripper->max_opening / cut->map->cell);
-    double lowest = INFINITY;
-    for (int near = from + way, far = from + way * slot; reach-- > 0 && far >= 0 && far < cut->bins;
-         near += way, far += way) {
-        float top = -INFINITY;
-        for (int bin = near; bin != far + way && top < lowest; bin += way)
-            top = MAX(top, cut->all[bin]);
-        lowest = MIN(lowest, top);
-    }
-    return lowest;
-}
-
-static bool find_flank(const strip *cut, int from, int way, double tips, flank *side, percept_grasp_rejection *why)
-{
-    const double cell = cut->map->cell, clearance = cut->gripper->clearance;
-    int slot = slot_bins(cut), free = 0, blocked = from;
-    *side = (flank){.edge = from};
-    for (int bin = from + way; bin >= 0 && bin < cut->bins; bin += way) {
-        if (cut->all[bin] <= tips - clearance) {
-            free++;
-            continue;
-        }
-        if (free >= slot)
-            break;
-        side->edge = cut->own[bin] > tips ? bin : side->edge;
-        blocked = bin;
-        free = 0;
-    }
-    side->near = abs(blocked - side->edge) * cell + clearance;
-    side->far = side->near + MAX(free * cell - cut->gripper->finger_thickness - 2 * clearance, 0);
-    for (int bin = side->edge + way, steps = 1; bin >= 0 && bin < cut->bins; bin += way, steps++)
-        side->hidden = cut->shadow[bin] > tips ? steps * cell : side->hidden;
-    int foreign = 0;
-    for (int bin = side->edge + way; bin != blocked + way; bin += way)
-        foreign += cut->foreign[bin] > tips + clearance;
-    return (free >= slot && foreign < 2 && side->near < MAX_FRINGE + clearance + cell) ||
-           reject(why, PERCEPT_GRASP_OBSTRUCTED);
-}
-
-/* The outline that a pad meets, fitted by a line. */
-typedef struct {
-    double slope, roughness; /* outwards; and the deviation from the line */
-    double middle, cover;    /* where along the pad, and the share of it */
-    double depth, taper;     /* of the grip; and how fast the side draws in above the fingertips */
-} contact;
-
-/* Where the surface first rises past a level, in bins inwards from an edge. It may start outside that edge. */
-static double crossing(const strip *cut, int edge, int way, int reach, double level)
-{
-    int in = 0;
-    while (in < reach && cut->own[edge - way * in] < level)
-        in++;
-    double inner = cut->own[edge - way * in], outer = cut->all[edge - way * (in - 1)];
-    return in - (inner > level && outer < level ? (inner - level) / (inner - outer) : 0);
-}
-
-typedef struct {
-    double n, y, x, yy, xy, xx;
-} line_sums;
-
-static void line_add(line_sums *sums, double y, double x)
-{
-    *sums = (line_sums){sums->n + 1, sums->y + y, sums->x + x, sums->yy + y * y, sums->xy + x * y, sums->xx + x * x};
-}
-
-static contact trace_outline(const strip *cut, int edge, int reach, int way, double tips)
-{
-    const double cell = cut->map->cell;
-    line_sums all = {0}, pad = {0};
-    for (int row = 0; row < cut->rows; row++) {
-        bool is_on_pad = row > OUTER_ROWS && row + 1 + OUTER_ROWS < cut->rows;
-        int in = is_on_pad ? 0 : -MIN(reach / 2, way > 0 ? cut->bins - 1 - edge : edge);
-        while (in <= reach && !(cut->own_rows[row][edge - way * in] > tips))
-            in++;
-        if (in <= reach)
-            line_add(&all, cut->asides[row], -in * cell);
-        if (in <= reach && is_on_pad)
-            line_add(&pad, cut->asides[row], -in * cell);
-    }
-    double slope = all.n > 2 ? (all.xy - all.x * all.y / all.n) / (all.yy - all.y * all.y / all.n) : 0;
-    double squares = pad.xx - 2 * slope * pad.xy + slope * slope * pad.yy - pow(pad.x - slope * pad.y, 2) / pad.n;
-    return (contact){slope, sqrt(MAX(squares / pad.n - cell * cell / 6, 0)), pad.y / pad.n,
-                     .cover = pad.n / (cut->rows - 2 - 2 * OUTER_ROWS)};
-}
-
-static contact measure_contact(const strip *cut, int edge, int other_edge, int way, double tips)
-{
-    const double cell = cut->map->cell;
-    int reach = MIN(abs(edge - other_edge), (int)(0.7 * cut->gripper->finger_width / cell));
-    contact found = trace_outline(cut, edge, reach, way, tips);
-    double top = tips;
-    for (int in = 0; in <= MIN(reach, (int)(FULL_GRIP_DEPTH / cell)); in++)
-        top = MAX(top, cut->own[edge - way * in]);
-    double rise = MIN(TAPER_RISE, 0.7 * (top - tips));
-    /* A sensor that rounds edges makes every upright side slope, and a low one most. */
-    const percept_scene *scene = cut->map->planner->scene;
-    double blur =
-        cut->map->target->surface ? 0 : (scene->noise.edge_width - 1) * cut->map->axes.origin.z / scene->view.camera.fx;
-    double foot = MIN(tips, cut->all[CLAMP(edge + way * (int)(blur / cell + 1), 0, cut->bins - 1)]);
-    double run = (crossing(cut, edge, way, reach, tips + rise) - crossing(cut, edge, way, reach, tips)) * cell;
-    /* Under the fingertips too, where the target goes on outwards. */
-    double under = cut->own[edge] - cut->own[CLAMP(edge + 3 * way, 0, cut->bins - 1)];
-    double taper = MAX(run / rise, 3 * cell / MAX(under, cell));
-    found.depth = top - tips;
-    found.taper = MAX(taper - BLUR_SHARE * blur / MAX(top - foot, FULL_GRIP_DEPTH / 2), 0);
-    return found;
-}
-
-static double bell(double value, double scale)
-{
-    return exp(-value * value / (scale * scale));
-}
-
 /* A light thing can be lifted by its end. */
 static double lever_factor(double lever)
 {
     return 0.25 + 0.75 / (1 + lever * lever);
-}
-
-static double hold_quality(const strip *cut, const flank sides[2], double tips)
-{
-    contact pads[] = {measure_contact(cut, sides[0].edge, sides[1].edge, -1, tips),
-                      measure_contact(cut, sides[1].edge, sides[0].edge, 1, tips)};
-    double noise =
-        cut->map->target->surface ? 0 : obstacle_noise(&cut->map->planner->obstacles, cut->map->axes.origin.z);
-    double depth = MIN(pads[0].depth, pads[1].depth) - noise,
-           taper = 0.3 * (pads[0].taper + pads[1].taper) + 0.4 * MAX(pads[0].taper, pads[1].taper);
-    if (depth < MIN_GRIP_DEPTH || !(taper < MAX_TAPER) ||
-        MAX(fabs(pads[0].slope), fabs(pads[1].slope)) > MAX_SIDE_SLOPE)
-        return 0;
-    double off_pad = MAX(fabs(pads[0].middle), fabs(pads[1].middle)) / cut->gripper->finger_width;
-    return bell((pads[0].slope + pads[1].slope) / 2, WEDGE_SCALE) *
-           bell((pads[0].slope - pads[1].slope) / 2, SKEW_SCALE) *
-           bell(MAX(pads[0].roughness, pads[1].roughness), CORNER_SCALE) * ramp(off_pad, 0.05, 0.27, 1, 0.05) *
-           ramp(MIN(pads[0].cover, pads[1].cover), 0.3, 0.95, 0.5, 1) * ramp(taper, SAFE_TAPER, MAX_TAPER, 1, 0.05) *
-           ramp(depth, MIN_GRIP_DEPTH, FULL_GRIP_DEPTH, 0.4, 0.92) *
-           ramp(depth, FULL_GRIP_DEPTH, 2 * FULL_GRIP_DEPTH, 1, 1 / 0.92);
 }
 
 /* Places each finger in the middle of its gap, or as far out as is wanted. Gives the quality of that, or 0. */
@@ -259,8 +65,8 @@ static double body_limit(const strip *cut, double middle)
         double half_x = MAX(part->half.x - size / 2, 0), half_y = MAX(part->half.y - size / 2, 0);
         for (int row = -rows; row <= rows; row++) {
             for (int column = -columns; column <= columns; column++) {
-                vec3 at = in_map(cut, middle + half_x * column / MAX(columns, 1),
-                                 cut->offset + half_y * row / MAX(rows, 1), 0);
+                vec3 at = strip_point(cut, middle + half_x * column / MAX(columns, 1),
+                                      cut->offset + half_y * row / MAX(rows, 1), 0);
                 int x = (int)(at.x / size + COARSE_CELLS / 2.0), y = (int)(at.y / size + COARSE_CELLS / 2.0);
                 limit = MAX(limit, map->coarse[CLAMP(y, 0, COARSE_CELLS - 1)][CLAMP(x, 0, COARSE_CELLS - 1)] - lift);
             }
@@ -320,10 +126,10 @@ static double sight_factor(const approach_map *map, const grasp_candidate *candi
 static bool place(const strip *cut, const flank sides[2], double tips, double top, grasp_candidate *candidate)
 {
     const approach_map *map = cut->map;
-    double left = x_of(cut, sides[0].edge - 0.5), right = x_of(cut, sides[1].edge + 0.5);
-    vec3 closing = rigid_rotate(&map->axes, in_map(cut, 1, 0, 0)), approach = vec3_scale(map->axes.z, -1);
+    double left = strip_x(cut, sides[0].edge - 0.5), right = strip_x(cut, sides[1].edge + 0.5);
+    vec3 closing = rigid_rotate(&map->axes, strip_point(cut, 1, 0, 0)), approach = vec3_scale(map->axes.z, -1);
     closing = vec3_scale(closing, copysign(1, closing.x));
-    vec3 centre = in_map(cut, (left - sides[0].gap + right + sides[1].gap) / 2, cut->offset, tips);
+    vec3 centre = strip_point(cut, (left - sides[0].gap + right + sides[1].gap) / 2, cut->offset, tips);
     candidate->pose = (rigid){closing, vec3_cross(approach, closing), approach, rigid_apply(&map->axes, centre)};
     candidate->opening = MIN(candidate->width + sides[0].gap + sides[1].gap, cut->gripper->max_opening);
     vec3 normal = rigid_rotate_back(&candidate->pose, map->target->floor.plane.normal);
@@ -333,7 +139,7 @@ static bool place(const strip *cut, const flank sides[2], double tips, double to
     candidate->contact = map->floor_noise > 0 ? MAX(map->floor_noise + cut->gripper->clearance - MAX(lowest, 0), 0) : 0;
     double surface = cut->own[(sides[0].edge + sides[1].edge) / 2];
     candidate->on_object =
-        rigid_apply(&map->axes, in_map(cut, (left + right) / 2, cut->offset, surface > tips ? surface : top));
+        rigid_apply(&map->axes, strip_point(cut, (left + right) / 2, cut->offset, surface > tips ? surface : top));
     ptrdiff_t pixel = view_pixel(&map->planner->scene->view, candidate->on_object);
     double lever = hypot((left + right) / 2, cut->offset) / LEVER_SCALE,
            holes = unmeasured_share(cut, candidate, top - tips);
@@ -358,17 +164,18 @@ static void fit_span(const strip *cut, int *first, int *last, candidate_list *fo
     double top = -INFINITY;
     for (int bin = from[0]; bin <= from[1]; bin++)
         top = MAX(top, cut->own[bin]);
-    double lowest = MAX(MAX(lowest_slot(cut, from[0], -1), lowest_slot(cut, from[1], 1)) + gripper->clearance,
-                        top - 0.8 * gripper->finger_length);
+    double lowest =
+        MAX(MAX(strip_lowest_slot(cut, from[0], -1), strip_lowest_slot(cut, from[1], 1)) + gripper->clearance,
+            top - 0.8 * gripper->finger_length);
     percept_grasp_rejection why = PERCEPT_GRASP_OBSTRUCTED;
     int before = found->count;
     bool knows_body = false;
-    for (size_t level = 0; level < COUNT_OF(LEVELS) && top - lowest > MIN_GRIP_DEPTH && found->count < MAX_CANDIDATES;
-         level++) {
+    for (size_t level = 0; level < COUNT_OF(LEVELS) && top - lowest > MIN_GRIP_DEPTH; level++) {
         double tips = lowest + LEVELS[level] * (top - lowest);
         flank sides[2];
         bool has_gaps =
-            find_flank(cut, from[0], -1, tips, &sides[0], &why) & find_flank(cut, from[1], 1, tips, &sides[1], &why);
+            (strip_flank(cut, from[0], -1, tips, &sides[0]) & strip_flank(cut, from[1], 1, tips, &sides[1])) ||
+            reject(&why, PERCEPT_GRASP_OBSTRUCTED);
         *first = MIN(*first, sides[0].edge);
         *last = MAX(*last, sides[1].edge);
         grasp_candidate candidate = {.width = (sides[1].edge - sides[0].edge + 1) * cut->map->cell};
@@ -378,7 +185,7 @@ static void fit_span(const strip *cut, int *first, int *last, candidate_list *fo
         if (!has_gaps || !(cut->own[sides[0].edge] > tips && cut->own[sides[1].edge] > tips))
             continue;
         if (!knows_body) {
-            double limit = body_limit(cut, x_of(cut, (sides[0].edge + sides[1].edge) / 2.0));
+            double limit = body_limit(cut, strip_x(cut, (sides[0].edge + sides[1].edge) / 2.0));
             knows_body = true;
             if (limit > tips) {
                 lowest = limit;
@@ -388,7 +195,7 @@ static void fit_span(const strip *cut, int *first, int *last, candidate_list *fo
         }
         candidate.quality *= found->weight * hold_quality(cut, sides, tips);
         why = PERCEPT_GRASP_NO_GRIP;
-        if (candidate.quality > found->planner->options->min_quality / 2 &&
+        if (candidate.quality > cut->map->planner->options->min_quality / 2 &&
             (place(cut, sides, tips, top, &candidate) || reject(&why, PERCEPT_GRASP_NO_DEPTH)))
             found->list[found->count++] = candidate;
     }
@@ -417,54 +224,52 @@ static void fit_strip(const strip *cut, candidate_list *found)
     fit_span(cut, &peaks[0], &peaks[1], found);
 }
 
-static void fit_angle(const approach_map *map, double angle, const double offsets[4], candidate_list *found)
+typedef struct {
+    const approach_map *map;
+    const double *offsets;
+    candidate_list angles[CLOSING_ANGLES];
+} offset_round;
+
+static void fit_angles(void *context, pool_part part)
 {
-    const percept_gripper *gripper = found->planner->gripper;
-    strip cut = {.map = map, .gripper = gripper, .cosine = cos(angle), .sine = sin(angle)};
-    int inner = (int)CLAMP(gripper->finger_width / map->cell + 2.5, 5, MAX_ROWS - 2 * OUTER_ROWS);
-    double half = (gripper->finger_width + gripper->clearance) / 2;
-    cut.rows = inner + 2 * OUTER_ROWS;
-    for (int row = 0; row < cut.rows; row++) {
-        int inside = CLAMP(row - OUTER_ROWS, 0, inner - 1);
-        cut.asides[row] = half * (2.0 * inside / (inner - 1) - 1 + 0.27 * (row - OUTER_ROWS - inside));
-    }
-    double margin = gripper->finger_thickness + 2 * gripper->clearance + MAX_SHADOW_GAP + WANTED_GAP;
-    for (int i = 0; i < 4 && !isnan(offsets[i]); i++) {
-        float low = INFINITY, high = -INFINITY, c = (float)cut.cosine, s = (float)cut.sine;
-        cut.offset = offsets[i] * MAX(gripper->finger_width, gripper->max_opening / 5);
-        for (int k = 0; k < map->own_count; k++) {
-            float x = map->own[k][0] * c + map->own[k][1] * s, y = map->own[k][1] * c - map->own[k][0] * s;
-            bool is_inside = fabsf(y - (float)cut.offset) < (float)gripper->finger_width / 2;
-            low = MIN(low, is_inside ? x : INFINITY);
-            high = MAX(high, is_inside ? x : -INFINITY);
+    offset_round *round = context;
+    for (int angle = part.index; angle < CLOSING_ANGLES; angle += part.count) {
+        strip cut;
+        strip_aim(&cut, round->map, angle * M_PI / CLOSING_ANGLES, round->offsets);
+        for (int i = 0; i < STRIPS_AT_ONCE; i++) {
+            if (strip_trace(&cut, i))
+                fit_strip(&cut, &round->angles[angle]);
         }
-        if (!(low < high))
-            continue;
-        cut.start = low - margin;
-        cut.bins = (int)MIN((high - low + 2 * margin) / map->cell + 1, MAX_BINS);
-        trace(&cut);
-        fit_strip(&cut, found);
     }
 }
 
 percept_status antipodal_search(grasp_planner *planner, grasp_target *target, const approach_map *map, int quota)
 {
-    candidate_list found = {planner, job_alloc(planner->job, MAX_CANDIDATES, sizeof *found.list),
-                            .weight = MAX(1 - TILT_COST * tilt_of(planner, vec3_scale(map->axes.z, -1)), 0.5)};
-    if (!found.list)
+    grasp_candidate *list = job_alloc(planner->job, CLOSING_ANGLES, MAX_PER_ANGLE * sizeof *list);
+    if (!list)
         return job_failure(planner->job);
+    double weight = MAX(1 - TILT_COST * tilt_of(planner, vec3_scale(map->axes.z, -1)), 0.5);
+    bool is_rejected[PERCEPT_GRASP_REJECTION_COUNT] = {false};
     int before = target->kept;
-    for (size_t round = 0; round < COUNT_OF(OFFSETS); round++) {
-        double lever = OFFSETS[round][0] * planner->gripper->finger_width / LEVER_SCALE;
-        if (target->kept >= quota && target->best > GOOD_QUALITY * found.weight * lever_factor(lever))
+    for (size_t i = 0; i < COUNT_OF(OFFSETS); i++) {
+        double lever = OFFSETS[i][0] * planner->gripper->finger_width / LEVER_SCALE;
+        if (target->kept >= quota && target->best > GOOD_QUALITY * weight * lever_factor(lever))
             break;
-        found.count = 0;
-        for (int i = 0; i < CLOSING_ANGLES; i++)
-            fit_angle(map, i * M_PI / CLOSING_ANGLES, OFFSETS[round], &found);
-        planner_offer_best(planner, target, found.list, found.count, MAX(quota - target->kept, 1));
+        offset_round round = {map, .offsets = OFFSETS[i]};
+        for (size_t angle = 0; angle < CLOSING_ANGLES; angle++)
+            round.angles[angle] = (candidate_list){list + angle * MAX_PER_ANGLE, .weight = weight};
+        pool_run(planner->job->resources.pool, CLOSING_ANGLES, fit_angles, &round);
+        int count = 0;
+        for (const candidate_list *found = round.angles; found < round.angles + CLOSING_ANGLES; found++) {
+            memmove(list + count, found->list, found->count * sizeof *list);
+            count += found->count;
+            for (int why = 0; why < PERCEPT_GRASP_REJECTION_COUNT; why++)
+                is_rejected[why] |= found->rejected[why] > 0;
+        }
+        planner_offer_best(planner, target, list, count, MAX(quota - target->kept, 1));
     }
     for (int why = 0; target->kept == before && why < PERCEPT_GRASP_REJECTION_COUNT; why++)
-        planner->found->rejected[why] += found.rejected[why] > 0;
-    job_release(planner->job, found.list);
+        planner->found->rejected[why] += is_rejected[why];
+    job_release(planner->job, list);
     return job_check(planner->job);
 }

@@ -1,17 +1,15 @@
 #include "tasks/grasp/approach_map.h"
 
-#include <string.h>
+#include "core/vectorised.h"
 
-enum { MAX_POINTS = 90000, MAX_WINDOW_SAMPLES = 24000 };
+enum { DRAWN_AT_ONCE = 256, MAX_WINDOW_SAMPLES = 24000 };
 static const double CELLS_PER_OPENING = 44;
 
 percept_status approach_map_create(const grasp_planner *planner, approach_map **map)
 {
-    map_point *points = job_alloc(planner->job, MAX_POINTS, sizeof *points);
-    if (!points || !(*map = job_alloc(planner->job, 1, sizeof **map)))
+    if (!(*map = job_alloc(planner->job, 1, sizeof **map)))
         return job_failure(planner->job);
     (*map)->planner = planner;
-    (*map)->points = points;
     (*map)->target = NULL;
     return PERCEPT_OK;
 }
@@ -19,8 +17,14 @@ percept_status approach_map_create(const grasp_planner *planner, approach_map **
 static void add_point(approach_map *map, vec3 point, cell_kind kind)
 {
     point = vec3_subtract(point, map->target->centre);
-    if (map->count < MAX_POINTS)
-        map->points[map->count++] = (map_point){(float)point.x, (float)point.y, (float)point.z, kind};
+    map_points *points = &map->points;
+    if (points->count == MAP_POINTS)
+        return;
+    int i = points->count++;
+    points->x[i] = (float)point.x;
+    points->y[i] = (float)point.y;
+    points->z[i] = (float)point.z;
+    points->kinds[i] = (uint16_t)kind;
 }
 
 /* Hidden space is bounded by the rays past each occluding edge. */
@@ -49,7 +53,8 @@ static void add_pixel(approach_map *map, int u, int v, int step, double reach)
     ptrdiff_t row = (ptrdiff_t)step * view->width;
     double farthest = MAX(MAX(z[-step], z[step]), MAX(z[-row], z[row]));
     double first = MAX(*z + 2 * map->cell, map->target->centre.z - reach);
-    int count = (int)((MIN(farthest, map->target->centre.z + reach) - first) / (2 * map->cell));
+    double length = MIN(farthest, map->target->centre.z + reach) - first;
+    int count = length < 2 * map->cell ? 0 : (int)(length / (2 * map->cell));
     for (int i = 0; i < count; i++)
         add_point(map, vec3_scale(ray, first + 2 * i * map->cell), kind == CELL_FOREIGN ? CELL_FOREIGN : CELL_SHADOW);
 }
@@ -75,8 +80,10 @@ void approach_map_gather(approach_map *map, const grasp_target *target)
                       target->height < SMEARED_RIPPLES * map->planner->scene->noise.ripple &&
                       vec3_dot(target->floor.plane.normal, vec3_unit(target->centre)) < -FRONTAL;
     map->extrusion = is_smeared ? EXTRUDED_SHARE * target->height : 0;
-    map->count = 0;
-    for (int i = 0; target->surface && i < MIN(target->surface->cloud.count, MAX_POINTS / 2); i++)
+    map->noise = target->surface ? 0 : obstacle_noise(&map->planner->obstacles, target->centre.z);
+    map->blur = target->surface ? 0 : (map->planner->scene->noise.edge_width - 1) * target->centre.z / view->camera.fx;
+    map->points.count = 0;
+    for (int i = 0; target->surface && i < MIN(target->surface->cloud.count, MAP_POINTS / 2); i++)
         add_point(map, rigid_apply(&target->surface_pose, target->surface->cloud.surfels[i].point), CELL_OWN);
     for (int v = MAX(top, step); v < MIN(bottom, view->height - step); v += step) {
         for (int u = MAX(left, step); u < MIN(right, view->width - step); u += step)
@@ -88,10 +95,11 @@ static rigid align_to_target(const approach_map *map, vec3 approach)
 {
     rigid any = rigid_along(vec3_scale(approach, -1), map->target->centre);
     double x = 0, y = 0, xx = 0, xy = 0, yy = 0, count = 1e-9;
-    for (const map_point *point = map->points; point < map->points + map->count; point++) {
-        if (point->kind != CELL_OWN)
+    const map_points *points = &map->points;
+    for (int i = 0; i < points->count; i++) {
+        if (points->kinds[i] != CELL_OWN)
             continue;
-        vec3 from_centre = {point->x, point->y, point->z};
+        vec3 from_centre = {points->x[i], points->y[i], points->z[i]};
         double a = vec3_dot(from_centre, any.y), b = vec3_dot(from_centre, any.z);
         x += a, y += b, xx += a * a, xy += a * b, yy += b * b, count++;
     }
@@ -101,7 +109,7 @@ static rigid align_to_target(const approach_map *map, vec3 approach)
 }
 
 /* The floor goes on where it is hidden. */
-static void draw_floor(approach_map *map)
+VECTORISED static void draw_floor(approach_map *map)
 {
     const support_plane *floor = &map->target->floor;
     vec3 normal = rigid_rotate_back(&map->axes, floor->plane.normal);
@@ -112,41 +120,90 @@ static void draw_floor(approach_map *map)
     for (int y = 0; y < MAP_CELLS; y++) {
         float start =
             is_ahead ? (float)(middle - (normal.x * first + normal.y * (first + y * map->cell)) / normal.z) : -INFINITY;
-        for (int x = 0; x < MAP_CELLS; x++) {
-            map->tops[y][x] = start + slope * (float)x;
-            map->shadows[y][x] = -INFINITY;
+        const map_cell left = {{start, -INFINITY, start, -INFINITY}};
+        quad steps[] = {quad_of(0), quad_of(1), quad_of(2), quad_of(3)};
+        for (int x = 0; x < MAP_CELLS; x += 4) {
+            for (int i = 0; i < 4; steps[i++] += 4)
+                map->cells[y * MAP_CELLS + x + i].heights = left.heights + slope * steps[i];
         }
     }
-    memset(map->kinds, CELL_FOREIGN, sizeof map->kinds);
+}
+
+/* Columns and rows count cells from the map's corner. The cell is -1 outside the map. */
+typedef struct {
+    float columns[DRAWN_AT_ONCE], rows[DRAWN_AT_ONCE], heights[DRAWN_AT_ONCE];
+    int cells[DRAWN_AT_ONCE];
+} projected_points;
+
+INLINE float project(vec3 axis, float x, float y, float z)
+{
+    return (float)axis.x * x + (float)axis.y * y + (float)axis.z * z;
+}
+
+VECTORISED static void project_points(const approach_map *map, int first, int count, projected_points *restrict out)
+{
+    const vec3 across = vec3_scale(map->axes.x, 1 / map->cell), along = vec3_scale(map->axes.y, 1 / map->cell);
+    const float *x = map->points.x + first, *y = map->points.y + first, *z = map->points.z + first;
+    for (int i = 0; i < count; i++) {
+        float column = out->columns[i] = project(across, x[i], y[i], z[i]) + MAP_CELLS / 2.0F;
+        float row = out->rows[i] = project(along, x[i], y[i], z[i]) + MAP_CELLS / 2.0F;
+        int is_inside = (column >= 0) & (row >= 0) & (column < MAP_CELLS) & (row < MAP_CELLS);
+        out->heights[i] = project(map->axes.z, x[i], y[i], z[i]);
+        out->cells[i] = (int)((unsigned)(int)row * MAP_CELLS + (int)column) | (is_inside - 1);
+    }
+}
+
+static void draw_point(approach_map *map, const projected_points *points, int i, cell_kind kind)
+{
+    map_cell *cell = &map->cells[points->cells[i]];
+    float height = points->heights[i];
+    if (kind == CELL_SHADOW) {
+        cell->shadow = MAX(cell->shadow, height);
+    } else if (height > cell->top) {
+        if (kind == CELL_OWN && cell->own == -INFINITY && map->outline_count < MAP_CELLS * MAP_CELLS) {
+            map->outline[map->outline_count][0] = (points->columns[i] - MAP_CELLS / 2.0F) * (float)map->cell;
+            map->outline[map->outline_count++][1] = (points->rows[i] - MAP_CELLS / 2.0F) * (float)map->cell;
+        }
+        float *coarse = &map->coarse[(int)points->rows[i] / COARSE_FACTOR][(int)points->columns[i] / COARSE_FACTOR];
+        *coarse = MAX(*coarse, height);
+        cell->top = height;
+        cell->own = kind == CELL_OWN ? height : -INFINITY;
+        cell->foreign = kind == CELL_FOREIGN ? height : -INFINITY;
+    }
+}
+
+static void keep_outline(approach_map *map)
+{
+    int kept = 0;
+    for (int i = 0; i < map->outline_count; i++) {
+        int column = (int)(map->outline[i][0] / (float)map->cell + MAP_CELLS / 2.0F),
+            row = (int)(map->outline[i][1] / (float)map->cell + MAP_CELLS / 2.0F);
+        const map_cell *middle =
+            &map->cells[CLAMP(row, 1, MAP_CELLS - 2) * MAP_CELLS + CLAMP(column, 1, MAP_CELLS - 2)];
+        float least = MIN(row, column) > 0 && MAX(row, column) < MAP_CELLS - 1 ? INFINITY : -INFINITY;
+        for (int k = 0; k < 9; k++)
+            least = MIN(least, middle[(k / 3 - 1) * MAP_CELLS + k % 3 - 1].own);
+        memmove(map->outline[kept], map->outline[i], sizeof *map->outline);
+        kept += least == -INFINITY;
+    }
+    map->outline_count = kept;
 }
 
 void approach_map_draw(approach_map *map, vec3 approach)
 {
     map->axes = align_to_target(map, approach);
     draw_floor(map);
-    const vec3 across = vec3_scale(map->axes.x, 1 / map->cell), along = vec3_scale(map->axes.y, 1 / map->cell);
     for (int cell = 0; cell < COARSE_CELLS * COARSE_CELLS; cell++)
         map->coarse[cell / COARSE_CELLS][cell % COARSE_CELLS] = -INFINITY;
-    map->own_count = 0;
-    for (const map_point *point = map->points; point < map->points + map->count; point++) {
-        vec3 from_centre = {point->x, point->y, point->z};
-        double column = vec3_dot(from_centre, across) + MAP_CELLS / 2.0,
-               row = vec3_dot(from_centre, along) + MAP_CELLS / 2.0;
-        if (!(column >= 0 && row >= 0 && column < MAP_CELLS && row < MAP_CELLS))
-            continue;
-        int x = (int)column, y = (int)row;
-        float height = (float)vec3_dot(from_centre, map->axes.z);
-        if (point->kind == CELL_SHADOW) {
-            map->shadows[y][x] = MAX(map->shadows[y][x], height);
-        } else if (height > map->tops[y][x]) {
-            if (point->kind == CELL_OWN && map->kinds[y][x] != CELL_OWN && map->own_count < MAP_CELLS * MAP_CELLS) {
-                map->own[map->own_count][0] = (float)((column - MAP_CELLS / 2.0) * map->cell);
-                map->own[map->own_count++][1] = (float)((row - MAP_CELLS / 2.0) * map->cell);
-            }
-            float *coarse = &map->coarse[y / COARSE_FACTOR][x / COARSE_FACTOR];
-            *coarse = MAX(*coarse, height);
-            map->tops[y][x] = height;
-            map->kinds[y][x] = (uint8_t)point->kind;
+    map->outline_count = 0;
+    for (int first = 0; first < map->points.count; first += DRAWN_AT_ONCE) {
+        projected_points points;
+        int count = MIN(map->points.count - first, DRAWN_AT_ONCE);
+        project_points(map, first, count, &points);
+        for (int i = 0; i < count; i++) {
+            if (points.cells[i] >= 0)
+                draw_point(map, &points, i, map->points.kinds[first + i]);
         }
     }
+    keep_outline(map);
 }

@@ -3,9 +3,10 @@
 #ifndef TASKS_GRASP_APPROACH_MAP_H
 #define TASKS_GRASP_APPROACH_MAP_H
 
+#include "core/quad.h"
 #include "tasks/grasp/planner.h"
 
-enum { MAP_CELLS = 160, COARSE_FACTOR = 4, COARSE_CELLS = MAP_CELLS / COARSE_FACTOR };
+enum { MAP_CELLS = 160, COARSE_FACTOR = 4, COARSE_CELLS = MAP_CELLS / COARSE_FACTOR, MAP_POINTS = 90000 };
 
 typedef enum {
     CELL_FOREIGN, /* another object, the floor, a wall, or what they hide */
@@ -15,25 +16,35 @@ typedef enum {
 } cell_kind;
 
 typedef struct {
-    float x, y, z; /* from the target's centre, along the camera's axes */
-    cell_kind kind;
-} map_point;
+    float x[MAP_POINTS], y[MAP_POINTS], z[MAP_POINTS]; /* from the target's centre, along the camera's axes */
+    uint16_t kinds[MAP_POINTS]; /* not bytes, whose writing could change anything, for all that a compiler knows */
+    int count;
+} map_points;
+
+/* Heights are -INFINITY where there is nothing. */
+typedef union {
+    struct {
+        float top;          /* of all but the target's shadow */
+        float own, foreign; /* the same, if it is of that kind */
+        float shadow;
+    };
+    quad heights;
+} map_cell;
 
 typedef struct {
     const grasp_planner *planner;
     const grasp_target *target;
-    map_point *points;
-    int count;
+    map_points points;
     double cell;
     double floor_noise; /* lower points are left out, since the floor's plane is steadier */
     double extrusion;   /* unless 0, the least height of the target's points over the floor */
+    double noise, blur; /* of the target's heights, and the width by which the sensor rounds its edges */
 
     rigid axes; /* at the target's centre; z points against the approach */
-    float tops[MAP_CELLS][MAP_CELLS], shadows[MAP_CELLS][MAP_CELLS];
-    uint8_t kinds[MAP_CELLS][MAP_CELLS];
+    map_cell cells[MAP_CELLS * MAP_CELLS];
     float coarse[COARSE_CELLS][COARSE_CELLS];
-    float own[MAP_CELLS * MAP_CELLS][2]; /* x and y of the target's cells */
-    int own_count;
+    float outline[MAP_CELLS * MAP_CELLS][2]; /* x and y of the target's cells, less those amid others */
+    int outline_count;
 } approach_map;
 
 /* One map serves each target in turn. */

@@ -3,6 +3,8 @@
 #include "model/segmenter.h"
 #include "tasks/grasp/stages.h"
 
+#include <limits.h>
+
 /* Depth may reject most rectangles, and the sweep some of the rest, so this many more than were asked for are tried. */
 enum { SPARE_RECTANGLES = 100, SPARE_FITS = 8 };
 
@@ -58,7 +60,7 @@ static int number_of(const grasp_planner *planner, const percept_grasp *grasp)
 void grasp_offer_rectangle(grasp_planner *planner, const percept_grasp *rectangle)
 {
     percept_grasp grasp = *rectangle;
-    grasp.instance = number_of(planner, rectangle);
+    grasp.instance = planner->instances.numbers ? number_of(planner, rectangle) : rectangle->instance;
     grasp.taught = -1;
     if (!planner->scene)
         planner->found->grasps[planner->found->count++] = grasp;
@@ -68,25 +70,88 @@ void grasp_offer_rectangle(grasp_planner *planner, const percept_grasp *rectangl
         planner_offer_fitted(planner, target_numbered(planner, grasp.instance), &grasp);
 }
 
-static percept_status propose(grasp_planner *planner, const percept_grasp_model *model, const grasp_filter *filter,
-                              percept_grasps *proposed)
+/* The network's rectangles for a frame, as far as they have been needed. */
+typedef struct {
+    const percept_grasp_model *model;
+    const grasp_filter *filter;
+    percept_grasps rectangles;
+    bool is_complete;
+} proposals;
+
+typedef enum { RECTANGLES_ALL, RECTANGLES_ON_OBJECTS, RECTANGLES_ELSEWHERE } rectangle_choice;
+
+/* Round the instances and the mask. Empty if there are none. */
+static percept_box box_of_interest(const instance_map *map, const percept_mask *mask)
 {
-    percept_job *job = planner->job;
+    int left = INT_MAX, top = INT_MAX, right = 0, bottom = 0;
+    for (int v = 0; mask->selected && v < mask->height; v++) {
+        const uint8_t *row = mask->selected + (size_t)v * mask->width;
+        int first = 0, end = mask->width;
+        while (first < end && !row[first])
+            first++;
+        while (end > first && !row[end - 1])
+            end--;
+        if (first == end)
+            continue;
+        left = MIN(left, first);
+        top = MIN(top, v);
+        right = MAX(right, end);
+        bottom = v + 1;
+    }
+    for (const instance *one = map->instances; one < map->instances + map->count; one++) {
+        if (!one->area)
+            continue;
+        left = MIN(left, one->box.u);
+        top = MIN(top, one->box.v);
+        right = MAX(right, one->box.u + one->box.width);
+        bottom = MAX(bottom, one->box.v + one->box.height);
+    }
+    return right ? (percept_box){left, top, right - left, bottom - top} : (percept_box){0};
+}
+
+static percept_status propose(grasp_planner *planner, percept_box wanted, proposals *made)
+{
+    const percept_grasp_options *options = planner->options;
     const percept_frame *frame = planner->frame;
-    percept_grasp_options options = *planner->options;
     percept_box whole;
     grasp_maps maps;
-    local_cloud cloud;
-    TRY(percept_frame_check(job, frame, &whole));
-    TRY(grasp_maps_compute(job, model, frame, whole, &maps));
-    TRY(grasp_rectangles(job, &maps, &frame->mask, options.min_quality, options.count + SPARE_RECTANGLES, proposed));
-    options.count += options.count + SPARE_FITS;
-    if (frame->depth.metres) {
-        TRY(local_cloud_create(job, frame, &options.gripper, &cloud));
-        TRY(grasp_measure(job, &cloud, &options, filter, proposed));
+    TRY(percept_frame_check(planner->job, frame, &whole));
+    TRY(grasp_maps_compute(planner->job, made->model, frame, whole, wanted, &maps));
+    made->is_complete = !maps.is_partial;
+    TRY(grasp_rectangles(planner->job, &maps, &frame->mask, options->min_quality, options->count + SPARE_RECTANGLES,
+                         &made->rectangles));
+    planner->found->rejected[PERCEPT_GRASP_OUTSIDE_MASK] += made->rectangles.rejected[PERCEPT_GRASP_OUTSIDE_MASK];
+    return PERCEPT_OK;
+}
+
+static percept_status offer_rectangles(grasp_planner *planner, rectangle_choice choice, proposals *made)
+{
+    percept_job *job = planner->job;
+    const percept_mask *mask = &planner->frame->mask;
+    bool knows_where =
+        choice == RECTANGLES_ON_OBJECTS || (mask->selected && planner->scene && planner->options->segmenter);
+    if (!made->is_complete)
+        TRY(propose(planner, knows_where ? box_of_interest(&planner->instances, mask) : (percept_box){0}, made));
+    const percept_grasps *all = &made->rectangles;
+    percept_grasps chosen = {.grasps = job_alloc(job, all->count, sizeof *all->grasps)};
+    if (!chosen.grasps)
+        return job_failure(job);
+    for (const percept_grasp *grasp = all->grasps; grasp < all->grasps + all->count; grasp++) {
+        if (choice == RECTANGLES_ALL || !instance_under(&planner->instances, grasp) == (choice == RECTANGLES_ELSEWHERE))
+            chosen.grasps[chosen.count++] = *grasp;
+    }
+    if (planner->frame->depth.metres) {
+        percept_grasp_options options = *planner->options;
+        local_cloud cloud;
+        options.count += options.count + SPARE_FITS;
+        TRY(local_cloud_create(job, planner->frame, &options.gripper, &cloud));
+        TRY(grasp_measure(job, &cloud, &options, made->filter, &chosen));
+        job_release(job, cloud.points);
     }
     for (int why = 0; why < PERCEPT_GRASP_REJECTION_COUNT; why++)
-        planner->found->rejected[why] += proposed->rejected[why];
+        planner->found->rejected[why] += chosen.rejected[why];
+    for (int i = 0; i < chosen.count; i++)
+        grasp_offer_rectangle(planner, &chosen.grasps[i]);
     return PERCEPT_OK;
 }
 
@@ -94,32 +159,28 @@ percept_status grasp_search(grasp_planner *planner, const percept_grasp_model *m
                             bool is_geometric)
 {
     const percept_frame *frame = planner->frame;
-    percept_grasps proposed = {0}, *found = planner->found;
+    const percept_grasps *found = planner->found;
     bool has_depth = frame->depth.metres, is_suction = planner->gripper->type == PERCEPT_SUCTION;
     if (is_suction && !has_depth)
         return JOB_FAIL(planner->job, PERCEPT_BAD_FRAME, "depth: suction needs it");
     if (has_depth && frame->bin && !planner->bin->is_found)
         return PERCEPT_OK;
-    TRY(grasp_find_objects(planner));
+    /* In an image alone the segmenter would double the time, so only a limit for each object calls for it. */
+    if (has_depth || planner->options->per_object)
+        TRY(grasp_find_objects(planner));
     if (has_depth && !planner->options->segmenter)
         TRY(add_leftovers(planner));
     bool has_network = !is_suction && !(has_depth && is_geometric && planner->bin->is_found);
     planner->search_leads = has_depth && is_geometric && -planner->up.z < SIDE_VIEW;
-    if (has_network)
-        TRY(propose(planner, model, filter, &proposed));
     /* A rectangle on no instance is more often on the furniture than on an object that was missed. */
-    int strays = 0;
-    for (const percept_grasp *grasp = proposed.grasps; grasp < proposed.grasps + proposed.count; grasp++) {
-        if (!has_depth || frame->mask.selected || !planner->options->segmenter ||
-            instance_under(&planner->instances, grasp))
-            grasp_offer_rectangle(planner, grasp);
-        else
-            proposed.grasps[strays++] = *grasp;
-    }
+    bool objects_come_first = has_network && has_depth && planner->options->segmenter && !frame->mask.selected;
+    proposals made = {model, .filter = filter};
+    if (has_network)
+        TRY(offer_rectangles(planner, objects_come_first ? RECTANGLES_ON_OBJECTS : RECTANGLES_ALL, &made));
     if (has_depth && is_geometric)
         TRY(search_targets(planner, has_network));
-    for (int i = 0, count = found->count ? 0 : strays; i < count; i++)
-        grasp_offer_rectangle(planner, &proposed.grasps[i]);
+    if (objects_come_first && !found->count)
+        TRY(offer_rectangles(planner, RECTANGLES_ELSEWHERE, &made));
     if (has_depth && is_geometric && !found->count && !planner->has_leftovers &&
         (!has_network || frame->mask.selected)) {
         TRY(add_leftovers(planner));

@@ -12,6 +12,8 @@ enum { MIN_BINS = 6, MAX_BINS = 180 };
 static const double MAX_ROI_ZOOM = 2;
 /* Input pixels. A tight roi would hide from the network that its object stands on anything. */
 static const double MIN_CONTEXT = 96;
+static const double CROP_CONTEXT = 32;     /* input pixels, on each side of what is wanted */
+static const double MAX_CROP_SHARE = 0.75; /* a larger one saves too little, since the rest may be needed after all */
 
 struct percept_grasp_model {
     picture_network network;
@@ -49,20 +51,38 @@ static percept_box widen(percept_box region, int side, percept_box whole)
                          CLAMP(region.v - (height - region.height) / 2, 0, whole.height - height), width, height};
 }
 
+/* The part of `area` round a box. It starts on the grid of the network's strides, so that its cells are the area's. */
+static percept_box crop(percept_box area, percept_box wanted, double scale, int multiple)
+{
+    const int corner[] = {area.u, area.v}, size[] = {area.width, area.height};
+    const int low[] = {wanted.u, wanted.v}, length[] = {wanted.width, wanted.height};
+    int first[2], end[2];
+    for (int axis = 0; axis < 2; axis++) {
+        double from = (low[axis] - corner[axis]) * scale, to = from + length[axis] * scale, stride = multiple / scale;
+        first[axis] = (int)CLAMP(round(floor((from - CROP_CONTEXT) / multiple) * stride), 0, size[axis] - 1);
+        end[axis] = (int)CLAMP(floor(ceil((to + CROP_CONTEXT) / multiple) * stride), first[axis] + 1, size[axis]);
+    }
+    percept_box part = {area.u + first[0], area.v + first[1], end[0] - first[0], end[1] - first[1]};
+    return (double)part.width * part.height < MAX_CROP_SHARE * area.width * area.height ? part : area;
+}
+
 percept_status grasp_maps_compute(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
-                                  percept_box whole, grasp_maps *maps)
+                                  percept_box whole, percept_box wanted, grasp_maps *maps)
 {
     percept_box region = frame->roi.width > 0 ? frame->roi : whole, area = region;
     double scale = network_scale(&model->network, whole, region, MAX_ROI_ZOOM);
     height_map surface = {0};
-    if (frame->depth.metres) {
-        percept_frame widened = *frame;
-        if (frame->roi.width > 0)
-            widened.roi = area = widen(region, (int)(MIN_CONTEXT / scale), whole);
-        TRY(height_map_create(job, &widened, &(height_map_request){.scale = scale}, &surface));
-    }
-    *maps = (grasp_maps){.area = area, .input_pixel = 1 / scale, .region = region};
-    resampling how = network_fit(&model->network, area, scale);
+    percept_frame widened = *frame;
+    if (frame->depth.metres && frame->roi.width > 0)
+        widened.roi = area = widen(region, (int)(MIN_CONTEXT / scale), whole);
+    percept_box part = wanted.width > 0 ? crop(area, wanted, scale, model->network.manifest.input_multiple) : area;
+    if (frame->depth.metres)
+        TRY(height_map_create(job, &widened, &(height_map_request){.scale = scale, .part = part}, &surface));
+    *maps = (grasp_maps){.area = part,
+                         .input_pixel = 1 / scale,
+                         .region = region,
+                         .is_partial = part.width < area.width || part.height < area.height};
+    resampling how = network_fit(&model->network, part, scale);
     percept_image picture = frame->image;
     nn_array outputs[NN_MAX_PORTS];
     if (model->network.manifest.takes_depth) {
@@ -79,7 +99,7 @@ percept_status grasp_maps_compute(percept_job *job, const percept_grasp_model *m
 
 static percept_status try_out(percept_job *job, const void *model, const percept_frame *speck, percept_box whole)
 {
-    return grasp_maps_compute(job, model, speck, whole, &(grasp_maps){0});
+    return grasp_maps_compute(job, model, speck, whole, (percept_box){0}, &(grasp_maps){0});
 }
 
 static percept_status open_model(const char *folder, const char *kernels, percept_grasp_model *model,

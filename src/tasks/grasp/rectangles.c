@@ -93,12 +93,31 @@ static bool is_covered(const grasp_maps *maps, int cell, const percept_grasp *gr
     return false;
 }
 
+/* Numbers the connected cells of some quality round `first`, unless they have a number. They stand for an object where
+ * no segmenter has run. */
+static void flood(const grasp_maps *maps, int first, int number, int *regions, int *stack)
+{
+    int count = regions[first] == 0;
+    regions[stack[0] = first] += count * number;
+    while (count > 0) {
+        div_t place = div(stack[--count], maps->columns);
+        for (int row = MAX(place.quot - 1, 0); row <= MIN(place.quot + 1, maps->rows - 1); row++) {
+            for (int column = MAX(place.rem - 1, 0); column <= MIN(place.rem + 1, maps->columns - 1); column++) {
+                int cell = row * maps->columns + column;
+                if (!regions[cell] && maps->quality[cell] >= MIN_OBJECT_QUALITY)
+                    regions[stack[count++] = cell] = number;
+            }
+        }
+    }
+}
+
 percept_status grasp_rectangles(percept_job *job, const grasp_maps *maps, const percept_mask *mask, double min_quality,
                                 int limit, percept_grasps *found)
 {
     ranked_cell *ranked = job_alloc(job, (size_t)maps->columns * maps->rows, sizeof *ranked);
     *found = (percept_grasps){.grasps = job_alloc(job, limit, sizeof *found->grasps)};
-    if (!ranked || !found->grasps)
+    int *regions = job_zeroed(job, (size_t)maps->columns * maps->rows, 2 * sizeof *regions);
+    if (!ranked || !regions || !found->grasps)
         return job_failure(job);
     int count = 0, taken = 0;
     for (int cell = 0; cell < maps->columns * maps->rows; cell++) {
@@ -116,10 +135,13 @@ percept_status grasp_rectangles(percept_job *job, const grasp_maps *maps, const 
         percept_grasp grasp = read_rectangle(maps, mask, ranked[i].cell);
         if (!(grasp.width + grasp.jaw < 1e6 && isfinite(grasp.angle)))
             return JOB_FAIL(job, PERCEPT_BAD_MODEL, "the model gave a rectangle that is not finite");
+        flood(maps, ranked[i].cell, taken + 1, regions, regions + (size_t)maps->columns * maps->rows);
+        grasp.instance = regions[ranked[i].cell];
         found->grasps[taken++] = grasp;
         found->count += ranked[i].in_mask;
     }
     found->rejected[PERCEPT_GRASP_OUTSIDE_MASK] = taken - found->count;
+    job_release(job, regions);
     job_release(job, ranked);
     return PERCEPT_OK;
 }

@@ -14,16 +14,18 @@ typedef struct {
     double input_pixel;         /* frame pixels per pixel of the network's input */
     percept_box region;         /* where rectangles may be centred */
     double cell;                /* frame pixels per cell */
+    bool is_partial;
 } grasp_maps;
 
-/* maps.c */
+/* maps.c. Unless `wanted` is empty, the maps may leave out what is far from that box. */
 percept_status grasp_maps_compute(percept_job *job, const percept_grasp_model *model, const percept_frame *frame,
-                                  percept_box whole, grasp_maps *maps);
+                                  percept_box whole, percept_box wanted, grasp_maps *maps);
 
 /* height_image.c: a picture of height above the table, for a network that takes only colour and a frame with none. */
 percept_status grasp_height_image(percept_job *job, const height_map *surface, percept_image *image);
 
-/* rectangles.c: up to `limit` distinct rectangles, best first. Counts those outside the mask as rejected. */
+/* rectangles.c: up to `limit` distinct rectangles, best first, each with its region of the quality map as its instance.
+ * Counts those outside the mask as rejected. */
 percept_status grasp_rectangles(percept_job *job, const grasp_maps *maps, const percept_mask *mask, double min_quality,
                                 int limit, percept_grasps *found);
 

@@ -1,5 +1,6 @@
 /* From instances to targets: where each one's mass is, and how far it is on top of the others. */
 #include "core/statistics.h"
+#include "core/vectorised.h"
 #include "geometry/plane_sums.h"
 #include "scene/support.h"
 #include "tasks/grasp/local_cloud.h"
@@ -12,10 +13,10 @@ enum { MAX_SAMPLES = 1024, MIN_SAMPLES = 6, RECTANGLE_SAMPLES = 10 };
 static const double MIN_THICKNESS = 0.002, MAX_THICKNESS = 0.06; /* metres, by which a point is weighed */
 
 /* Each pixel of the background takes the number at an offset from it. */
-static void spread(const uint16_t *from, uint16_t *to, size_t count, ptrdiff_t offset)
+VECTORISED static void spread(const uint16_t *from, uint16_t *restrict to, size_t count, ptrdiff_t offset)
 {
     for (size_t i = MAX(offset, 0); i < count + MIN(offset, 0); i++)
-        to[i] = to[i] ? to[i] : from[i - offset];
+        to[i] |= from[i - offset] & -(to[i] == 0);
 }
 
 static percept_status grow_owners(grasp_planner *planner)
@@ -39,25 +40,31 @@ static percept_status grow_owners(grasp_planner *planner)
     return PERCEPT_OK;
 }
 
+static bool is_veiled(const grasp_planner *planner, int u, int v)
+{
+    vec3 ray = view_ray(&planner->scene->view, u, v);
+    return -vec3_dot(ray, planner->up) <= VEILED_VIEW * vec3_length(ray);
+}
+
 /* Behind an object's skyline, a sensor blends it into the background. Seen from the side, that veil of mixed pixels
  * would roof over the place of the far finger. What it hides stays hidden. */
 static void clear_veils(grasp_planner *planner)
 {
     const depth_view *view = &planner->scene->view;
     for (int v = 1; v + 1 < view->height; v++) {
+        if (!is_veiled(planner, 0, v) && !is_veiled(planner, view->width - 1, v))
+            continue;
         for (int u = 1; u + 1 < view->width; u++) {
             size_t at = (size_t)v * view->width + u;
             if (!planner->owners[at])
-                continue;
-            vec3 ray = view_ray(view, u, v);
-            if (-vec3_dot(ray, planner->up) > VEILED_VIEW * vec3_length(ray))
                 continue;
             const float *z = view->z + at;
             double own = fabsf(*z),
                    jump = MAX_SURFACE_SLOPE * own / view->camera.fx + noise_white(&planner->scene->noise, own);
             for (int axis = 0; axis < 2; axis++) {
                 float a = fabsf(z[axis ? -view->width : -1]), b = fabsf(z[axis ? view->width : 1]);
-                if (MIN(a, b) > 0 && own > MIN(a, b) && own < MAX(a, b) && fabsf(a - b) > 2 * jump)
+                if (fabsf(a - b) > 2 * jump && MIN(a, b) > 0 && own > MIN(a, b) && own < MAX(a, b) &&
+                    is_veiled(planner, u, v))
                     planner->obstacles.points.z[at] = 0;
             }
         }

@@ -16,6 +16,9 @@ static const double RIB_DEPTH = 0.04; /* how far ribs and fillets reach into a t
 static const double MAX_UNSEEN_FLOOR = 0.35,
                     MIN_DARK_PART = 0.025; /* a share, and the side of a hole, in an empty bin */
 
+/* Of the network's cells that connect the rectangles on one object. It was set on 15 scenes of HOTS and 10 of OSD. */
+static const float MIN_OBJECT_QUALITY = 0.07F;
+
 /* The search. An effort is one approach to one target. */
 enum { USUAL_EFFORT = 24, MOST_EFFORT = 400 };
 static const double GOOD_QUALITY = 0.45; /* of a grasp before its target's prior; a worse one is worth tilting for */
