@@ -1,14 +1,44 @@
 /* A query's candidates. What the caller keeps of each is read when it is first needed. */
 #include "tasks/place/search.h"
 
-percept_status search_match(place_search *search, view_matcher *view, int64_t id, match_result *found)
+percept_status search_fetch(place_search *search, int64_t id, uint8_t *descriptors, bool *exists)
 {
-    *found = (match_result){0};
+    *exists = false;
     TRY(job_check(search->job));
-    percept_status status = search->source(search->context, id, search->fetched, &search->job->error);
-    if (status == PERCEPT_OK)
-        *found = matcher_match(view, search->fetched);
+    percept_status status = search->source(search->context, id, descriptors, &search->job->error);
+    *exists = status == PERCEPT_OK;
     return status == PERCEPT_NOT_FOUND ? PERCEPT_OK : status;
+}
+
+percept_status search_match(place_search *search, const view_matcher *view, int64_t id, match_result *found)
+{
+    bool exists;
+    TRY(search_fetch(search, id, search->fetched, &exists));
+    *found = exists ? matcher_match(view, search->fetched) : (match_result){0};
+    return PERCEPT_OK;
+}
+
+/* The caller's source is never called from another thread, so only the matching is spread. */
+percept_status search_score_candidates(place_search *search, const view_matcher *view, ranked_keyframe *candidates,
+                                       int count)
+{
+    size_t bytes = percept_vocabulary_descriptor_bytes(index_vocabulary(search->index));
+    for (ranked_keyframe *next = candidates; next < candidates + count;) {
+        ranked_keyframe *batch[FETCHED_KEYFRAMES];
+        match_result found[FETCHED_KEYFRAMES];
+        int fetched = 0;
+        for (bool exists; next < candidates + count && fetched < FETCHED_KEYFRAMES; fetched += exists, next++) {
+            TRY(search_fetch(search, next->hit.keyframe.id, search->fetched + fetched * bytes, &exists));
+            next->score = next->spread = 0;
+            batch[fetched] = next;
+        }
+        matcher_match_all(search->job, view, search->fetched, fetched, found);
+        for (int i = 0; i < fetched; i++) {
+            batch[i]->score = found[i].score;
+            batch[i]->spread = found[i].spread;
+        }
+    }
+    return PERCEPT_OK;
 }
 
 bool search_fits_route(const place_search *search, const ranked_keyframe *candidate)

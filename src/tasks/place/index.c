@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FULL_WEIGHT = UINT16_MAX };
+enum { FULL_WEIGHT = UINT16_MAX, MAX_SAMPLE_STEPS = 64 };
 
 /* Weights are rounded as they are on disk, so that a restart changes no score. */
 typedef struct __attribute__((packed)) {
@@ -25,6 +25,11 @@ struct percept_place_index {
     posting_list *lists;  /* by word */
     index_entry *entries; /* by slot, in the order of their ids; a removed one keeps its slot */
     uint32_t slot_count, slot_capacity, live_count;
+    pthread_mutex_t cache_lock;
+    struct {
+        int64_t id;
+        void *bytes;
+    } cache[INDEX_CACHE_SLOTS];
 };
 
 percept_place_index *percept_place_index_create(const percept_vocabulary *vocabulary)
@@ -37,6 +42,7 @@ percept_place_index *percept_place_index_create(const percept_vocabulary *vocabu
     index->vocabulary = vocabulary;
     /* Steady queries must not keep an insert out for ever. */
     index->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    index->cache_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     return index;
 }
 
@@ -46,6 +52,9 @@ void percept_place_index_destroy(percept_place_index *index)
         return;
     for (uint32_t word = 0; word < index->vocabulary->word_count; word++)
         free(index->lists[word].items);
+    for (int slot = 0; slot < INDEX_CACHE_SLOTS; slot++)
+        free(index->cache[slot].bytes);
+    pthread_mutex_destroy(&index->cache_lock);
     pthread_rwlock_destroy(&index->lock);
     free(index->lists);
     free(index->entries);
@@ -215,14 +224,36 @@ void percept_place_index_set_poses(percept_place_index *index, const percept_key
 int index_sample(percept_place_index *index, int count, int64_t *ids)
 {
     int found = 0;
-    uint64_t live = 0;
+    uint64_t live = 0, step = 1;
     pthread_rwlock_rdlock(&index->lock);
+    while (index->live_count / step >= MAX_SAMPLE_STEPS)
+        step *= 2;
+    uint64_t span = index->live_count / step * step;
     for (uint32_t slot = 0; slot < index->slot_count && found < count; slot++) {
-        if (!index->entries[slot].removed && ++live * count > (uint64_t)found * index->live_count)
+        if (!index->entries[slot].removed && ++live * count > found * span)
             ids[found++] = index->entries[slot].id;
     }
     pthread_rwlock_unlock(&index->lock);
     return found;
+}
+
+bool index_recall(percept_place_index *index, int slot, int64_t id, void *bytes, size_t size)
+{
+    pthread_mutex_lock(&index->cache_lock);
+    bool is_held = index->cache[slot].bytes && index->cache[slot].id == id;
+    if (is_held)
+        memcpy(bytes, index->cache[slot].bytes, size);
+    pthread_mutex_unlock(&index->cache_lock);
+    return is_held;
+}
+
+void index_memorise(percept_place_index *index, int slot, int64_t id, const void *bytes, size_t size)
+{
+    pthread_mutex_lock(&index->cache_lock);
+    if (index->cache[slot].bytes || (index->cache[slot].bytes = malloc(size)))
+        memcpy(index->cache[slot].bytes, bytes, size);
+    index->cache[slot].id = id;
+    pthread_mutex_unlock(&index->cache_lock);
 }
 
 size_t percept_place_index_count(percept_place_index *index)

@@ -26,8 +26,15 @@ percept_status index_search(percept_job *job, percept_place_index *index, percep
 /* The ids of up to `count` keyframes before this one, or after it for a direction of 1, nearest first. */
 int index_neighbours(percept_place_index *index, int64_t id, int direction, int count, int64_t *ids);
 
-/* The ids of up to `count` keyframes, spread evenly from the oldest to the newest. */
+/* The ids of up to `count` keyframes, spread evenly from the oldest to the newest. In a large map, they change only now
+ * and then as it grows. */
 int index_sample(percept_place_index *index, int count, int64_t *ids);
+
+/* A cache of what was made from a few keyframes, which is always of one size. Recalling is false for another id than
+ * the slot's, and memorising does nothing if there is no memory for it. */
+enum { INDEX_CACHE_SLOTS = 8 };
+bool index_recall(percept_place_index *index, int slot, int64_t id, void *bytes, size_t size);
+void index_memorise(percept_place_index *index, int slot, int64_t id, const void *bytes, size_t size);
 
 /* Makes room for `count` keyframes that each have these words at most, so that adding them cannot fail. */
 percept_status index_reserve(percept_place_index *index, percept_words words, uint32_t count, percept_error *error);

@@ -33,21 +33,30 @@ static int better_first(const void *left, const void *right)
     return first != second ? (first < second ? 1 : -1) : (a->hit.keyframe.id > b->hit.keyframe.id ? 1 : -1);
 }
 
-static percept_status choose_finalists(place_search *search, const uint8_t *is_free, int count)
+/* Matches coarsely in the order of the words' scores, until the best has long had no contender. */
+static percept_status choose_finalists(place_search *search, const uint8_t *is_free)
 {
-    if (search->count <= count)
+    int least = MAX(search->options->count, MIN_FINALISTS), most = MAX(least, FINALISTS * MIN(search->view_count, 2));
+    if (search->count <= least)
         return PERCEPT_OK;
     view_matcher coarse;
     const percept_view *last = &search->views[search->view_count - 1];
     TRY(matcher_create(search->job, search->kernels, index_vocabulary(search->index), last, is_free, MATCH_COARSE,
                        &coarse));
-    for (ranked_keyframe *candidate = search->ranked; candidate < search->ranked + search->count; candidate++) {
-        match_result found;
-        TRY(search_match(search, &coarse, candidate->hit.keyframe.id, &found));
-        candidate->score = found.score;
+    float best = 0;
+    int scored = 0;
+    for (int contender = 0; scored < MIN(search->count, MAX(contender + PATIENCE, least));) {
+        int count = MIN(search->count - scored, FETCHED_KEYFRAMES);
+        TRY(search_score_candidates(search, &coarse, search->ranked + scored, count));
+        for (int end = scored + count; scored < end; scored++) {
+            best = MAX(best, search->ranked[scored].score);
+            contender = search->ranked[scored].score >= CONTENDER_SHARE * best ? scored : contender;
+        }
     }
-    qsort(search->ranked, search->count, sizeof *search->ranked, better_first);
-    search->count = count;
+    qsort(search->ranked, scored, sizeof *search->ranked, better_first);
+    for (search->count = MIN(scored, most);
+         search->count > least && search->ranked[search->count - 1].score < FINALIST_SHARE * best;)
+        search->count--;
     return PERCEPT_OK;
 }
 
@@ -67,12 +76,10 @@ static percept_status rerank(place_search *search)
 {
     int last = search->view_count - 1;
     float best = 0;
+    TRY(search_score_candidates(search, &search->matchers[last], search->ranked, search->count));
     for (ranked_keyframe *candidate = search->ranked; candidate < search->ranked + search->count; candidate++) {
-        match_result found;
-        TRY(search_match(search, &search->matchers[last], candidate->hit.keyframe.id, &found));
-        candidate->by_view[last] = found.score;
-        candidate->spread = found.spread;
-        best = MAX(best, found.score);
+        candidate->by_view[last] = candidate->score;
+        best = MAX(best, candidate->score);
     }
     for (ranked_keyframe *candidate = search->ranked; candidate < search->ranked + search->count; candidate++) {
         if (candidate->by_view[last] >= SEQUENCE_SHARE * best)
@@ -86,37 +93,6 @@ static percept_status rerank(place_search *search)
     return PERCEPT_OK;
 }
 
-/* Keyframes from all over the map that differ from each other. */
-typedef struct {
-    uint8_t *descriptors[REFERENCES];
-    percept_image pictures[REFERENCES];
-    int count;
-} reference_set;
-
-static percept_status choose_references(place_search *search, reference_set *chosen)
-{
-    percept_job *job = search->job;
-    const percept_vocabulary *vocabulary = index_vocabulary(search->index);
-    size_t bytes = percept_vocabulary_descriptor_bytes(vocabulary);
-    int64_t ids[2 * REFERENCES];
-    int count = index_sample(search->index, COUNT_OF(ids), ids), evens = (count + 1) / 2;
-    for (int i = 0; i < count && chosen->count < REFERENCES; i++) {
-        int64_t id = ids[i < evens ? 2 * i : 2 * (i - evens) + 1]; /* the odd ones are the reserve */
-        percept_status status = search->source(search->context, id, search->fetched, &job->error);
-        bool is_new = status == PERCEPT_OK;
-        TRY(status == PERCEPT_NOT_FOUND ? PERCEPT_OK : status);
-        for (int k = 0; k < chosen->count && is_new; k++)
-            is_new = !views_are_alike(vocabulary, search->fetched, chosen->descriptors[k]);
-        if (!is_new)
-            continue;
-        if (!(chosen->descriptors[chosen->count] = arena_copy(&job->arena, search->fetched, bytes, &job->error)))
-            return job_failure(job);
-        TRY(search_read_picture(search, id, &chosen->pictures[chosen->count]));
-        chosen->count += chosen->pictures[chosen->count].rgb != NULL;
-    }
-    return PERCEPT_OK;
-}
-
 /* Leaves the last view's cells in `is_free`. */
 static percept_status prepare_views(place_search *search, uint8_t *is_free)
 {
@@ -124,12 +100,10 @@ static percept_status prepare_views(place_search *search, uint8_t *is_free)
     const percept_place_options *options = search->options;
     reference_set references = {0};
     if (options->frame) {
-        TRY(choose_references(search, &references));
-        TRY(find_static_blocks(search->job, search->kernels, &options->frame->image, &options->mask,
-                               references.pictures, references.count, &search->blocks));
+        const percept_image *image = &options->frame->image;
+        TRY(grey_fit(search->job, image, working_side(image, THUMBNAIL_SIDE), &search->grey));
+        TRY(search_choose_references(search, &references));
     }
-    for (int i = 0; i < references.count; i++)
-        job_release(search->job, references.pictures[i].rgb);
     for (int i = 0; i < search->view_count; i++) {
         const percept_view *view = &search->views[i];
         mask_reduce(&options->mask, (int)vocabulary->header->columns, (int)vocabulary->header->rows, is_free);
@@ -137,8 +111,11 @@ static percept_status prepare_views(place_search *search, uint8_t *is_free)
         TRY(matcher_create(search->job, search->kernels, vocabulary, view, is_free, MATCH_FINE, &search->matchers[i]));
     }
     double scores[REFERENCES];
+    match_result found[REFERENCES];
+    matcher_match_all(search->job, &search->matchers[search->view_count - 1], references.descriptors, references.count,
+                      found);
     for (int i = 0; i < references.count; i++)
-        scores[i] = matcher_match(&search->matchers[search->view_count - 1], references.descriptors[i]).score;
+        scores[i] = found[i].score;
     search->chance_score = references.count >= MIN_CHANCE_REFERENCES ? (float)median(scores, references.count) : NAN;
     return PERCEPT_OK;
 }
@@ -163,11 +140,11 @@ static percept_status list_inliers(place_search *search, percept_places *found)
 static percept_status verify(place_search *search, percept_places *found)
 {
     uint8_t is_free[VOCABULARY_MAX_CELLS];
-    if (!(search->fetched =
-              job_alloc(search->job, percept_vocabulary_descriptor_bytes(index_vocabulary(search->index)), 1)))
+    if (!(search->fetched = job_alloc(search->job, percept_vocabulary_descriptor_bytes(index_vocabulary(search->index)),
+                                      FETCHED_KEYFRAMES)))
         return job_failure(search->job);
     TRY(prepare_views(search, is_free));
-    TRY(choose_finalists(search, is_free, MAX(search->options->count, FINALISTS)));
+    TRY(choose_finalists(search, is_free));
     TRY(rerank(search));
     TRY(job_end_stage(search->job, "rerank"));
     if (!search->options->frame)

@@ -9,6 +9,8 @@
 #include "tasks/place/local/patch_matching.h"
 #include "tasks/place/static_content.h"
 
+enum { FETCHED_KEYFRAMES = 8 };
+
 /* What has been read of a keyframe. One that is deleted or damaged has no picture and no landmarks. */
 typedef struct {
     percept_keyframe stored;
@@ -37,17 +39,23 @@ typedef struct {
     const percept_view *views;
     view_matcher matchers[PERCEPT_PLACE_MAX_VIEWS];
     int view_count;
-    uint8_t *fetched;
+    uint8_t *fetched;        /* room for FETCHED_KEYFRAMES */
     ranked_keyframe *ranked; /* best first */
     int count;
     float chance_score; /* what the last view scores against any part of the map; NaN if it is too small to tell */
+    grey_image grey;    /* the last view's picture, at a thumbnail's size */
     picture_blocks blocks;
-    patch_matcher patches; /* these two are made on first use */
+    patch_matcher patches; /* these three are made on first use */
     keypoint_matcher small_keypoints;
+    view_matcher first; /* of the candidate that has matched */
 } place_search;
 
-/* candidates.c. A keyframe that has been deleted meanwhile scores 0. */
-percept_status search_match(place_search *search, view_matcher *view, int64_t id, match_result *found);
+/* candidates.c. A keyframe that has been deleted meanwhile does not exist, and scores 0. */
+percept_status search_fetch(place_search *search, int64_t id, uint8_t *descriptors, bool *exists);
+/* Sets the scores and spreads of `count` candidates. */
+percept_status search_score_candidates(place_search *search, const view_matcher *view, ranked_keyframe *candidates,
+                                       int count);
+percept_status search_match(place_search *search, const view_matcher *view, int64_t id, match_result *found);
 percept_status search_read_picture(place_search *search, int64_t id, percept_image *picture);
 /* The earlier frames of a sequence rule out a keyframe that they fit badly, or clearly worse than the first. */
 bool search_fits_route(const place_search *search, const ranked_keyframe *candidate);
@@ -65,6 +73,15 @@ static inline bool is_enough_evidence(int inliers, int least, float chance, int 
 percept_status search_load_picture(place_search *search, ranked_keyframe *candidate);
 percept_status search_load_landmarks(place_search *search, ranked_keyframe *candidate);
 percept_status search_drop_static(place_search *search, ranked_keyframe *candidate, match_list *matches);
+
+/* Keyframes from all over the map that differ from each other. */
+typedef struct {
+    uint8_t *descriptors; /* one after another */
+    int count;
+} reference_set;
+
+/* references.c. It also sets the search's blocks. */
+percept_status search_choose_references(place_search *search, reference_set *chosen);
 
 /* agreement.c. PERCEPT_PLACE_MATCHED if most of what the candidate's inliers say that the two pictures share does look
  * the same, and else PERCEPT_PLACE_LOCAL. */

@@ -1,11 +1,12 @@
 #include "tasks/place/static_content.h"
 
-#include "tasks/place/local/grey.h"
+#include "core/vectorised.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { BLOCK_SIDE = 12, WIDTH = BLOCK_COLUMNS * BLOCK_SIDE, HEIGHT = BLOCK_ROWS * BLOCK_SIDE };
+enum { WIDTH = BLOCK_COLUMNS * BLOCK_SIDE, HEIGHT = BLOCK_ROWS * BLOCK_SIDE };
+static const float STORED_STEP = 0.5F; /* grey levels */
 
 void mask_reduce(const percept_mask *mask, int columns, int rows, uint8_t *selected)
 {
@@ -26,10 +27,11 @@ static bool is_same_cell(const percept_vocabulary *vocabulary, const uint8_t *fi
 
 bool views_are_alike(const percept_vocabulary *vocabulary, const uint8_t *first, const uint8_t *second)
 {
-    int same = 0;
-    for (size_t cell = 0; cell < vocabulary->cell_count; cell++)
-        same += is_same_cell(vocabulary, first, second, cell);
-    return (float)same >= MAX_STATIC_SHARE * (float)vocabulary->cell_count;
+    int possible = (int)vocabulary->cell_count;
+    float needed = MAX_STATIC_SHARE * (float)vocabulary->cell_count;
+    for (size_t cell = 0; cell < vocabulary->cell_count && (float)possible >= needed; cell++)
+        possible -= !is_same_cell(vocabulary, first, second, cell);
+    return (float)possible >= needed;
 }
 
 static bool is_majority(int votes, int count)
@@ -37,99 +39,135 @@ static bool is_majority(int votes, int count)
     return votes >= 2 && 2 * votes > count;
 }
 
-void find_static_cells(const percept_vocabulary *vocabulary, const uint8_t *descriptors, uint8_t *const *references,
+void find_static_cells(const percept_vocabulary *vocabulary, const uint8_t *descriptors, const uint8_t *references,
                        int count, uint8_t *is_free)
 {
     for (size_t cell = 0; cell < vocabulary->cell_count; cell++) {
         int votes = 0;
         for (int i = 0; i < count; i++)
-            votes += is_same_cell(vocabulary, descriptors, references[i], cell);
+            votes += is_same_cell(vocabulary, descriptors,
+                                  references + i * percept_vocabulary_descriptor_bytes(vocabulary), cell);
         is_free[cell] &= !is_majority(votes, count);
     }
 }
 
-/* Each block's sum of products between two pictures, with the second shifted along u. */
-static void correlate_blocks(const nn_kernels *kernels, const float *first, const float *second, int shift,
-                             float sums[BLOCKS])
+/* For one row of blocks, each one's sum of products between two pictures, with the second shifted along u. */
+INLINE void correlate_blocks(const float *first, const float *second, int shift, float *restrict sums)
 {
-    float products[BLOCK_SIDE][WIDTH] = {0}, columns[WIDTH], ones[BLOCK_SIDE];
-    const float *rows[BLOCK_SIDE];
-    int start = MAX(-shift, 0), length = WIDTH - MAX(shift, -shift);
-    for (int row = 0; row < BLOCK_ROWS; row++) {
-        for (int i = 0; i < BLOCK_SIDE; i++) {
-            int at = (row * BLOCK_SIDE + i) * WIDTH + start;
-            kernels->binary(NN_MULTIPLY, first + at, 1, second + at + shift, 1, products[i] + start, length);
-            rows[i] = products[i];
-            ones[i] = 1;
-        }
-        kernels->blend(rows, ones, BLOCK_SIDE, columns, WIDTH);
+    float columns[WIDTH] = {0};
+    for (int u = MAX(-shift, 0); u < WIDTH - MAX(shift, 0); u++) {
+        float sum = 0;
+        for (int v = 0; v < BLOCK_SIDE; v++)
+            sum += first[v * WIDTH + u] * second[v * WIDTH + u + shift];
+        columns[u] = sum;
+    }
+    for (int block = 0; block < BLOCK_COLUMNS; block++) {
+        const float *at = columns + block * BLOCK_SIDE;
+        float thirds[4];
+        for (int i = 0; i < 4; i++)
+            thirds[i] = at[i] + at[4 + i] + at[8 + i];
+        sums[block] = (thirds[0] + thirds[2]) + (thirds[1] + thirds[3]);
+    }
+}
+
+VECTORISED static void find_energies(const float *detail, float energies[BLOCKS])
+{
+    for (int row = 0; row < BLOCK_ROWS; row++)
+        correlate_blocks(detail + row * BLOCK_SIDE * WIDTH, detail + row * BLOCK_SIDE * WIDTH, 0,
+                         energies + row * BLOCK_COLUMNS);
+}
+
+/* From a picture of WIDTH x HEIGHT. */
+static percept_status find_detail(percept_job *job, const nn_kernels *kernels, const grey_image *grey,
+                                  grey_image *detail)
+{
+    TRY(grey_create(job, WIDTH, HEIGHT, detail));
+    grey_blur(kernels, grey, DETAIL_SCALE, detail);
+    kernels->binary(NN_SUBTRACT, grey->values, 1, detail->values, 1, detail->values, WIDTH * HEIGHT);
+    return PERCEPT_OK;
+}
+
+VECTORISED percept_status detail_store(percept_job *job, const nn_kernels *kernels, const percept_image *image,
+                                       stored_detail *restrict stored)
+{
+    grey_image grey, detail;
+    TRY(grey_resample(job, image, WIDTH, HEIGHT, &grey));
+    TRY(find_detail(job, kernels, &grey, &detail));
+    float *restrict values = detail.values;
+    for (int i = 0; i < WIDTH * HEIGHT; i++) {
+        int steps = (int)CLAMP(values[i] / STORED_STEP + copysignf(0.5F, values[i]), -INT8_MAX, INT8_MAX);
+        stored->values[i] = (int8_t)steps;
+        values[i] = (float)steps * STORED_STEP;
+    }
+    find_energies(values, stored->energies);
+    job_release(job, detail.values);
+    job_release(job, grey.values);
+    return PERCEPT_OK;
+}
+
+/* Whether each of one row of blocks shows the same in a reference. */
+VECTORISED static void vote(const float *detail, const float *energies, const stored_detail *reference, int row,
+                            int *votes)
+{
+    float band[BLOCK_SIDE * WIDTH], best[BLOCK_COLUMNS] = {0}, sums[BLOCK_COLUMNS];
+    for (int i = 0; i < BLOCK_SIDE * WIDTH; i++)
+        band[i] = STORED_STEP * (float)reference->values[row * BLOCK_SIDE * WIDTH + i];
+    for (int shift = -MAX_DOT_SHIFT; shift <= MAX_DOT_SHIFT; shift++) {
+        correlate_blocks(detail + row * BLOCK_SIDE * WIDTH, band, shift, sums);
+        for (int i = 0; i < BLOCK_COLUMNS; i++)
+            best[i] = MAX(best[i], sums[i]);
+    }
+    for (int i = 0, block = row * BLOCK_COLUMNS; i < BLOCK_COLUMNS; i++, block++)
+        votes[block] +=
+            best[i] > STATIC_BLOCK_CORRELATION * sqrtf(energies[block] * reference->energies[block]) + BLOCK_SIDE;
+}
+
+/* Whether the references that are left could still make one of a row's blocks static. */
+static bool is_undecided(const int *votes, int left, int count)
+{
+    for (int i = 0; i < BLOCK_COLUMNS; i++) {
+        if (is_majority(votes[i] + left, count))
+            return true;
+    }
+    return false;
+}
+
+static void block_means(const grey_image *grey, float means[BLOCKS])
+{
+    memset(means, 0, BLOCKS * sizeof *means);
+    for (int v = 0; v < HEIGHT; v++) {
         for (int column = 0; column < BLOCK_COLUMNS; column++) {
             float sum = 0;
-            for (int i = 0; i < BLOCK_SIDE; i++)
-                sum += columns[column * BLOCK_SIDE + i];
-            sums[row * BLOCK_COLUMNS + column] = sum;
+            for (int u = 0; u < BLOCK_SIDE; u++)
+                sum += grey->values[v * WIDTH + column * BLOCK_SIDE + u];
+            means[v / BLOCK_SIDE * BLOCK_COLUMNS + column] += sum / (BLOCK_SIDE * BLOCK_SIDE);
         }
     }
-}
-
-typedef struct {
-    grey_image detail;
-    float energies[BLOCKS];
-} high_pass;
-
-static percept_status find_detail(percept_job *job, const nn_kernels *kernels, const percept_image *image,
-                                  high_pass *found)
-{
-    grey_image blurred;
-    TRY(grey_resample(job, image, WIDTH, HEIGHT, &found->detail));
-    TRY(grey_create(job, WIDTH, HEIGHT, &blurred));
-    float *values = found->detail.values;
-    grey_blur(kernels, &found->detail, DETAIL_SCALE, &blurred);
-    kernels->binary(NN_SUBTRACT, values, 1, blurred.values, 1, values, WIDTH * HEIGHT);
-    correlate_blocks(kernels, values, values, 0, found->energies);
-    job_release(job, blurred.values);
-    return PERCEPT_OK;
-}
-
-static void vote(const nn_kernels *kernels, const high_pass *query, const high_pass *reference, int votes[BLOCKS])
-{
-    float best[BLOCKS] = {0}, sums[BLOCKS];
-    for (int shift = -MAX_DOT_SHIFT; shift <= MAX_DOT_SHIFT; shift++) {
-        correlate_blocks(kernels, query->detail.values, reference->detail.values, shift, sums);
-        kernels->binary(NN_MAX, best, 1, sums, 1, best, BLOCKS);
-    }
-    for (int i = 0; i < BLOCKS; i++)
-        votes[i] +=
-            best[i] > STATIC_BLOCK_CORRELATION * sqrtf(query->energies[i] * reference->energies[i]) + BLOCK_SIDE;
-}
-
-static percept_status block_means(percept_job *job, const percept_image *image, float means[BLOCKS])
-{
-    grey_image grey;
-    TRY(grey_resample(job, image, BLOCK_COLUMNS, BLOCK_ROWS, &grey));
-    memcpy(means, grey.values, BLOCKS * sizeof *means);
-    return PERCEPT_OK;
 }
 
 percept_status find_static_blocks(percept_job *job, const nn_kernels *kernels, const percept_image *image,
-                                  const percept_mask *mask, const percept_image *references, int count,
-                                  picture_blocks *blocks)
+                                  const grey_image *grey, const percept_mask *mask, const stored_detail *references,
+                                  int count, picture_blocks *blocks)
 {
     int votes[BLOCKS] = {0};
-    high_pass query, reference;
-    TRY(find_detail(job, kernels, image, &query));
-    for (int i = 0; i < count; i++) {
-        TRY(find_detail(job, kernels, &references[i], &reference));
-        vote(kernels, &query, &reference, votes);
-        job_release(job, reference.detail.values);
+    float energies[BLOCKS];
+    grey_image fitted = *grey, detail;
+    if (grey->width != WIDTH || grey->height != HEIGHT)
+        TRY(grey_resample(job, image, WIDTH, HEIGHT, &fitted));
+    TRY(find_detail(job, kernels, &fitted, &detail));
+    find_energies(detail.values, energies);
+    for (int row = 0; row < BLOCK_ROWS; row++) {
+        for (int i = 0; i < count && is_undecided(votes + row * BLOCK_COLUMNS, count - i, count); i++)
+            vote(detail.values, energies, &references[i], row, votes);
     }
-    job_release(job, query.detail.values);
+    job_release(job, detail.values);
     mask_reduce(mask, BLOCK_COLUMNS, BLOCK_ROWS, blocks->is_free);
     for (int i = 0; i < BLOCKS; i++) {
         blocks->is_free[i] &= !is_majority(votes[i], count);
-        blocks->detail[i] = query.energies[i] / (BLOCK_SIDE * BLOCK_SIDE);
+        blocks->detail[i] = energies[i] / (BLOCK_SIDE * BLOCK_SIDE);
     }
-    return block_means(job, image, blocks->grey);
+    block_means(&fitted, blocks->grey);
+    return PERCEPT_OK;
 }
 
 bool block_is_free(const void *blocks, float u, float v)
@@ -156,8 +194,12 @@ percept_status drop_static_matches(percept_job *job, const picture_blocks *block
                                    match_list *matches)
 {
     float other[BLOCKS] = {0};
-    if (keyframe->rgb)
-        TRY(block_means(job, keyframe, other));
+    if (keyframe->rgb) {
+        grey_image grey;
+        TRY(grey_resample(job, keyframe, WIDTH, HEIGHT, &grey));
+        block_means(&grey, other);
+        job_release(job, grey.values);
+    }
     double n = 0, a = 0, b = 0, aa = 0, ab = 0, bb = 0, detail = 0;
     for (int i = 0; i < BLOCKS; i++) {
         double weight = blocks->is_free[i], x = weight * blocks->grey[i], y = weight * other[i];

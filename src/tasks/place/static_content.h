@@ -4,10 +4,20 @@
 #ifndef TASKS_PLACE_STATIC_CONTENT_H
 #define TASKS_PLACE_STATIC_CONTENT_H
 
+#include "tasks/place/local/grey.h"
 #include "tasks/place/local/matches.h"
 #include "tasks/place/matching.h"
 
-enum { BLOCK_COLUMNS = 32, BLOCK_ROWS = 24, BLOCKS = BLOCK_COLUMNS * BLOCK_ROWS };
+enum { BLOCK_COLUMNS = 32, BLOCK_ROWS = 24, BLOCKS = BLOCK_COLUMNS * BLOCK_ROWS, BLOCK_SIDE = 12 };
+
+/* A reference's fine detail, rounded to bytes, and each block's sum of their squares. */
+typedef struct {
+    int8_t values[BLOCKS * BLOCK_SIDE * BLOCK_SIDE];
+    float energies[BLOCKS];
+} stored_detail;
+
+percept_status detail_store(percept_job *job, const nn_kernels *kernels, const percept_image *image,
+                            stored_detail *stored);
 
 /* Of a query's picture. */
 typedef struct {
@@ -22,13 +32,13 @@ void mask_reduce(const percept_mask *mask, int columns, int rows, uint8_t *selec
 bool views_are_alike(const percept_vocabulary *vocabulary, const uint8_t *first, const uint8_t *second);
 
 /* Clears `is_free` for each of the network's cells that shows the same in most of the references. */
-void find_static_cells(const percept_vocabulary *vocabulary, const uint8_t *descriptors, uint8_t *const *references,
+void find_static_cells(const percept_vocabulary *vocabulary, const uint8_t *descriptors, const uint8_t *references,
                        int count, uint8_t *is_free);
 
-/* The same for the fine detail of each block. */
+/* The same for the fine detail of each block. `grey` is the image at any size, which may save resampling it. */
 percept_status find_static_blocks(percept_job *job, const nn_kernels *kernels, const percept_image *image,
-                                  const percept_mask *mask, const percept_image *references, int count,
-                                  picture_blocks *blocks);
+                                  const grey_image *grey, const percept_mask *mask, const stored_detail *references,
+                                  int count, picture_blocks *blocks);
 
 /* For a feature_filter, over picture_blocks. */
 bool block_is_free(const void *blocks, float u, float v);

@@ -10,7 +10,7 @@ enum { NEAR_WORDS = 4 }; /* for each descriptor of a query: its soft assignment 
 static const float MIN_CONTRAST = 4;
 
 /* Matching. */
-enum { COARSE_DIMENSIONS = 64 }; /* principal components */
+enum { COARSE_DIMENSIONS = 128, COARSE_POOLING = 2 }; /* principal components; cells along a side of a square */
 /* A correspondence needs more than 1/this of its keyframe cell's softmax, which bounds their number. */
 enum { MAX_CORRESPONDENCES_A_CELL = 16 };
 static const float INVERSE_TEMPERATURE = 20; /* of the softmax over cosines */
@@ -24,8 +24,15 @@ enum { REGION_COLUMNS = 4, REGION_ROWS = 3, REGIONS = REGION_COLUMNS * REGION_RO
 static const float MIN_REGION_SCORE = 0.02F, MIN_REGION_SHARE = 0.15F;
 
 /* Reranking. */
-enum { SHORTLIST = 256, FINALISTS = 48 }; /* keyframes that are matched coarsely, and then finely */
-enum { MAX_STRIDE = 4 };                  /* keyframes that a query may advance between two of its frames */
+enum {
+    SHORTLIST = 256,
+    FINALISTS = 24
+}; /* the most keyframes that are matched coarsely, and then finely; twice for a sequence */
+enum { MIN_FINALISTS = 8 };
+/* Shares of the best coarse score. The shortlist ends this many keyframes after the last contender. */
+static const float CONTENDER_SHARE = 0.4F, FINALIST_SHARE = 0.35F;
+enum { PATIENCE = 64 };
+enum { MAX_STRIDE = 4 }; /* keyframes that a query may advance between two of its frames */
 static const float SEQUENCE_SHARE =
     0.5F; /* of the last view's best score, for a candidate's earlier views to be matched */
 static const float NEIGHBOUR_WEIGHT = 0.1F; /* of each adjacent keyframe's score */

@@ -4,26 +4,53 @@
 
 #include <string.h>
 
+/* The keyframe's features, and beside them the query's if it has none yet. */
+typedef struct {
+    place_search *search;
+    const percept_image *keyframe;
+    gradient_field field;
+    keypoint_set keypoints;
+} feature_work;
+
+static percept_status find_patches(percept_job *job, void *context, int is_query)
+{
+    feature_work *work = context;
+    place_search *search = work->search;
+    if (is_query)
+        return patch_matcher_create(job, search->kernels, &search->grey,
+                                    &(feature_filter){block_is_free, &search->blocks}, &search->patches);
+    grey_image grey;
+    TRY(grey_fit(job, work->keyframe, MAX(search->grey.width, search->grey.height), &grey));
+    TRY(gradient_field_create(job, search->kernels, &grey, false, &work->field));
+    job_release(job, grey.values);
+    return PERCEPT_OK;
+}
+
 static percept_status match_patches(place_search *search, const percept_image *keyframe, match_list *matches)
 {
-    if (!search->patches.kernels)
-        TRY(patch_matcher_create(search->job, search->kernels, &search->options->frame->image,
-                                 &(feature_filter){block_is_free, &search->blocks}, &search->patches));
-    return patches_match(search->job, &search->patches, keyframe, matches);
+    feature_work work = {search, .keyframe = keyframe};
+    TRY(job_run_branches(search->job, search->patches.kernels ? 1 : 2, find_patches, &work));
+    return patches_match(search->job, &search->patches, &work.field, matches);
+}
+
+static percept_status find_keypoints(percept_job *job, void *context, int is_query)
+{
+    feature_work *work = context;
+    place_search *search = work->search;
+    sift_request request = {THUMBNAIL_SIDE, .count = THUMBNAIL_KEYPOINTS};
+    if (!is_query)
+        return sift_extract(job, search->kernels, work->keyframe, &request, &work->keypoints);
+    keypoint_set found;
+    request.filter = (feature_filter){block_is_free, &search->blocks};
+    TRY(sift_detect(job, search->kernels, &search->grey, &request, &found));
+    return keypoint_matcher_create(job, search->kernels, &found, &search->small_keypoints);
 }
 
 static percept_status match_keypoints(place_search *search, const percept_image *keyframe, match_list *matches)
 {
-    percept_job *job = search->job;
-    keypoint_set found;
-    if (!search->small_keypoints.kernels) {
-        sift_request request = {THUMBNAIL_SIDE, THUMBNAIL_KEYPOINTS, {block_is_free, &search->blocks}};
-        TRY(sift_extract(job, search->kernels, &search->options->frame->image, &request, &found));
-        TRY(keypoint_matcher_create(job, search->kernels, &found, &search->small_keypoints));
-    }
-    TRY(sift_extract(job, search->kernels, keyframe, &(sift_request){THUMBNAIL_SIDE, .count = THUMBNAIL_KEYPOINTS},
-                     &found));
-    return keypoints_match(job, &search->small_keypoints, &found, matches);
+    feature_work work = {search, .keyframe = keyframe};
+    TRY(job_run_branches(search->job, search->small_keypoints.kernels ? 1 : 2, find_keypoints, &work));
+    return keypoints_match(search->job, &search->small_keypoints, &work.keypoints, matches);
 }
 
 /* Patches that were too few on their own count again, if they agree with the keypoints. */

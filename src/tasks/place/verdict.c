@@ -31,15 +31,19 @@ static bool is_on_same_peak(const place_search *search, const ranked_keyframe *b
     return false;
 }
 
-/* Two keyframes with almost the same image are a robot standing still, or perceptual aliasing. */
-static percept_status are_duplicates(place_search *search, int64_t first, int64_t second, bool *duplicates)
+/* Whether a keyframe has almost the same image as the first candidate. Such are a robot standing still, or perceptual
+ * aliasing. */
+static percept_status are_duplicates(place_search *search, int64_t other, bool *duplicates)
 {
-    view_matcher view;
+    if (!search->first.kernels) {
+        TRY(search_fetch(search, search->ranked[0].hit.keyframe.id, search->fetched, duplicates));
+        if (!*duplicates)
+            return PERCEPT_OK;
+        TRY(matcher_create(search->job, search->kernels, index_vocabulary(search->index),
+                           &(percept_view){.descriptors = search->fetched}, NULL, MATCH_FINE, &search->first));
+    }
     match_result found;
-    TRY(search_match(search, &search->matchers[0], first, &found)); /* leaves its descriptors in `fetched` */
-    TRY(matcher_create(search->job, search->kernels, index_vocabulary(search->index),
-                       &(percept_view){.descriptors = search->fetched}, NULL, MATCH_FINE, &view));
-    TRY(search_match(search, &view, second, &found));
+    TRY(search_match(search, &search->first, other, &found));
     *duplicates = found.score >= DUPLICATE_SCORE;
     return PERCEPT_OK;
 }
@@ -53,7 +57,7 @@ static percept_status is_same_place(place_search *search, const ranked_keyframe 
         return PERCEPT_OK;
     bool duplicates = false, named_alike = isnan(apart) && a->label_hash != 0 && a->label_hash == b->label_hash;
     if (!named_alike)
-        TRY(are_duplicates(search, a->id, b->id, &duplicates));
+        TRY(are_duplicates(search, b->id, &duplicates));
     *same = !duplicates;
     return PERCEPT_OK;
 }

@@ -1,5 +1,7 @@
 #include "tasks/place/vocabulary.h"
 
+#include "core/vectorised.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,7 +76,7 @@ percept_status vocabulary_create(vocabulary_header header, percept_vocabulary **
     return make(&header, 0, vocabulary, error);
 }
 
-static int32_t dot(const int8_t *centre, const int16_t *descriptor, size_t count)
+INLINE int32_t dot(const int8_t *centre, const int16_t *descriptor, size_t count)
 {
     int32_t sum = 0;
     for (size_t i = 0; i < count; i++)
@@ -166,7 +168,7 @@ static void beam_insert(beam_entry *best, int *count, int capacity, beam_entry o
         best[(*count)++] = offered;
 }
 
-int vocabulary_lookup(const percept_vocabulary *v, const float *descriptor, int count, uint32_t *words)
+VECTORISED int vocabulary_lookup(const percept_vocabulary *v, const float *descriptor, int count, uint32_t *words)
 {
     size_t dimensions = v->header->dimensions;
     int8_t rounded[VOCABULARY_MAX_CHANNELS];

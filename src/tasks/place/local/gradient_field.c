@@ -1,5 +1,6 @@
 #include "tasks/place/local/gradient_field.h"
 
+#include "core/vectorised.h"
 #include "tasks/place/tuning.h"
 
 #include <math.h>
@@ -9,7 +10,8 @@ static const float SMOOTHING = 0.8F, CONTRAST_WINDOW = 4, POOLING = 2.5F, CORNER
 enum { ALONG_U, ALONG_V, LENGTH, PLANE, BLURRED, WORKING_PICTURES };
 
 /* Divides the gradients by the contrast around them, so that shadows and highlights count alike. */
-static void find_gradients(const nn_kernels *kernels, const grey_image *grey, grey_image work[WORKING_PICTURES])
+VECTORISED static void find_gradients(const nn_kernels *kernels, const grey_image *grey,
+                                      grey_image work[WORKING_PICTURES])
 {
     int width = grey->width, height = grey->height;
     float *restrict x = work[ALONG_U].values, *restrict y = work[ALONG_V].values, *length = work[LENGTH].values;
@@ -37,7 +39,7 @@ static void find_gradients(const nn_kernels *kernels, const grey_image *grey, gr
 static void pool_plane(const nn_kernels *kernels, grey_image work[WORKING_PICTURES], float sigma, float *cells)
 {
     const grey_image *blurred = &work[BLURRED];
-    grey_blur(kernels, &work[PLANE], sigma, &work[BLURRED]);
+    grey_blur_rows(kernels, &work[PLANE], sigma, FIELD_CELL, &work[BLURRED]);
     for (int v = 0; v < blurred->height; v += FIELD_CELL) {
         for (int u = 0; u < blurred->width; u += FIELD_CELL)
             *cells++ = blurred->values[v * blurred->width + u];
@@ -64,15 +66,14 @@ static percept_status find_corners(percept_job *job, const nn_kernels *kernels, 
     return PERCEPT_OK;
 }
 
-percept_status gradient_field_create(percept_job *job, const nn_kernels *kernels, const percept_image *image, int side,
-                                     bool with_corners, gradient_field *field)
+VECTORISED percept_status gradient_field_create(percept_job *job, const nn_kernels *kernels, const grey_image *picture,
+                                                bool with_corners, gradient_field *field)
 {
-    grey_image grey, work[WORKING_PICTURES];
-    TRY(grey_fit(job, image, side, &grey));
+    grey_image grey = *picture, work[WORKING_PICTURES];
     for (int i = 0; i < WORKING_PICTURES; i++)
         TRY(grey_create(job, grey.width, grey.height, &work[i]));
-    *field = (gradient_field){(int)divide_up(grey.width, FIELD_CELL), (int)divide_up(grey.height, FIELD_CELL), side,
-                              .extent = extent_of(grey.width, grey.height)};
+    *field = (gradient_field){(int)divide_up(grey.width, FIELD_CELL), (int)divide_up(grey.height, FIELD_CELL),
+                              MAX(grey.width, grey.height), .extent = extent_of(grey.width, grey.height)};
     int cells = field->width * field->height;
     if (!(field->values = job_alloc(job, cells, FIELD_DIRECTIONS * sizeof(float))))
         return job_failure(job);
@@ -91,7 +92,6 @@ percept_status gradient_field_create(percept_job *job, const nn_kernels *kernels
         TRY(find_corners(job, kernels, work, field));
     for (int i = 0; i < WORKING_PICTURES; i++)
         job_release(job, work[i].values);
-    job_release(job, grey.values);
     return PERCEPT_OK;
 }
 

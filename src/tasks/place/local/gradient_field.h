@@ -15,7 +15,7 @@ typedef struct {
     float *corners; /* if asked for: Shi and Tomasi's response, or 0 along an edge */
 } gradient_field;
 
-percept_status gradient_field_create(percept_job *job, const nn_kernels *kernels, const percept_image *image, int side,
+percept_status gradient_field_create(percept_job *job, const nn_kernels *kernels, const grey_image *grey,
                                      bool with_corners, gradient_field *field);
 
 /* `offset` is in cells. */

@@ -1,5 +1,6 @@
 #include "tasks/place/local/grey.h"
 
+#include "core/vectorised.h"
 #include "image/resample.h"
 
 #include <math.h>
@@ -12,12 +13,15 @@ percept_status grey_create(percept_job *job, int width, int height, grey_image *
     return grey->values ? PERCEPT_OK : job_failure(job);
 }
 
-percept_status grey_resample(percept_job *job, const percept_image *image, int width, int height, grey_image *grey)
+VECTORISED percept_status grey_resample(percept_job *job, const percept_image *image, int width, int height,
+                                        grey_image *grey)
 {
     TRY(grey_create(job, width, height, grey));
+    float *restrict values = grey->values;
     if (width == image->width && height == image->height) {
-        for (const uint8_t *rgb = image->rgb; rgb < image->rgb + 3 * width * height; rgb += 3)
-            grey->values[(rgb - image->rgb) / 3] = (float)(rgb[0] + 2 * rgb[1] + rgb[2]) / 4;
+        const uint8_t *rgb = image->rgb;
+        for (int i = 0; i < width * height; i++)
+            values[i] = (float)(rgb[3 * i] + 2 * rgb[3 * i + 1] + rgb[3 * i + 2]) / 4;
         return PERCEPT_OK;
     }
     resampling how = {{0, 0, image->width, image->height},
@@ -28,7 +32,7 @@ percept_status grey_resample(percept_job *job, const percept_image *image, int w
     float *rgb;
     TRY(image_resample(job, image, &how, &rgb));
     for (int i = 0; i < width * height; i++)
-        grey->values[i] = (rgb[3 * i] + 2 * rgb[3 * i + 1] + rgb[3 * i + 2]) / 4;
+        values[i] = (rgb[3 * i] + 2 * rgb[3 * i + 1] + rgb[3 * i + 2]) / 4;
     job_release(job, rgb);
     return PERCEPT_OK;
 }
@@ -42,6 +46,11 @@ percept_status grey_fit(percept_job *job, const percept_image *image, int side, 
 
 void grey_blur(const nn_kernels *kernels, const grey_image *grey, float sigma, grey_image *blurred)
 {
+    grey_blur_rows(kernels, grey, sigma, 1, blurred);
+}
+
+void grey_blur_rows(const nn_kernels *kernels, const grey_image *grey, float sigma, int step, grey_image *blurred)
+{
     int radius = MIN((int)ceilf(3 * sigma), MAX_RADIUS), taps = 2 * radius + 1, width = grey->width;
     float weights[MAX_TAPS], sum = 0, line[GREY_MAX_SIDE + MAX_TAPS];
     const float *rows[MAX_TAPS], *shifted[MAX_TAPS];
@@ -51,7 +60,7 @@ void grey_blur(const nn_kernels *kernels, const grey_image *grey, float sigma, g
     }
     for (int i = 0; i < taps; i++)
         weights[i] /= sum;
-    for (int v = 0; v < grey->height; v++) {
+    for (int v = 0; v < grey->height; v += step) {
         for (int i = 0; i < taps; i++)
             rows[i] = grey->values + CLAMP(v + i - radius, 0, grey->height - 1) * width;
         kernels->blend(rows, weights, taps, line + radius, width);

@@ -28,16 +28,7 @@ static inline int working_side(const percept_image *image, int wanted)
  */
 enum { GREY_MAX_SIDE = 640 };
 void grey_blur(const nn_kernels *kernels, const grey_image *grey, float sigma, grey_image *blurred);
-
-/* Bilinear. Beyond the edges, the last pixels repeat. */
-static inline float grey_sample(const grey_image *grey, float u, float v)
-{
-    u = CLAMP(u, 0, (float)grey->width - 1.001F);
-    v = CLAMP(v, 0, (float)grey->height - 1.001F);
-    int column = (int)u, row = (int)v;
-    const float *top = grey->values + row * grey->width + column, *bottom = top + grey->width;
-    float across = u - (float)column, upper = top[0] + across * (top[1] - top[0]);
-    return upper + (v - (float)row) * (bottom[0] + across * (bottom[1] - bottom[0]) - upper);
-}
+/* The same for only every `step`-th row. */
+void grey_blur_rows(const nn_kernels *kernels, const grey_image *grey, float sigma, int step, grey_image *blurred);
 
 #endif

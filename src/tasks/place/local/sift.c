@@ -145,26 +145,34 @@ static void describe_best(const scale_space *space, keypoint_set *found)
     }
 }
 
-percept_status sift_extract(percept_job *job, const nn_kernels *kernels, const percept_image *image,
-                            const sift_request *request, keypoint_set *found)
+percept_status sift_detect(percept_job *job, const nn_kernels *kernels, const grey_image *grey,
+                           const sift_request *request, keypoint_set *found)
 {
     scale_space space = {kernels, request, .extrema = job_alloc(job, MAX_EXTREMA, sizeof(extremum))};
     *found = (keypoint_set){job_alloc(job, request->count, sizeof(keypoint)),
-                            job_alloc(job, request->count, SIFT_BYTES), 0, extent_of(image->width, image->height)};
+                            job_alloc(job, request->count, SIFT_BYTES), 0, extent_of(grey->width, grey->height)};
     if (!space.extrema || !found->points || !found->descriptors)
         return job_failure(job);
-    grey_image grey;
-    TRY(grey_fit(job, image, working_side(image, request->side), &grey));
     int octaves = 0;
-    for (; octaves < MAX_OCTAVES && MIN(grey.width, grey.height) >> octaves >= MIN_SIDE; octaves++)
-        TRY(build_octave(job, &space, octaves, octaves > 0 ? &space.levels[octaves - 1][STEPS] : &grey));
+    for (; octaves < MAX_OCTAVES && MIN(grey->width, grey->height) >> octaves >= MIN_SIDE; octaves++)
+        TRY(build_octave(job, &space, octaves, octaves > 0 ? &space.levels[octaves - 1][STEPS] : grey));
     for (int i = octaves * STEPS - 1; i >= 0; i--) /* coarsest first, in case they do not all fit */
         find_extrema(&space, i / STEPS, 1 + i % STEPS);
     prioritise(&space);
     describe_best(&space, found);
     for (int i = 0; i < octaves * LEVELS; i++)
         job_release(job, space.levels[i / LEVELS][i % LEVELS].values);
-    job_release(job, grey.values);
     job_release(job, space.extrema);
+    return PERCEPT_OK;
+}
+
+percept_status sift_extract(percept_job *job, const nn_kernels *kernels, const percept_image *image,
+                            const sift_request *request, keypoint_set *found)
+{
+    grey_image grey;
+    TRY(grey_fit(job, image, working_side(image, request->side), &grey));
+    TRY(sift_detect(job, kernels, &grey, request, found));
+    found->extent = extent_of(image->width, image->height);
+    job_release(job, grey.values);
     return PERCEPT_OK;
 }

@@ -36,6 +36,10 @@ typedef struct {
 percept_status sift_extract(percept_job *job, const nn_kernels *kernels, const percept_image *image,
                             const sift_request *request, keypoint_set *found);
 
+/* The same from a picture that is at its working size already. */
+percept_status sift_detect(percept_job *job, const nn_kernels *kernels, const grey_image *grey,
+                           const sift_request *request, keypoint_set *found);
+
 /* As rows of unit length, so that their products are cosines. */
 void sift_unpack(uint8_t (*descriptors)[SIFT_BYTES], int count, float (*rows)[SIFT_DIMENSIONS]);
 

@@ -1,7 +1,7 @@
 /* Both steps resample a small patch around the keypoint, so that their cost does not grow with its scale. */
 #include "tasks/place/local/sift_descriptor.h"
 
-#include "core/quad.h"
+#include "core/vectorised.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,19 +11,40 @@ static const float SAMPLE_STEP = 0.8F; /* in scales */
 static const float SECOND_PEAK = 0.8F; /* of the first, for a second orientation */
 static const float LEVELS_A_UNIT = 64; /* of a stored component; unit length makes their mean about 0.08 */
 
-static void sample_patch(const grey_image *level, float u, float v, float step, float angle, int side, float *patch)
+/* Bilinear. Beyond the picture's edges, its last pixels repeat. */
+INLINE void sample_patch(const grey_image *level, float u, float v, float step, float angle, int side,
+                         float *restrict patch)
 {
-    float cosine = step * cosf(angle), sine = step * sinf(angle), middle = (float)(side - 1) / 2;
-    for (int j = 0; j < side; j++) {
-        for (int i = 0; i < side; i++) {
-            float x = (float)i - middle, y = (float)j - middle;
-            *patch++ = grey_sample(level, u + cosine * x - sine * y, v + sine * x + cosine * y);
-        }
+    enum { MAX_SAMPLES = (SIDE + 2) * (SIDE + 2) };
+    const int width = level->width;
+    const float cosine = step * cosf(angle), sine = step * sinf(angle), middle = (float)(side - 1) / 2,
+                right = (float)width - 1.001F, bottom = (float)level->height - 1.001F;
+    float across[MAX_SAMPLES], down[MAX_SAMPLES], upper[MAX_SAMPLES][2], lower[MAX_SAMPLES][2];
+    int at[MAX_SAMPLES];
+    for (int k = 0; k < side * side; k++) {
+        float row = (float)(int)(((float)k + 0.5F) * (1 / (float)side)), x = (float)k - row * (float)side - middle,
+              y = row - middle;
+        across[k] = CLAMP(u + cosine * x - sine * y, 0, right);
+        down[k] = CLAMP(v + sine * x + cosine * y, 0, bottom);
+    }
+    for (int k = 0; k < side * side; k++) {
+        int column = (int)across[k], row = (int)down[k];
+        at[k] = row * width + column;
+        across[k] -= (float)column;
+        down[k] -= (float)row;
+    }
+    for (int k = 0; k < side * side; k++) {
+        memcpy(upper[k], level->values + at[k], sizeof *upper);
+        memcpy(lower[k], level->values + at[k] + width, sizeof *lower);
+    }
+    for (int k = 0; k < side * side; k++) {
+        float top = upper[k][0] + across[k] * (upper[k][1] - upper[k][0]);
+        patch[k] = top + down[k] * (lower[k][0] + across[k] * (lower[k][1] - lower[k][0]) - top);
     }
 }
 
 /* atan2 in turns, from 0 to 1, to within a quarter of a degree and several times as fast. */
-static float direction_of(float x, float y)
+INLINE float direction_of(float x, float y)
 {
     float across = fabsf(x), down = fabsf(y), ratio = MIN(across, down) / (MAX(across, down) + 1e-12F);
     float turns = ratio * (0.125F + 0.04345F * (1 - ratio));
@@ -32,24 +53,36 @@ static float direction_of(float x, float y)
     return y < 0 ? 1 - turns : turns;
 }
 
-static void fill_angle_histogram(const grey_image *level, float u, float v, float scale, float smooth[ANGLE_BINS])
+VECTORISED static void fill_angle_histogram(const grey_image *level, float u, float v, float scale,
+                                            float smooth[ANGLE_BINS])
 {
+    enum { STRIDE = ANGLE_SIDE + 2, INNER = STRIDE * ANGLE_SIDE - 2, SPREAD = 3 };
     static const float window[ANGLE_SIDE] = {0.08F, 0.2F, 0.41F, 0.67F, 0.9F, 1, 0.9F, 0.67F, 0.41F, 0.2F, 0.08F};
-    float patch[ANGLE_SIDE + 2][ANGLE_SIDE + 2], bins[ANGLE_BINS] = {0};
-    sample_patch(level, u, v, SAMPLE_STEP * scale, 0, ANGLE_SIDE + 2, patch[0]);
+    float patch[STRIDE * STRIDE], lengths[INNER], angles[INNER], bins[ANGLE_BINS + 2] = {0},
+                                                                                   wrapped[ANGLE_BINS + 2 * SPREAD];
+    sample_patch(level, u, v, SAMPLE_STEP * scale, 0, STRIDE, patch);
+    for (int k = 0; k < INNER; k++) {
+        float x = patch[k + STRIDE + 2] - patch[k + STRIDE], y = patch[k + 2 * STRIDE + 1] - patch[k + 1];
+        lengths[k] = sqrtf(x * x + y * y);
+        angles[k] = ANGLE_BINS * direction_of(x, y);
+    }
     for (int j = 0; j < ANGLE_SIDE; j++) {
         for (int i = 0; i < ANGLE_SIDE; i++) {
-            float x = patch[j + 1][i + 2] - patch[j + 1][i], y = patch[j + 2][i + 1] - patch[j][i + 1];
-            float weight = window[i] * window[j] * sqrtf(x * x + y * y), at = ANGLE_BINS * direction_of(x, y);
+            float weight = window[i] * window[j] * lengths[j * STRIDE + i], at = angles[j * STRIDE + i];
             int bin = (int)at;
-            bins[bin % ANGLE_BINS] += weight * ((float)bin + 1 - at);
-            bins[(bin + 1) % ANGLE_BINS] += weight * (at - (float)bin);
+            bins[bin] += weight * ((float)bin + 1 - at);
+            bins[bin + 1] += weight * (at - (float)bin);
         }
     }
+    bins[0] += bins[ANGLE_BINS];
+    bins[1] += bins[ANGLE_BINS + 1];
+    for (int i = 0; i < ANGLE_BINS + 2 * SPREAD; i++)
+        wrapped[i] = bins[(i + ANGLE_BINS - SPREAD) % ANGLE_BINS];
     for (int i = 0; i < ANGLE_BINS; i++) {
-        smooth[i] = 0;
-        for (int k = -3; k <= 3; k++)
-            smooth[i] += (float)(4 - MAX(k, -k)) * bins[(i + k + ANGLE_BINS) % ANGLE_BINS];
+        float sum = 0;
+        for (int k = -SPREAD; k <= SPREAD; k++)
+            sum += (float)(SPREAD + 1 - MAX(k, -k)) * wrapped[i + SPREAD + k];
+        smooth[i] = sum;
     }
 }
 
@@ -80,42 +113,56 @@ static const float POOLING[SIDE][CELLS] = {
     {0, 0, 0.32F, 0.53F}, {0, 0, 0.10F, 0.69F}, {0, 0, 0, 0.63F},     {0, 0, 0, 0.40F},
 };
 
-static void pool_gradients(const float patch[SIDE + 2][SIDE + 2], quad cells[CELLS][CELLS][2])
+INLINE void pool_gradients(float patch[SIDE + 2][SIDE + 2], float cells[CELLS][CELLS * DIRECTIONS])
 {
     const float diagonal = (float)M_SQRT1_2;
-    const quad cosines = {1, diagonal, 0, -diagonal}, sines = {0, diagonal, 1, diagonal}, zero = {0};
+    const float cosines[] = {1, diagonal, 0, -diagonal, -1, -diagonal, 0, diagonal},
+                sines[] = {0, diagonal, 1, diagonal, 0, -diagonal, -1, -diagonal};
     for (int j = 0; j < SIDE; j++) {
-        quad row[CELLS][2] = {0};
+        float x[SIDE], y[SIDE], least[SIDE], row[CELLS * DIRECTIONS];
+        LOOP_AS_VECTORS
         for (int i = 0; i < SIDE; i++) {
-            float x = patch[j + 1][i + 2] - patch[j + 1][i], y = patch[j + 2][i + 1] - patch[j][i + 1];
-            /* A gradient counts for the two directions that are within 45 degrees of it. */
-            quad along = x * cosines + y * sines;
-            float least = diagonal * sqrtf(x * x + y * y);
-            quad forward = quad_max(along - least, zero), backward = quad_max(-along - least, zero);
-            for (int cell = 0; cell < CELLS; cell++) {
-                row[cell][0] += POOLING[i][cell] * forward;
-                row[cell][1] += POOLING[i][cell] * backward;
-            }
+            x[i] = patch[j + 1][i + 2] - patch[j + 1][i];
+            y[i] = patch[j + 2][i + 1] - patch[j][i + 1];
+            least[i] = diagonal * sqrtf(x[i] * x[i] + y[i] * y[i]);
         }
-        for (int k = 0; k < CELLS * CELLS * 2; k++)
-            cells[k / (2 * CELLS)][k / 2 % CELLS][k % 2] += POOLING[j][k / (2 * CELLS)] * row[k / 2 % CELLS][k % 2];
+        LOOP_AS_VECTORS
+        for (int k = 0; k < DIRECTIONS; k++) {
+            float sums[CELLS] = {0};
+#pragma GCC unroll 16
+            for (int i = 0; i < SIDE; i++) {
+                /* A gradient counts for the two directions that are within 45 degrees of it. */
+                float excess = MAX(x[i] * cosines[k] + y[i] * sines[k] - least[i], 0);
+                for (int cell = 0; cell < CELLS; cell++)
+                    sums[cell] = POOLING[i][cell] > 0 ? sums[cell] + POOLING[i][cell] * excess : sums[cell];
+            }
+            for (int cell = 0; cell < CELLS; cell++)
+                row[cell * DIRECTIONS + k] = sums[cell];
+        }
+        for (int cell = 0; cell < CELLS; cell++) {
+            for (int k = 0; k < CELLS * DIRECTIONS; k++)
+                cells[cell][k] += POOLING[j][cell] * row[k];
+        }
     }
 }
 
-void sift_describe(const grey_image *level, float u, float v, float scale, float angle, uint8_t packed[SIFT_BYTES])
+VECTORISED void sift_describe(const grey_image *level, float u, float v, float scale, float angle,
+                              uint8_t packed[SIFT_BYTES])
 {
-    float patch[SIDE + 2][SIDE + 2], sum = 1e-6F;
     union {
-        quad cells[CELLS][CELLS][2];
-        float all[CELLS * CELLS * DIRECTIONS];
+        float rows[SIDE + 2][SIDE + 2], all[(SIDE + 2) * (SIDE + 2)];
+    } patch;
+    union {
+        float cells[CELLS][CELLS * DIRECTIONS], all[SIFT_DIMENSIONS];
     } histogram = {0};
-    sample_patch(level, u, v, SAMPLE_STEP * scale, angle, SIDE + 2, patch[0]);
-    pool_gradients(patch, histogram.cells);
+    sample_patch(level, u, v, SAMPLE_STEP * scale, angle, SIDE + 2, patch.all);
+    pool_gradients(patch.rows, histogram.cells);
     for (int i = 0; i < SIFT_DIMENSIONS; i++)
-        sum += histogram.all[i];
+        histogram.all[i] = sqrtf(histogram.all[i]);
+    float factor = LEVELS_A_UNIT / sqrtf(vector_dot(histogram.all, histogram.all, SIFT_DIMENSIONS) + 1e-6F);
     int levels[SIFT_DIMENSIONS];
     for (int i = 0; i < SIFT_DIMENSIONS; i++)
-        levels[i] = (int)MIN(LEVELS_A_UNIT * sqrtf(histogram.all[i] / sum) + 0.5F, 15);
+        levels[i] = (int)MIN(factor * histogram.all[i] + 0.5F, 15);
     for (int i = 0; i < SIFT_BYTES; i++)
         packed[i] = (uint8_t)(levels[2 * i] | levels[2 * i + 1] << 4);
 }
@@ -132,7 +179,7 @@ void sift_mirror(const uint8_t descriptor[SIFT_BYTES], uint8_t mirrored[SIFT_BYT
     }
 }
 
-void sift_unpack(uint8_t (*descriptors)[SIFT_BYTES], int count, float (*rows)[SIFT_DIMENSIONS])
+VECTORISED void sift_unpack(uint8_t (*descriptors)[SIFT_BYTES], int count, float (*rows)[SIFT_DIMENSIONS])
 {
     for (int k = 0; k < count; k++) {
         int square = 1;
