@@ -26,7 +26,7 @@ from bin_scenes import (
     store,
     tilt,
 )
-from daemon import npy, ok, refused, run_recipe
+from daemon import Daemon, npy, ok, refused, run_recipe
 from percept_training import meshes
 from percept_training.trial.pose import Pose
 
@@ -157,6 +157,28 @@ def test_the_top_comes_first_and_the_list_is_spread(server):
     assert [grasp["instance"] for grasp in ask(server, fields, count=8, per_object=1)["grasps"]] == numbers[
         : len(set(numbers))
     ]
+
+
+def test_the_answer_is_the_same_on_any_number_of_threads(tmp_path):
+    things = [block(BAR, at(x, y, yaw=9 * x + 5 * y)) for x in (-0.12, 0, 0.12) for y in (-0.07, 0.07)]
+    answers = []
+    for threads in (1, 3):
+        with Daemon(tmp_path, "--threads", threads) as daemon:
+            for furniture in ([crate()], []):
+                answer = ask(daemon, photograph(daemon, things, furniture)[0], list_rejected="true")
+                answers.append([answer[key] for key in ("grasps", "rejected", "rejected_grasps", "bin")])
+    assert [len(answer[0]) for answer in answers] == [5] * 4
+    assert answers[:2] == answers[2:]
+
+
+def test_an_image_alone_tells_objects_apart(server):
+    things = [block((0.16, 0.025, 0.03), at(x, yaw=1.3)) for x in (-0.1, 0.1)]
+    fields, owner = photograph(server, things, [])
+    for options, count in (({}, 5), ({"per_object": 1}, 2)):
+        answer = ask(server, {"image": fields["image"]}, **options)
+        order, numbers = shown(answer, owner), [grasp["instance"] for grasp in answer["grasps"]]
+        assert (len(order), set(order[:2])) == (count, {0, 1})
+        assert len(set(zip(order, numbers, strict=True))) == len(set(numbers)) == 2
 
 
 def test_two_touching_bars_are_not_pinched_together(server):

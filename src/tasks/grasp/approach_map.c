@@ -5,12 +5,14 @@
 enum { DRAWN_AT_ONCE = 256, MAX_WINDOW_SAMPLES = 24000 };
 static const double CELLS_PER_OPENING = 44;
 
-percept_status approach_map_create(const grasp_planner *planner, approach_map **map)
+percept_status approach_maps_create(const grasp_planner *planner, int count, approach_map **maps)
 {
-    if (!(*map = job_alloc(planner->job, 1, sizeof **map)))
+    if (!(*maps = job_alloc(planner->job, count, sizeof **maps)))
         return job_failure(planner->job);
-    (*map)->planner = planner;
-    (*map)->target = NULL;
+    for (approach_map *map = *maps; map < *maps + count; map++) {
+        map->planner = planner;
+        map->target = NULL;
+    }
     return PERCEPT_OK;
 }
 
@@ -59,7 +61,7 @@ static void add_pixel(approach_map *map, int u, int v, int step, double reach)
         add_point(map, vec3_scale(ray, first + 2 * i * map->cell), kind == CELL_FOREIGN ? CELL_FOREIGN : CELL_SHADOW);
 }
 
-void approach_map_gather(approach_map *map, const grasp_target *target)
+static void gather(approach_map *map, const grasp_target *target)
 {
     const depth_view *view = &map->planner->obstacles.points;
     const percept_gripper *gripper = map->planner->gripper;
@@ -189,8 +191,10 @@ static void keep_outline(approach_map *map)
     map->outline_count = kept;
 }
 
-void approach_map_draw(approach_map *map, vec3 approach)
+void approach_map_draw(approach_map *map, const grasp_target *target, vec3 approach)
 {
+    if (map->target != target)
+        gather(map, target);
     map->axes = align_to_target(map, approach);
     draw_floor(map);
     for (int cell = 0; cell < COARSE_CELLS * COARSE_CELLS; cell++)

@@ -47,11 +47,10 @@ typedef struct {
     int outline_count;
 } approach_map;
 
-/* One map serves each target in turn. */
-percept_status approach_map_create(const grasp_planner *planner, approach_map **map);
-void approach_map_gather(approach_map *map, const grasp_target *target);
+/* Each of `count` maps serves many targets in turn. */
+percept_status approach_maps_create(const grasp_planner *planner, int count, approach_map **maps);
 /* Its x is then across the target's longest axis. */
-void approach_map_draw(approach_map *map, vec3 approach);
+void approach_map_draw(approach_map *map, const grasp_target *target, vec3 approach);
 
 /* antipodal.c. Offers the best grasps for two fingers along the map's approach. */
 percept_status antipodal_search(grasp_planner *planner, grasp_target *target, const approach_map *map, int quota);

@@ -1,6 +1,7 @@
 /* Fits a gripper to a cloud. Along the closing axis, a profile holds the height of whatever the fingers would meet on
  * their way down. At each of several depths they go into the first gaps that are wide enough, and the depth that
  * holds best wins. */
+#include "core/quad.h"
 #include "tasks/grasp/local_cloud.h"
 
 enum { MAX_BINS = 256 };
@@ -44,31 +45,32 @@ static double x_of(const profile *shape, double bin)
     return (bin + 0.5 - shape->count / 2.0) * shape->bin;
 }
 
-static void raise_bin(float height, float *highest, float *second)
-{
-    *second = MAX(*second, MIN(*highest, height));
-    *highest = MAX(*highest, height);
-}
-
 static void trace(const local_cloud *cloud, double sideways, profile *shape)
 {
+    enum { FINGERS, SOLID, HAND };
     const percept_gripper *gripper = cloud->gripper;
-    float highest[3][MAX_BINS];
+    const float finger = (float)(gripper->finger_width / 2 + gripper->clearance),
+                hand = (float)(gripper->finger_width + gripper->clearance);
+    const quad none = quad_of(-INFINITY),
+               half_widths[] = {{finger, finger, hand}, {finger, 0, hand}}; /* by is_flying */
+    quad highest[MAX_BINS], second[MAX_BINS];
     shape->bin = MAX(MAX(MIN_BIN, 0.6 * cloud->pixel), 2 * cloud->reach / (MAX_BINS - 1));
     shape->count = (int)(2 * cloud->reach / shape->bin) + 1;
     shape->sideways = sideways;
     for (int bin = 0; bin < MAX_BINS; bin++)
-        shape->fingers[bin] = shape->hand[bin] = shape->solid[bin] = highest[2][bin] = highest[0][bin] =
-            highest[1][bin] = -INFINITY;
+        highest[bin] = second[bin] = none;
+    const float per_metre = (float)(1 / shape->bin), middle = (float)shape->count / 2;
     for (const local_point *point = cloud->points; point < cloud->points + cloud->count; point++) {
-        int bin = (int)(point->x / shape->bin + shape->count / 2.0);
-        double aside = fabs(point->y - sideways) - gripper->clearance;
-        if (aside < gripper->finger_width / 2)
-            raise_bin(point->z, &highest[0][bin], &shape->fingers[bin]);
-        if (aside < gripper->finger_width / 2 && !point->is_flying)
-            raise_bin(point->z, &highest[2][bin], &shape->solid[bin]);
-        if (aside < gripper->finger_width)
-            raise_bin(point->z, &highest[1][bin], &shape->hand[bin]);
+        int bin = MIN((int)(point->x * per_metre + middle), MAX_BINS - 1);
+        quad heights =
+            quad_select(fabsf(point->y - (float)sideways) < half_widths[point->is_flying], quad_of(point->z), none);
+        second[bin] = quad_max(second[bin], quad_min(highest[bin], heights));
+        highest[bin] = quad_max(highest[bin], heights);
+    }
+    for (int bin = 0; bin < MAX_BINS; bin++) {
+        shape->fingers[bin] = second[bin][FINGERS];
+        shape->solid[bin] = second[bin][SOLID];
+        shape->hand[bin] = second[bin][HAND];
     }
     shape->peak = shape->count / 2;
     for (int bin = 0; bin < shape->count; bin++) {

@@ -142,11 +142,8 @@ static percept_status offer_rectangles(grasp_planner *planner, rectangle_choice 
     }
     if (planner->frame->depth.metres) {
         percept_grasp_options options = *planner->options;
-        local_cloud cloud;
         options.count += options.count + SPARE_FITS;
-        TRY(local_cloud_create(job, planner->frame, &options.gripper, &cloud));
-        TRY(grasp_measure(job, &cloud, &options, made->filter, &chosen));
-        job_release(job, cloud.points);
+        TRY(grasp_measure(job, planner->frame, &options, made->filter, &chosen));
     }
     for (int why = 0; why < PERCEPT_GRASP_REJECTION_COUNT; why++)
         planner->found->rejected[why] += chosen.rejected[why];
@@ -179,8 +176,10 @@ percept_status grasp_search(grasp_planner *planner, const percept_grasp_model *m
         TRY(offer_rectangles(planner, objects_come_first ? RECTANGLES_ON_OBJECTS : RECTANGLES_ALL, &made));
     if (has_depth && is_geometric)
         TRY(search_targets(planner, has_network));
-    if (objects_come_first && !found->count)
+    if (objects_come_first && !found->count) {
+        TRY(job_end_stage(planner->job, "select"));
         TRY(offer_rectangles(planner, RECTANGLES_ELSEWHERE, &made));
+    }
     if (has_depth && is_geometric && !found->count && !planner->has_leftovers &&
         (!has_network || frame->mask.selected)) {
         TRY(add_leftovers(planner));

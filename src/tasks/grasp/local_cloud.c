@@ -1,5 +1,6 @@
 #include "tasks/grasp/local_cloud.h"
 
+#include "core/quad.h"
 #include "core/statistics.h"
 #include "scene/support.h"
 
@@ -107,22 +108,27 @@ static percept_box find_window(const local_cloud *cloud)
     return (percept_box){(int)low[0], (int)low[1], (int)high[0] - (int)low[0] + 1, (int)high[1] - (int)low[1] + 1};
 }
 
+static quad quad_from(vec3 value)
+{
+    return (quad){(float)value.x, (float)value.y, (float)value.z};
+}
+
 /* Along a short run of pixels the rays are evenly spaced, whatever the lens. */
 static void gather_run(local_cloud *cloud, int v, int from, int last, int step)
 {
     const depth_view *view = &cloud->scene->view;
-    vec3 first = view_ray(view, from, v), eye = vec3_scale(rigid_rotate_back(&cloud->axes, cloud->axes.origin), -1);
-    vec3 start = rigid_rotate_back(&cloud->axes, first),
-         slope = rigid_rotate_back(
-             &cloud->axes, vec3_scale(vec3_subtract(view_ray(view, last, v), first), 1.0 / MAX(last - from, 1)));
-    size_t row = (size_t)v * view->width;
+    const vec3 first = view_ray(view, from, v), span = vec3_subtract(view_ray(view, last, v), first);
+    const quad eye = -quad_from(rigid_rotate_back(&cloud->axes, cloud->axes.origin)),
+               start = quad_from(rigid_rotate_back(&cloud->axes, first)),
+               slope = quad_from(rigid_rotate_back(&cloud->axes, vec3_scale(span, 1.0 / MAX(last - from, 1))));
+    const float reach = (float)cloud->reach, breadth = (float)cloud->breadth, *row = view->z + (size_t)v * view->width;
+    local_point *next = cloud->points + cloud->count;
     for (int u = from; u <= last; u += step) {
-        float z = view->z[row + u];
-        vec3 point = vec3_step(eye, fabsf(z), vec3_step(start, u - from, slope));
-        if (z != 0 && fabs(point.x) < cloud->reach && fabs(point.y) < cloud->breadth)
-            cloud->points[cloud->count++] =
-                (local_point){(float)point.x, (float)point.y, (float)point.z, (uint32_t)(row + u), z < 0};
+        quad point = eye + fabsf(row[u]) * (start + (float)(u - from) * slope);
+        if (fabsf(point[1]) < breadth && fabsf(point[0]) < reach && row[u] != 0)
+            *next++ = (local_point){point[0], point[1], point[2], (uint32_t)(row + u - view->z), row[u] < 0};
     }
+    cloud->count = (int)(next - cloud->points);
 }
 
 static void gather(local_cloud *cloud)
@@ -133,9 +139,10 @@ static void gather(local_cloud *cloud)
         step++;
     cloud->count = 0;
     cloud->pixel *= step;
+    int run = cloud->scene->view.rays ? RAY_STRIDE * step : window.width;
     for (int v = window.v; v < window.v + window.height; v += step) {
-        for (int u = window.u; u < end; u += RAY_STRIDE * step)
-            gather_run(cloud, v, u, MIN(u + RAY_STRIDE * step, end) - 1, step);
+        for (int u = window.u; u < end; u += run)
+            gather_run(cloud, v, u, MIN(u + run, end) - 1, step);
     }
 }
 

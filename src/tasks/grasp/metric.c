@@ -1,7 +1,10 @@
 /* From rectangles to poses that a gripper can take, best first. */
+#include "core/pool.h"
 #include "tasks/grasp/stages.h"
 
 #include <string.h>
+
+enum { MAX_FITTERS = 4, RECTANGLES_EACH = 4 };
 
 /* Where the fingers do not fit, they try steps to either side, in their own widths. That costs quality. */
 static const double SIDESTEPS[] = {0, 0.25, -0.25, 0.5, -0.5, 0.8, -0.8}, SIDESTEP_COST = 0.5;
@@ -54,23 +57,57 @@ static bool fit_rectangle(local_cloud *cloud, const grasp_filter *filter, percep
     return false;
 }
 
-percept_status grasp_measure(percept_job *job, local_cloud *cloud, const percept_grasp_options *options,
+/* Rectangles that are fitted side by side, before it is known whether all are needed. */
+typedef struct {
+    local_cloud clouds[MAX_FITTERS];
+    const grasp_filter *filter;
+    percept_grasp grasps[MAX_FITTERS * RECTANGLES_EACH];
+    bool fits[MAX_FITTERS * RECTANGLES_EACH];
+    int rejected[MAX_FITTERS * RECTANGLES_EACH][PERCEPT_GRASP_REJECTION_COUNT];
+    int count;
+    atomic_int next;
+} fitting_batch;
+
+static void fit_batch(void *context, pool_part part)
+{
+    fitting_batch *batch = context;
+    for (int i; (i = batch->next++) < batch->count;) {
+        memset(batch->rejected[i], 0, sizeof batch->rejected[i]);
+        batch->fits[i] =
+            fit_rectangle(&batch->clouds[part.index], batch->filter, &batch->grasps[i], batch->rejected[i]);
+    }
+}
+
+percept_status grasp_measure(percept_job *job, const percept_frame *frame, const percept_grasp_options *options,
                              const grasp_filter *filter, percept_grasps *found)
 {
-    int kept = 0;
+    /* A filter counts its rejections as they come, so it must see only the rectangles that are needed. */
+    int fitters = filter ? 1 : MIN(pool_threads(job->resources.pool), MAX_FITTERS), kept = 0;
+    int at_once = fitters > 1 ? fitters * RECTANGLES_EACH : 1;
+    fitting_batch batch = {.filter = filter};
+    for (int i = 0; i < fitters; i++)
+        TRY(local_cloud_create(job, frame, &options->gripper, &batch.clouds[i]));
     for (int i = 0; i < found->count; i++) {
-        percept_grasp grasp = found->grasps[i];
         /* Measuring only lowers a quality, so nothing further on can get into a full list. */
-        if (kept == options->count && found->grasps[kept - 1].quality >= grasp.quality)
+        if (kept == options->count && found->grasps[kept - 1].quality >= found->grasps[i].quality)
             break;
-        TRY(job_check(job));
-        if (!fit_rectangle(cloud, filter, &grasp, found->rejected))
-            continue;
-        if (grasp.quality >= options->min_quality)
-            grasp_insert(found->grasps, &kept, options->count, &grasp);
+        int place = i % at_once;
+        if (place == 0) {
+            TRY(job_check(job));
+            batch.next = 0;
+            batch.count = MIN(at_once, found->count - i);
+            memcpy(batch.grasps, found->grasps + i, batch.count * sizeof *batch.grasps);
+            pool_run(job->resources.pool, MIN(fitters, batch.count), fit_batch, &batch);
+        }
+        for (int why = 0; why < PERCEPT_GRASP_REJECTION_COUNT; why++)
+            found->rejected[why] += batch.rejected[place][why];
+        if (batch.fits[place] && batch.grasps[place].quality >= options->min_quality)
+            grasp_insert(found->grasps, &kept, options->count, &batch.grasps[place]);
         else
-            found->rejected[PERCEPT_GRASP_NO_GRIP]++;
+            found->rejected[PERCEPT_GRASP_NO_GRIP] += batch.fits[place];
     }
+    for (int i = 0; i < fitters; i++)
+        job_release(job, batch.clouds[i].points);
     found->count = kept;
     return PERCEPT_OK;
 }

@@ -1,10 +1,11 @@
 /* Which targets are tried, and from which directions. Straight down comes first, for all that could enter the list.
  * Tilts follow for those that got no good grasp, with more effort while the list is empty. On a table, they are
  * only a last resort. */
+#include "core/pool.h"
 #include "core/statistics.h"
 #include "tasks/grasp/approach_map.h"
 
-enum { MAX_APPROACHES = 16, MAX_RIVALS = 256 };
+enum { MAX_APPROACHES = 16, MAX_RIVALS = 256, MAX_MAPS = 4 };
 typedef enum { ROUND_DOWN, ROUND_LIKELY, ROUND_ALL, ROUND_COUNT } search_round;
 static const double DISTINCT_TILT = 0.15, FIRST_TILT = 0.6; /* radians */
 
@@ -102,6 +103,42 @@ static bool is_worth_trying(const grasp_planner *planner, const grasp_target *ta
                                  : first < GOOD_QUALITY / 2;
 }
 
+/* Maps are drawn side by side for the approaches that are likely to come next. */
+typedef struct {
+    approach_map *maps;
+    int capacity, count, used;
+    const grasp_target *targets[MAX_MAPS];
+    vec3 approaches[MAX_MAPS];
+} map_queue;
+
+static void draw_maps(void *context, pool_part part)
+{
+    map_queue *queue = context;
+    for (int64_t i = part_begin(part, queue->count); i < part_end(part, queue->count); i++)
+        approach_map_draw(&queue->maps[i], queue->targets[i], queue->approaches[i]);
+}
+
+/* Only the way down can be foreseen, since tilts depend on what it finds. */
+static const approach_map *next_map(const grasp_planner *planner, const grasp_target *target, vec3 approach,
+                                    search_round round, int effort, map_queue *queue)
+{
+    while (round == ROUND_DOWN && queue->used < queue->count) {
+        if (queue->targets[queue->used++] == target)
+            return &queue->maps[queue->used - 1];
+    }
+    queue->count = 0;
+    for (const grasp_target *next = target;
+         next < planner->targets + planner->target_count && queue->count < (round == ROUND_DOWN ? queue->capacity : 1);
+         next++) {
+        queue->targets[queue->count] = next;
+        queue->approaches[queue->count] = approach;
+        queue->count += next == target || is_worth_trying(planner, next, round, effort + queue->count);
+    }
+    pool_run(planner->job->resources.pool, queue->count, draw_maps, queue);
+    queue->used = 1;
+    return queue->maps;
+}
+
 percept_status search_targets(grasp_planner *planner, bool is_on_table)
 {
     const percept_grasp_options *options = planner->options;
@@ -110,8 +147,8 @@ percept_status search_targets(grasp_planner *planner, bool is_on_table)
                     ? 1
                     : (int)divide_up(2L * options->count, MAX(planner->target_count, 2));
     int effort = 0, most = MOST_EFFORT + options->count;
-    approach_map *map;
-    TRY(approach_map_create(planner, &map));
+    map_queue queue = {.capacity = is_suction ? 0 : MIN(pool_threads(planner->job->resources.pool), MAX_MAPS)};
+    TRY(approach_maps_create(planner, queue.capacity, &queue.maps));
     quota = options->per_object ? MIN(quota, options->per_object) : quota;
     for (grasp_target *target = planner->targets; target < planner->targets + planner->target_count; target++)
         target->prior *= is_on_table && !planner->search_leads ? TABLE_WEIGHT : 1;
@@ -127,12 +164,11 @@ percept_status search_targets(grasp_planner *planner, bool is_on_table)
                     TRY(suction_search(planner, target, quota));
                     continue;
                 }
-                if (map->target != target)
-                    approach_map_gather(map, target);
-                approach_map_draw(map, list.directions[i]);
+                const approach_map *map = next_map(planner, target, list.directions[i], round, effort, &queue);
                 TRY(antipodal_search(planner, target, map, quota));
             }
         }
     }
+    job_release(planner->job, queue.maps);
     return PERCEPT_OK;
 }

@@ -38,7 +38,7 @@ typedef struct {
 } grasp_filter;
 
 /* metric.c: keeps the best rectangles that the gripper fits, with their metric fields, and counts the others. */
-percept_status grasp_measure(percept_job *job, local_cloud *cloud, const percept_grasp_options *options,
+percept_status grasp_measure(percept_job *job, const percept_frame *frame, const percept_grasp_options *options,
                              const grasp_filter *filter, percept_grasps *found);
 
 /* Sets the metric fields. */
