@@ -134,7 +134,7 @@ VECTORISED static void draw_floor(approach_map *map)
 /* Columns and rows count cells from the map's corner. The cell is -1 outside the map. */
 typedef struct {
     float columns[DRAWN_AT_ONCE], rows[DRAWN_AT_ONCE], heights[DRAWN_AT_ONCE];
-    int cells[DRAWN_AT_ONCE];
+    int cells[DRAWN_AT_ONCE], coarse[DRAWN_AT_ONCE];
 } projected_points;
 
 INLINE float project(vec3 axis, float x, float y, float z)
@@ -151,44 +151,32 @@ VECTORISED static void project_points(const approach_map *map, int first, int co
         float row = out->rows[i] = project(along, x[i], y[i], z[i]) + MAP_CELLS / 2.0F;
         int is_inside = (column >= 0) & (row >= 0) & (column < MAP_CELLS) & (row < MAP_CELLS);
         out->heights[i] = project(map->axes.z, x[i], y[i], z[i]);
-        out->cells[i] = (int)((unsigned)(int)row * MAP_CELLS + (int)column) | (is_inside - 1);
+        int across_at = (int)(is_inside ? column : 0), along_at = (int)(is_inside ? row : 0);
+        out->cells[i] = is_inside ? along_at * MAP_CELLS + across_at : -1;
+        out->coarse[i] = along_at / COARSE_FACTOR * COARSE_CELLS + across_at / COARSE_FACTOR;
     }
 }
 
+/* Whether a point is the highest of its cell is a toss-up, so that takes no branch. */
 static void draw_point(approach_map *map, const projected_points *points, int i, cell_kind kind)
 {
-    map_cell *cell = &map->cells[points->cells[i]];
-    float height = points->heights[i];
+    static const quad_bits heights_of[] = {[CELL_FOREIGN] = {-1, 0, -1}, [CELL_FRINGE] = {-1}, [CELL_OWN] = {-1, -1}};
+    map_cell *cell = &map->cells[points->cells[i]], before = *cell;
+    const quad height = quad_of(points->heights[i]), none = quad_of(-INFINITY);
     if (kind == CELL_SHADOW) {
-        cell->shadow = MAX(cell->shadow, height);
-    } else if (height > cell->top) {
-        if (kind == CELL_OWN && cell->own == -INFINITY && map->outline_count < MAP_CELLS * MAP_CELLS) {
-            map->outline[map->outline_count][0] = (points->columns[i] - MAP_CELLS / 2.0F) * (float)map->cell;
-            map->outline[map->outline_count++][1] = (points->rows[i] - MAP_CELLS / 2.0F) * (float)map->cell;
-        }
-        float *coarse = &map->coarse[(int)points->rows[i] / COARSE_FACTOR][(int)points->columns[i] / COARSE_FACTOR];
-        *coarse = MAX(*coarse, height);
-        cell->top = height;
-        cell->own = kind == CELL_OWN ? height : -INFINITY;
-        cell->foreign = kind == CELL_FOREIGN ? height : -INFINITY;
+        cell->heights = quad_max(before.heights, quad_select((quad_bits){0, 0, 0, -1}, height, none));
+        return;
     }
-}
-
-static void keep_outline(approach_map *map)
-{
-    int kept = 0;
-    for (int i = 0; i < map->outline_count; i++) {
-        int column = (int)(map->outline[i][0] / (float)map->cell + MAP_CELLS / 2.0F),
-            row = (int)(map->outline[i][1] / (float)map->cell + MAP_CELLS / 2.0F);
-        const map_cell *middle =
-            &map->cells[CLAMP(row, 1, MAP_CELLS - 2) * MAP_CELLS + CLAMP(column, 1, MAP_CELLS - 2)];
-        float least = MIN(row, column) > 0 && MAX(row, column) < MAP_CELLS - 1 ? INFINITY : -INFINITY;
-        for (int k = 0; k < 9; k++)
-            least = MIN(least, middle[(k / 3 - 1) * MAP_CELLS + k % 3 - 1].own);
-        memmove(map->outline[kept], map->outline[i], sizeof *map->outline);
-        kept += least == -INFINITY;
+    const quad_bits is_higher = height > before.top;
+    cell->heights =
+        quad_select(is_higher & (quad_bits){-1, -1, -1}, quad_select(heights_of[kind], height, none), before.heights);
+    float *coarse = (float *)map->coarse + points->coarse[i], shown = quad_select(is_higher, height, none)[0];
+    *coarse = MAX(*coarse, shown);
+    if (kind == CELL_OWN && map->own_count < MAP_CELLS * MAP_CELLS) {
+        map->own_x[map->own_count] = (points->columns[i] - MAP_CELLS / 2.0F) * (float)map->cell;
+        map->own_y[map->own_count] = (points->rows[i] - MAP_CELLS / 2.0F) * (float)map->cell;
+        map->own_count += is_higher[0] & (before.own == -INFINITY);
     }
-    map->outline_count = kept;
 }
 
 void approach_map_draw(approach_map *map, const grasp_target *target, vec3 approach)
@@ -199,7 +187,7 @@ void approach_map_draw(approach_map *map, const grasp_target *target, vec3 appro
     draw_floor(map);
     for (int cell = 0; cell < COARSE_CELLS * COARSE_CELLS; cell++)
         map->coarse[cell / COARSE_CELLS][cell % COARSE_CELLS] = -INFINITY;
-    map->outline_count = 0;
+    map->own_count = 0;
     for (int first = 0; first < map->points.count; first += DRAWN_AT_ONCE) {
         projected_points points;
         int count = MIN(map->points.count - first, DRAWN_AT_ONCE);
@@ -209,5 +197,6 @@ void approach_map_draw(approach_map *map, const grasp_target *target, vec3 appro
                 draw_point(map, &points, i, map->points.kinds[first + i]);
         }
     }
-    keep_outline(map);
+    for (int i = map->own_count; i < map->own_count + 4; i++)
+        map->own_x[i] = map->own_y[i] = NAN;
 }

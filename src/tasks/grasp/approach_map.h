@@ -43,8 +43,9 @@ typedef struct {
     rigid axes; /* at the target's centre; z points against the approach */
     map_cell cells[MAP_CELLS * MAP_CELLS];
     float coarse[COARSE_CELLS][COARSE_CELLS];
-    float outline[MAP_CELLS * MAP_CELLS][2]; /* x and y of the target's cells, less those amid others */
-    int outline_count;
+    float own_x[MAP_CELLS * MAP_CELLS + 4],
+        own_y[MAP_CELLS * MAP_CELLS + 4]; /* of the target's cells, and a quad of NAN */
+    int own_count;
 } approach_map;
 
 /* Each of `count` maps serves many targets in turn. */

@@ -4,24 +4,30 @@
 
 #include <stdlib.h>
 
-/* One pass over the target serves all the offsets. */
-static void find_ends(strip *cut)
+/* One pass over the target serves all the offsets. A point beside a strip becomes NAN, which is never least or most. */
+VECTORISED static void find_ends(strip *cut)
 {
     const approach_map *map = cut->map;
     const float c = (float)cut->cosine, s = (float)cut->sine, half = (float)cut->gripper->finger_width / 2;
-    const quad none = quad_of(INFINITY);
-    quad offsets, lows = none, highs = -none;
-    for (int i = 0; i < STRIPS_AT_ONCE; i++)
-        offsets[i] = (float)cut->offsets[i];
-    for (int k = 0; k < map->outline_count; k++) {
-        quad x = quad_of(map->outline[k][0] * c + map->outline[k][1] * s),
-             aside = map->outline[k][1] * c - map->outline[k][0] * s - offsets;
-        quad_bits is_inside = (aside < half) & (aside > -half);
-        lows = quad_min(lows, quad_select(is_inside, x, none));
-        highs = quad_max(highs, quad_select(is_inside, x, -none));
+    quad lows[STRIPS_AT_ONCE], highs[STRIPS_AT_ONCE];
+    for (int i = 0; i < STRIPS_AT_ONCE; i++) {
+        lows[i] = quad_of(INFINITY);
+        highs[i] = quad_of(-INFINITY);
     }
-    cut->lows = lows;
-    cut->highs = highs;
+    for (int k = 0; k < map->own_count; k += 4) {
+        quad x = quad_load(map->own_x + k), y = quad_load(map->own_y + k), along = x * c + y * s,
+             across = y * c - x * s;
+        for (int i = 0; i < STRIPS_AT_ONCE; i++) {
+            quad aside = across - (float)cut->offsets[i];
+            quad inside = (quad)((quad_bits)along | ~(aside * aside < half * half));
+            lows[i] = quad_min(inside, lows[i]);
+            highs[i] = quad_max(inside, highs[i]);
+        }
+    }
+    for (int i = 0; i < STRIPS_AT_ONCE; i++) {
+        cut->lows[i] = MIN(MIN(lows[i][0], lows[i][1]), MIN(lows[i][2], lows[i][3]));
+        cut->highs[i] = MAX(MAX(highs[i][0], highs[i][1]), MAX(highs[i][2], highs[i][3]));
+    }
 }
 
 void strip_aim(strip *cut, const approach_map *map, double angle, const double offsets[STRIPS_AT_ONCE])

@@ -15,7 +15,7 @@ typedef struct {
     double asides[STRIP_MAX_ROWS]; /* of each row */
     int slot, reach;               /* the bins that a finger needs, and that the fingers open */
     double offsets[STRIPS_AT_ONCE];
-    quad lows, highs; /* the target's ends along the strip at each of those */
+    float lows[STRIPS_AT_ONCE], highs[STRIPS_AT_ONCE]; /* the target's ends along the strip at each of those */
 
     double start, offset;
     int bins;
