@@ -17,6 +17,8 @@ typedef struct {
     const pose_observer *observer;
     pose_detection *detection;
     rigid accepted[PERCEPT_POSE_MAX_COUNT];
+    bool has_clear_copy;
+    int doubtful_count; /* of detections */
 } pose_task;
 
 static bool is_likely(const pose_task *task, percept_pose_doubt *doubt)
@@ -46,9 +48,12 @@ static bool accept_or_reject(pose_task *task)
     if (task->observer)
         task->observer->see(task->observer->context, &task->search, task->detection);
     if (!is_likely(task, &doubt)) {
+        task->doubtful_count += task->detection->presence >= DOUBTFUL_PRESENCE && task->detection->presence < MIN_PRESENCE;
         answer_add_rejected(&task->answer, task->detection, doubt);
         return false;
     }
+    task->has_clear_copy |= best->visible >= VOUCHING_VISIBLE && task->detection->presence >= SURE_SCORE;
+    task->doubtful_count++;
     task->accepted[task->answer.found->count] = best->pose;
     answer_add_instance(&task->answer, task->detection);
     pose_search *search = &task->search;
@@ -61,14 +66,15 @@ static bool accept_or_reject(pose_task *task)
     return true;
 }
 
-/* Under a mask, the search goes on past the count, in case a fainter instance is the one that is meant. */
+/* The search goes on past the count: under a mask in case a fainter instance is the one that is meant, and otherwise to
+ * learn whether a half-hidden instance lies among look-alikes. */
 static bool wants_more(const pose_task *task)
 {
     int count = task->answer.found->count;
+    bool has_room = count < MIN(task->options->count + MAX_BYSTANDERS, PERCEPT_POSE_MAX_COUNT);
     if (!task->search.frame.masked)
-        return count < task->options->count;
-    return !answer_fills_mask(&task->answer) &&
-           count < MIN(task->options->count + MAX_BYSTANDERS, PERCEPT_POSE_MAX_COUNT);
+        return count < task->options->count || (has_room && !task->has_clear_copy);
+    return has_room && !answer_fills_mask(&task->answer);
 }
 
 static percept_status accept_detections(pose_task *task)
@@ -148,6 +154,9 @@ static percept_status search_whole(pose_task *task)
         TRY(accept_detections(task));
         round.effort = MIN(EFFORT_PER_INSTANCE * (found->count - before), 1);
     }
+    bool is_among_look_alikes = !search->frame.masked && !task->has_clear_copy && task->doubtful_count >= LOOK_ALIKE_DETECTIONS;
+    for (int i = 0; i < found->count; i++)
+        found->instances[i].ambiguous |= is_among_look_alikes;
     return PERCEPT_OK;
 }
 
