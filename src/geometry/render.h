@@ -15,7 +15,8 @@ typedef struct {
     quad *projected;      /* working space, one for each vertex */
 } depth_buffer;
 
-/* Clears the buffer first. There is no back-face culling. A triangle that extends behind the camera is left out. */
+/* Clears the buffer first. There is no back-face culling. A triangle that extends behind the camera is left out, and a
+ * buffer under four pixels wide stays clear. */
 void render_depth(const percept_mesh *mesh, const rigid *pose, const depth_buffer *buffer);
 
 #endif

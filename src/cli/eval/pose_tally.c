@@ -76,16 +76,19 @@ void pose_tally_add(pose_tally *tally, const scored_object *object, const bop_fr
     }
     tally->absent_requests += absent;
     tally->absent_answered += absent && found->count > 0;
+    bool has_unflagged = false;
     for (int i = 0; i < found->count; i++) {
         const percept_instance *item = &found->instances[i];
         bool is_neighbour = !used[i] && instance >= 0 && is_true_pose(object, frame, &item->pose);
         add_to_band(tally, item->score, used[i] || is_neighbour);
+        has_unflagged |= !item->ambiguous;
         tally->poses += !absent;
         tally->ambiguous += !absent && item->ambiguous;
         tally->unflagged_wrong += !absent && !item->ambiguous && !used[i];
         if (tally->prints_each && !used[i])
             print_line(frame, object->number, absent ? "absent" : is_neighbour ? "neighbour" : "wrong", item, NULL);
     }
+    tally->absent_unflagged += absent && has_unflagged;
     for (int i = 0; i < found->rejected_count; i++) {
         const percept_scored_pose *rejected = &found->rejected[i].candidate;
         add_to_band(tally, rejected->score, is_true_pose(object, frame, &rejected->pose));
@@ -124,8 +127,10 @@ void pose_tally_print(const pose_tally *tally)
     print_share("right", tally->right, tally->instances);
     print_share("flagged ambiguous", tally->ambiguous, tally->poses);
     print_share("wrong and not flagged", tally->unflagged_wrong, tally->poses);
-    if (tally->absent_requests > 0)
+    if (tally->absent_requests > 0) {
         print_share("absent, yet given a pose", tally->absent_answered, tally->absent_requests);
+        print_share("  that is not flagged", tally->absent_unflagged, tally->absent_requests);
+    }
     print_recall(&tally->recall);
     print_reliability(tally->bands);
     if (tally->right > 0)

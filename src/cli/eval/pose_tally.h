@@ -16,7 +16,7 @@ typedef struct {
     double min_visible; /* of an instance that should be found */
     bool prints_each;
     int requests, instances, right, poses, ambiguous, unflagged_wrong;
-    int absent_requests, absent_answered;
+    int absent_requests, absent_answered, absent_unflagged;
     double milliseconds;
     pose_recall recall;
     score_band bands[SCORE_BANDS];

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { DEPTH_LANE = 3, GRAIN_SAMPLING = 7, GRAIN_BINS = 64 };
+enum { DEPTH_LANE = 3, GRAIN_SAMPLING = 7, GRAIN_BINS = 64, RUN = 512 };
 enum { BAND = 32 }; /* rows that one thread takes at a time; running sums start anew in each, whatever the split */
 static const float FAR_RANGES = 4; /* a large hole counts as this far away */
 
@@ -198,8 +198,8 @@ static void smooth_rows(void *context, pool_part part)
 /* The offset of the neighbour that lies most nearly this way. */
 static ptrdiff_t neighbour_towards(float u, float v, int width)
 {
-    return (fabsf(u) > 0.414F * fabsf(v)) * (u > 0 ? 1 : -1) +
-           (fabsf(v) > 0.414F * fabsf(u)) * (v > 0 ? width : -width);
+    return (fabsf(u) > 0.414F * fabsf(v)) * (2 * (u > 0) - 1) +
+           (fabsf(v) > 0.414F * fabsf(u)) * (2 * (v > 0) - 1) * width;
 }
 
 /* Each gradient is its u, its v and its squared length. */
@@ -220,8 +220,7 @@ INLINE float colour_gradient_squared(const quad *at, ptrdiff_t width)
 INLINE quad colour_gradient(const quad *at, ptrdiff_t width)
 {
     quad u = at[1] - at[-1], v = at[width] - at[-width], squares = u * u + v * v;
-    int k = squares[0] > squares[1] ? 0 : 1;
-    k = squares[2] > squares[k] ? 2 : k;
+    int is_blue = squares[2] > MAX(squares[0], squares[1]), k = 2 * is_blue + (!is_blue & (squares[1] >= squares[0]));
     return (quad){u[k], v[k], squares[k]};
 }
 
@@ -278,20 +277,38 @@ static float measure_grain(const depth_view *view, const quad *channels)
 }
 
 /* Contrast is relative to brightness, in part, so that edges count in the shade too. */
+/* Which of a run of pixels pass, listed with no branch to mispredict. */
+INLINE int list_ridges(const quad *channels, ptrdiff_t width, float least, int count, int listed[RUN])
+{
+    int strong = 0, ridges = 0;
+    for (int i = 0; i < count; i++) {
+        listed[strong] = i;
+        strong += colour_gradient_squared(channels + i, width) >= least * least;
+    }
+    for (int i = 0; i < strong; i++) {
+        const quad *at = channels + (listed[ridges] = listed[i]);
+        quad gradient = colour_gradient(at, width);
+        ptrdiff_t across = neighbour_towards(gradient[0], gradient[1], (int)width);
+        ridges += is_ridge(gradient[2], colour_gradient_squared(at - across, width),
+                           colour_gradient_squared(at + across, width));
+    }
+    return ridges;
+}
+
 static void mark_colour_edges(search_frame *frame, const quad *channels, float least, row_range rows)
 {
     const ptrdiff_t width = frame->view.width, end = MIN(rows.end * width, (frame->view.height - 2) * width - 1);
-    for (ptrdiff_t at = MAX(rows.first * width, 2 * width + 1); at < end; at++) {
-        if (colour_gradient_squared(channels + at, width) < least * least)
-            continue;
-        quad gradient = colour_gradient(channels + at, width);
-        ptrdiff_t across = neighbour_towards(gradient[0], gradient[1], (int)width);
-        if (!is_ridge(gradient[2], colour_gradient_squared(channels + at - across, width),
-                      colour_gradient_squared(channels + at + across, width)))
-            continue;
-        float brightness = MAX(channels[at][0], MAX(channels[at][1], channels[at][2])), contrast = sqrtf(gradient[2]);
-        frame->colour_edges[at] =
-            direction_of(gradient, UNIT_BYTE * contrast / (contrast + HALF_CONTRAST * (brightness + 9 * DARK_LEVEL)));
+    for (ptrdiff_t first = MAX(rows.first * width, 2 * width + 1); first < end; first += RUN) {
+        int listed[RUN];
+        for (int i = 0, count = list_ridges(channels + first, width, least, (int)MIN(end - first, RUN), listed);
+             i < count; i++) {
+            ptrdiff_t at = first + listed[i];
+            quad gradient = colour_gradient(channels + at, width);
+            float brightness = MAX(channels[at][0], MAX(channels[at][1], channels[at][2])),
+                  contrast = sqrtf(gradient[2]);
+            frame->colour_edges[at] = direction_of(
+                gradient, UNIT_BYTE * contrast / (contrast + HALF_CONTRAST * (brightness + 9 * DARK_LEVEL)));
+        }
     }
 }
 

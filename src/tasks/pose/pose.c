@@ -48,7 +48,8 @@ static bool accept_or_reject(pose_task *task)
     if (task->observer)
         task->observer->see(task->observer->context, &task->search, task->detection);
     if (!is_likely(task, &doubt)) {
-        task->doubtful_count += task->detection->presence >= DOUBTFUL_PRESENCE && task->detection->presence < MIN_PRESENCE;
+        task->doubtful_count +=
+            task->detection->presence >= DOUBTFUL_PRESENCE && task->detection->presence < MIN_PRESENCE;
         answer_add_rejected(&task->answer, task->detection, doubt);
         return false;
     }
@@ -154,7 +155,8 @@ static percept_status search_whole(pose_task *task)
         TRY(accept_detections(task));
         round.effort = MIN(EFFORT_PER_INSTANCE * (found->count - before), 1);
     }
-    bool is_among_look_alikes = !search->frame.masked && !task->has_clear_copy && task->doubtful_count >= LOOK_ALIKE_DETECTIONS;
+    bool is_among_look_alikes =
+        !search->frame.masked && !task->has_clear_copy && task->doubtful_count >= LOOK_ALIKE_DETECTIONS;
     for (int i = 0; i < found->count; i++)
         found->instances[i].ambiguous |= is_among_look_alikes;
     return PERCEPT_OK;

@@ -87,8 +87,8 @@ static const double SURE_SCORE = 0.8, MIN_ALTERNATIVE_SCORE = 0.02;
 static const double MIN_VISIBLE = 0.15, MAX_CLAIMED = 0.25, MAX_INTERPENETRATION = 0.08; /* shares of its surface */
 /* A copy vouches for the next only past these, or one look-alike would let in a whole bin of them. */
 static const double VOUCHING_VISIBLE = 0.65, VOUCHING_PRESENCE = 0.97;
-/* A half-hidden look-alike fits as well as the object. So in a scene with this many doubtful detections, of at least this
- * presence, and no good one that is well seen, every pose is flagged. */
+/* A half-hidden look-alike fits as well as the object. So in a scene with this many doubtful detections, of at least
+ * this presence, and no good one that is well seen, every pose is flagged. */
 enum { LOOK_ALIKE_DETECTIONS = 4 };
 static const double DOUBTFUL_PRESENCE = 0.15;
 static const double MAX_COVERED_ON_TOP = 0.04;
