@@ -58,7 +58,7 @@ typedef struct {
     double rmse, visible;
     double covered; /* the share of it that is under things within a diameter of it */
     bool on_top;    /* next to none is */
-    bool ambiguous; /* not safe to act on alone: its score is low, or it is half hidden among look-alikes */
+    bool ambiguous; /* not safe to act on alone: it scores low, is mostly hidden, or lies among look-alikes */
     bool converged; /* ICP came to rest, and was not cut off; that alone says nothing of the match */
     percept_scored_pose alternatives[PERCEPT_MAX_ALTERNATIVES]; /* of an ambiguous pose */
     int alternative_count;

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from daemon import SAMPLES, encoded, refused
+from daemon import SAMPLES, Daemon, encoded, refused
 from tiny_place import Map, picture
 
 NAMES = itertools.count()
@@ -141,3 +141,19 @@ def test_the_samples_and_the_overlay(server):
     answer = site.query((SAMPLES / "table-again.jpg").read_bytes())
     assert answer["match"]["id"] == table
     assert Image.open(io.BytesIO(server.get(answer["links"]["overlay"]).content)).size == (776, 288)
+
+
+def test_a_map_longer_than_the_cascade_answers_alike_on_any_threads(tmp_path, tiny_models):
+    """The second query of each daemon finds the references' detail in memory, and the first does not."""
+    pictures = [encoded(picture(number, (200, 150)), "JPEG") for number in range(100)]
+    with Daemon(tmp_path, "--models", tiny_models) as daemon:
+        site = Map(daemon)
+        ids = [site.add(image) for image in [*pictures, pictures[3]]]
+    answers = []
+    for threads in (1, 3):
+        with Daemon(tmp_path, "--models", tiny_models, "--threads", threads) as daemon:
+            site = Map(daemon)
+            answers += [site.query(pictures[60])["candidates"] for _ in range(2)]
+            assert [site.match(pictures[60]), site.match(pictures[3])] == [ids[60], "ambiguous"]
+            assert len(site.query(pictures[60], count=90)["candidates"]) == 90
+    assert answers == answers[:1] * 4

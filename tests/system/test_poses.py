@@ -141,9 +141,9 @@ def test_a_near_prior_spares_the_search_and_a_far_one_misleads_nothing(daemon, c
         assert add(BOX, found, TRUTH, symmetric=True) < 0.002
 
 
-def test_one_request_a_hundred_times_and_on_any_threads(daemon, cluttered, tmp_path):
+def test_one_request_many_times_and_on_any_threads(daemon, cluttered, tmp_path, is_long):
     depth, owner = cluttered
-    answers = [ask(daemon, "bracket", depth, owner == 0)["poses"] for _ in range(100)]
+    answers = [ask(daemon, "bracket", depth, owner == 0)["poses"] for _ in range(100 if is_long else 10)]
     assert all(answer == answers[0] for answer in answers)
     for threads in (1, 3):
         with Daemon(tmp_path / str(threads), "--threads", threads) as other:

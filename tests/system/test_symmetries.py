@@ -130,9 +130,9 @@ def test_a_plain_box_is_not_ambiguous_unless_its_owner_says_it_has_no_symmetry(s
 
 
 @pytest.mark.uninstrumented
-def test_real_meshes(server, real_data):
+def test_real_meshes(server, real_data, is_long):
     for listing in sorted(real_data.glob("pose*/*/models/models_info.json")):
-        for number, entry in json.loads(listing.read_text()).items():
+        for number, entry in [*json.loads(listing.read_text()).items()][:: 1 if is_long else 4]:
             path, diameter = listing.with_name(f"obj_{int(number):06}.ply"), entry["diameter"]
             found = upload(server, "real", path.read_bytes(), "mm").json()["symmetries"]
             assert found is None or "morobot" not in str(path)

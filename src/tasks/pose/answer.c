@@ -103,6 +103,7 @@ void answer_add_instance(pose_answer *answer, const pose_detection *detection)
     rigid in_camera = mesh_pose(answer, &best->pose);
     answer->fits[answer->found->count] = mask_is_box(&answer->search->frame) ? best->mask_box_overlap : best->of_mask;
     answer->mask_explained += best->of_mask;
+    bool is_ambiguous = count > 1 || scored.score < SURE_SCORE || best->visible < SURE_VISIBLE;
     percept_instance *instance = &answer->found->instances[answer->found->count++];
     *instance = (percept_instance){scored.pose,
                                    rigid_to_pose(&in_camera),
@@ -110,7 +111,8 @@ void answer_add_instance(pose_answer *answer, const pose_detection *detection)
                                    best->rmse,
                                    best->visible,
                                    best->covered,
-                                   best->covered<MAX_COVERED_ON_TOP, count> 1 || scored.score < SURE_SCORE,
+                                   best->covered < MAX_COVERED_ON_TOP,
+                                   is_ambiguous,
                                    best->converged,
                                    .alternative_count = count - 1};
     for (int i = 1; i < count; i++)

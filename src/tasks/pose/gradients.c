@@ -299,7 +299,7 @@ static void mark_colour_edges(search_frame *frame, const quad *channels, float l
 {
     const ptrdiff_t width = frame->view.width, end = MIN(rows.end * width, (frame->view.height - 2) * width - 1);
     for (ptrdiff_t first = MAX(rows.first * width, 2 * width + 1); first < end; first += RUN) {
-        int listed[RUN];
+        int listed[RUN] = {0};
         for (int i = 0, count = list_ridges(channels + first, width, least, (int)MIN(end - first, RUN), listed);
              i < count; i++) {
             ptrdiff_t at = first + listed[i];

@@ -84,6 +84,7 @@ static const double REAL_FRAME_LOGIT = 1.9, MASKED_SHARE = 0.3;
 static const double BARELY_VISIBLE = 0.35; /* a pose with no more in view is not raised, since clutter fits it easily */
 static const double MIN_PRESENCE = 0.7;    /* the sum of the scores of a pose and its rivals */
 static const double SURE_SCORE = 0.8, MIN_ALTERNATIVE_SCORE = 0.02;
+static const double SURE_VISIBLE = 0.45; /* with less in view, what tells a pose from another may well be hidden */
 static const double MIN_VISIBLE = 0.15, MAX_CLAIMED = 0.25, MAX_INTERPENETRATION = 0.08; /* shares of its surface */
 /* A copy vouches for the next only past these, or one look-alike would let in a whole bin of them. */
 static const double VOUCHING_VISIBLE = 0.65, VOUCHING_PRESENCE = 0.97;
