@@ -16,7 +16,7 @@ const char *percept_affordance_name(int label);
 /* Read-only once loaded: any number of jobs may use it at once. */
 typedef struct percept_affordance_model percept_affordance_model;
 
-/* `kernels` is "portable", "avx2" or "avx512", or NULL for the fastest that the processor runs. */
+/* `kernels` is NULL for the fastest code that the processor runs, "float32" to do without int8, or a set's name. */
 percept_status percept_affordance_model_load(const char *folder, const char *kernels, percept_affordance_model **model,
                                              percept_error *error);
 void percept_affordance_model_destroy(percept_affordance_model *model);

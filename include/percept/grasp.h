@@ -12,7 +12,7 @@ extern "C" {
 /* Read-only once loaded: any number of jobs may use it at once. */
 typedef struct percept_grasp_model percept_grasp_model;
 
-/* `kernels` is "portable", "avx2" or "avx512", or NULL for the fastest that the processor runs. */
+/* `kernels` is NULL for the fastest code that the processor runs, "float32" to do without int8, or a set's name. */
 percept_status percept_grasp_model_load(const char *folder, const char *kernels, percept_grasp_model **model,
                                         percept_error *error);
 void percept_grasp_model_destroy(percept_grasp_model *model);

@@ -16,7 +16,7 @@ extern "C" {
 typedef struct percept_place_model percept_place_model;
 typedef struct percept_vocabulary percept_vocabulary;
 
-/* `kernels` is "portable", "avx2" or "avx512", or NULL for the fastest that the processor runs. */
+/* `kernels` is NULL for the fastest code that the processor runs, "float32" to do without int8, or a set's name. */
 percept_status percept_place_model_load(const char *folder, const char *kernels, percept_place_model **model,
                                         percept_error *error);
 void percept_place_model_destroy(percept_place_model *model);

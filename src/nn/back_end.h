@@ -8,7 +8,6 @@ struct nn_model {
     percept_status (*run)(nn_model *model, percept_job *job, nn_layout layout, const nn_array *inputs,
                           nn_array *outputs);
     void (*destroy)(nn_model *model);
-    bool is_quantised;
     int input_count, output_count;
     const char *output_names[NN_MAX_PORTS];
 };

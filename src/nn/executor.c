@@ -202,7 +202,6 @@ percept_status executor_load(const char *path, const nn_settings *settings, nn_m
         !(graph->observed = arena_zeroed(&graph->arena, graph->value_count, sizeof *graph->observed, error)))
         return failure(error);
     TRY(graph_prepare(graph, graph->kernels->multiply_bytes ? settings->calibration : NULL, error));
-    model->common.is_quantised = graph->multiplies_bytes;
     model->common.input_count = graph->input_count;
     model->common.output_count = graph->output_count;
     for (int i = 0; i < graph->output_count; i++)

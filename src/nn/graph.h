@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     memory_arena arena;
     const nn_kernels *kernels;
-    bool calibrated, multiplies_bytes;
+    bool calibrated;
     nn_range *observed; /* for each value, if the runs are to measure them */
     int opset;
     nn_value *values;

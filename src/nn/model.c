@@ -33,11 +33,6 @@ const char *nn_output_name(const nn_model *model, int index)
     return model->output_names[index];
 }
 
-bool nn_is_quantised(const nn_model *model)
-{
-    return model->is_quantised;
-}
-
 percept_status nn_run(nn_model *model, percept_job *job, nn_layout layout, const nn_array *inputs, nn_array *outputs)
 {
     return model->run(model, job, layout, inputs, outputs);

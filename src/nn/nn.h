@@ -60,9 +60,6 @@ const char *nn_output_name(const nn_model *model, int index);
 /* `layout` applies to inputs and outputs alike. The outputs belong to the job. */
 percept_status nn_run(nn_model *model, percept_job *job, nn_layout layout, const nn_array *inputs, nn_array *outputs);
 
-/* Whether any product runs on integers. */
-bool nn_is_quantised(const nn_model *model);
-
 /* The ranges that a calibration needs, over all the runs of a model that observes. The list belongs to the job, and its
  * names to the model. */
 percept_status nn_observed_ranges(const nn_model *model, percept_job *job, nn_calibration *seen);

@@ -89,6 +89,7 @@ typedef struct {
     bool folding;    /* the node's inputs are constant, so its steps run at once */
     int open_value;  /* the value that the last step makes, if more can be fused into that step */
     int column_axis; /* the axis of open_value that its bias runs along, or NN_ABSENT */
+    int row_softmax; /* the value that the last step makes, if that is a softmax along the last axis */
     nn_tensor unquantised_rows, quantised_rows; /* the last that plan_quantised_rows took and gave */
 } nn_planner;
 

@@ -82,7 +82,7 @@ static void check_bytes(const nn_kernels *kernels, int rows, int columns, const 
     for (int i = 0; i < BYTES * width; i++)
         b[i] = (float)(random_next(&seed) % 256) * (i % width % 2 ? -0.01F : 0.01F);
     memset(c, 99, sizeof c);
-    kernels->quantise_panel(b, BYTES, width, scales, shares, panel);
+    kernels->quantise_panel(b, BYTES, columns, scales, shares, panel);
     nn_finish finish = {.slope = 1, .low = -128 * 9, .high = 127 * 9, .quantiser = quantiser_of(9, 128)};
     kernels->multiply_bytes(&(nn_product){a, BYTES, &(int64_t){0}, 1, WORDS, panel, c, STRIDE, rows, columns, &finish,
                                           NULL, quantiser_of(0.25F, ZERO), shares});

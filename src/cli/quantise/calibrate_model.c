@@ -8,103 +8,123 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HOLD_OUT_EVERY = 4, MIN_FRAMES = 8 };
+/* Layers are ranked on this many inputs, spread over the frames. */
+enum { RANKING_INPUTS = 4 };
 
 typedef struct {
     double max_error;
 } calibrate_options;
 
+typedef nn_array network_outputs[NN_MAX_PORTS];
+
+/* Inputs, with what the network makes of them in float32. */
+typedef struct {
+    input_list inputs;
+    network_outputs exact[INPUTS_CAPACITY];
+} sample_set;
+
 typedef struct {
     const cli_call *call;
-    const char *folder, *graph;
-    model_manifest manifest;
-    input_source source;
-    nn_model *observer, *quantised;
+    const char *folder, *graph, *layer;
+    picture_network network; /* in float32 */
+    nn_model *observer;
+    sample_set measured, held_out;
     nn_calibration calibration;
-    output_loss losses[NN_MAX_PORTS];
-    int runs;
+    output_loss losses[NN_MAX_PORTS]; /* of the last comparison */
+    double worst_error;
 } calibration_run;
 
-static bool is_held_out(size_t frame)
+static percept_status run_all(const calibration_run *run, nn_model *graph, const input_list *inputs, network_outputs *outputs)
 {
-    return frame % HOLD_OUT_EVERY == HOLD_OUT_EVERY - 1;
-}
-
-static bool is_measured(size_t frame)
-{
-    return !is_held_out(frame);
-}
-
-static percept_status observe(void *context, percept_job *job, const picture_network *network, const nn_array *input)
-{
-    picture_network observing = *network;
-    observing.graph = ((calibration_run *)context)->observer;
-    return network_run_graph(job, &observing, *input, (nn_array[NN_MAX_PORTS]){0});
-}
-
-static percept_status compare(void *context, percept_job *job, const picture_network *network, const nn_array *input)
-{
-    calibration_run *run = context;
-    picture_network quantised = *network;
-    quantised.graph = run->quantised;
-    nn_array exact[NN_MAX_PORTS], rounded[NN_MAX_PORTS];
-    TRY(network_run_graph(job, network, *input, exact));
-    TRY(network_run_graph(job, &quantised, *input, rounded));
-    for (int i = 0; i < nn_output_count(run->quantised); i++)
-        loss_add(&run->losses[i], &exact[i], &rounded[i]);
-    run->runs++;
+    picture_network network = run->network;
+    network.graph = graph;
+    for (int i = 0; i < inputs->count; i++)
+        TRY(network_run_graph(run->call->job, &network, inputs->items[i], outputs[i]));
     return PERCEPT_OK;
 }
 
-static percept_status visit(calibration_run *run, network_watcher *watcher, bool (*chooses)(size_t frame))
-{
-    run->source.visit = watcher;
-    run->source.context = run;
-    return inputs_visit(run->call, run->folder, &run->manifest, &run->source, chooses);
-}
-
-static percept_status measure(calibration_run *run)
+static percept_status measure_ranges(calibration_run *run)
 {
     percept_job *job = run->call->job;
-    const model_manifest *manifest = &run->manifest;
+    const model_manifest *manifest = &run->network.manifest;
     /* Recognition's layer lies deeper in the same graph. */
-    const char *layer = *manifest->layer ? manifest->layer : NULL;
-    const char *deepest = manifest->recognition.side ? manifest->recognition.layer : layer;
-    TRY(nn_load(run->graph, &(nn_settings){deepest, nn_kernels_named("float32"), .observes = true}, &run->observer,
-                &job->error));
-    TRY(visit(run, observe, is_measured));
+    nn_settings settings = {manifest->recognition.side ? manifest->recognition.layer : run->layer, run->network.kernels, .observes = true};
+    TRY(nn_load(run->graph, &settings, &run->observer, &job->error));
+    TRY(run_all(run, run->observer, &run->measured.inputs, run->measured.exact));
     TRY(nn_observed_ranges(run->observer, job, &run->calibration));
+    TRY(run_all(run, run->network.graph, &run->measured.inputs, run->measured.exact));
+    return run_all(run, run->network.graph, &run->held_out.inputs, run->held_out.exact);
+}
 
-    const nn_kernels *kernels = nn_kernels_named(run->call->kernels);
-    nn_settings settings = {layer, kernels->multiply_bytes ? kernels : nn_kernels_named("portable"),
-                            .calibration = &run->calibration};
-    TRY(nn_load(run->graph, &settings, &run->quantised, &job->error));
-    TRY(visit(run, compare, is_held_out));
-    if (run->calibration.count == 0 || run->runs == 0)
-        return JOB_FAIL(job, PERCEPT_BAD_FILE,
-                        "the frames made the network run too seldom, or no layer of it suits int8");
+static percept_status compare_input(calibration_run *run, percept_job *job, const picture_network *quantised, const sample_set *set, int index)
+{
+    network_outputs outputs;
+    TRY(network_run_graph(job, quantised, set->inputs.items[index], outputs));
+    for (int i = 0; i < nn_output_count(quantised->graph); i++)
+        loss_add(&run->losses[i], &set->exact[index][i], &outputs[i]);
     return PERCEPT_OK;
 }
 
-static percept_status report(const calibration_run *run)
+/* Runs up to `limit` of the inputs with a calibration. */
+static percept_status compare(calibration_run *run, const nn_calibration *calibration, const sample_set *set, int limit)
 {
-    const char *task = run->manifest.task;
-    bool gives_classes = strcmp(task, "grasp") != 0 && strcmp(task, "place") != 0 && !run->manifest.finds_instances;
-    size_t held_out = run->source.pictures.count / HOLD_OUT_EVERY;
-    printf("%d ranges from %zu frames. On %zu other frames, int8 differs from float32 by:\n\n", run->calibration.count,
-           run->source.pictures.count - held_out, held_out);
-    double worst = 0;
-    for (int i = 0; i < nn_output_count(run->quantised); i++) {
-        double error = loss_error(&run->losses[i]);
-        printf("%-16s %.1f%% of its standard deviation", nn_output_name(run->quantised, i), 100 * error);
+    const nn_kernels *kernels = nn_kernels_named(run->call->kernels);
+    nn_settings settings = {run->layer, kernels->multiply_bytes ? kernels : nn_kernels_named("portable"), .calibration = calibration};
+    picture_network quantised = run->network;
+    percept_status status = nn_load(run->graph, &settings, &quantised.graph, &run->call->job->error);
+    memset(run->losses, 0, sizeof run->losses);
+    for (int i = 0, count = MIN(set->inputs.count, limit); status == PERCEPT_OK && i < count; i++) {
+        percept_job *job;
+        if ((status = cli_begin_item(run->call, &job)) == PERCEPT_OK)
+            status = cli_end_item(run->call, job, "comparing", compare_input(run, job, &quantised, set, i * set->inputs.count / count));
+    }
+    nn_destroy(quantised.graph);
+    run->worst_error = 0;
+    for (int i = 0; i < nn_output_count(run->network.graph); i++)
+        run->worst_error = MAX(run->worst_error, loss_error(&run->losses[i]));
+    return status;
+}
+
+/* Takes ranges off the list, those that do most harm alone first, until the error is small enough. */
+static percept_status spare_sensitive_layers(calibration_run *run, double max_error)
+{
+    nn_calibration *all = &run->calibration;
+    TRY(compare(run, all, &run->measured, INPUTS_CAPACITY));
+    if (run->worst_error <= max_error)
+        return PERCEPT_OK;
+    double *harms = job_alloc(run->call->job, all->count, sizeof *harms);
+    if (!harms)
+        return job_failure(run->call->job);
+    for (int i = 0; i < all->count; i++) {
+        TRY(compare(run, &(nn_calibration){&all->ranges[i], 1}, &run->measured, RANKING_INPUTS));
+        harms[i] = run->worst_error;
+        cli_progress("ranking layers", i + 1, all->count);
+    }
+    do {
+        int worst = 0;
+        for (int i = 1; i < all->count; i++)
+            worst = harms[i] > harms[worst] ? i : worst;
+        printf("\"%s\" stays in float32: alone it costs %.1f%%.\n", all->ranges[worst].name, 100 * harms[worst]);
+        size_t after = --all->count - worst;
+        memmove(&all->ranges[worst], &all->ranges[worst + 1], after * sizeof *all->ranges);
+        memmove(&harms[worst], &harms[worst + 1], after * sizeof *harms);
+        TRY(compare(run, all, &run->measured, INPUTS_CAPACITY));
+    } while (all->count > 0 && run->worst_error > max_error);
+    return PERCEPT_OK;
+}
+
+static void report(const calibration_run *run)
+{
+    const model_manifest *manifest = &run->network.manifest;
+    bool gives_classes = strcmp(manifest->task, "grasp") != 0 && strcmp(manifest->task, "place") != 0 && !manifest->finds_instances;
+    printf("%d ranges from %d frames. On %d other frames, int8 differs from float32 by:\n\n", run->calibration.count,
+           run->measured.inputs.frames, run->held_out.inputs.frames);
+    for (int i = 0; i < nn_output_count(run->network.graph); i++) {
+        printf("%-16s %.1f%% of its standard deviation", nn_output_name(run->network.graph, i), 100 * loss_error(&run->losses[i]));
         if (gives_classes && i == 0)
             printf("; its labels have a mean IoU of %.3f with float32's", loss_mean_iou(&run->losses[i]));
         putchar('\n');
-        worst = error <= worst ? worst : error;
     }
-    if (!(worst <= ((const calibrate_options *)run->call->options)->max_error))
-        return JOB_FAIL(run->call->job, PERCEPT_BAD_MODEL, "that is more than --max-error, so nothing was written");
-    return PERCEPT_OK;
 }
 
 /* Four digits are finer than a byte, and keep the file readable. */
@@ -142,26 +162,34 @@ static percept_status calibrate(calibration_run *run)
 {
     percept_job *job = run->call->job;
     TRY(cli_model_folder(job, run->call->words[0], &run->folder));
-    TRY(manifest_read(run->folder, &run->manifest, &job->error));
-    if (run->manifest.is_sparse_crf || run->manifest.provider)
+    model_manifest manifest;
+    TRY(manifest_read(run->folder, &manifest, &job->error));
+    if (manifest.is_sparse_crf || manifest.provider)
         return JOB_FAIL(job, PERCEPT_BAD_MODEL, "%s has no network that perceptd runs itself", run->folder);
     if (!(run->graph = cli_path(job, run->folder, "model.onnx")))
         return job_failure(job);
-    TRY(inputs_open(job, run->call->words[1], &run->source));
-    if (run->source.pictures.count < MIN_FRAMES)
-        return JOB_FAIL(job, PERCEPT_BAD_FILE, "%s has %zu frames; give at least %d, and better some dozens",
-                        run->call->words[1], run->source.pictures.count, MIN_FRAMES);
-    TRY(measure(run));
-    TRY(report(run));
+    TRY(inputs_collect(run->call, run->folder, &manifest, run->call->words[1], &run->measured.inputs, &run->held_out.inputs));
+    TRY(network_open(run->folder, manifest.task, NULL, "float32", &run->network, &job->error));
+    run->layer = *manifest.layer ? run->network.manifest.layer : NULL;
+    TRY(measure_ranges(run));
+    if (run->calibration.count > 0)
+        TRY(spare_sensitive_layers(run, ((const calibrate_options *)run->call->options)->max_error));
+    if (run->calibration.count == 0)
+        return JOB_FAIL(job, PERCEPT_BAD_MODEL, "no layer gains from int8 within --max-error, so nothing was written");
+    TRY(compare(run, &run->calibration, &run->held_out, INPUTS_CAPACITY));
+    report(run);
     return write_file(run);
 }
 
 static percept_status calibrate_model(const cli_call *call)
 {
-    calibration_run run = {.call = call};
-    percept_status status = calibrate(&run);
-    nn_destroy(run.observer);
-    nn_destroy(run.quantised);
+    calibration_run *run = job_zeroed(call->job, 1, sizeof *run);
+    if (!run)
+        return job_failure(call->job);
+    run->call = call;
+    percept_status status = calibrate(run);
+    nn_destroy(run->observer);
+    network_close(&run->network);
     return status;
 }
 
@@ -173,7 +201,7 @@ const cli_command calibrate_model_command = {
     2,
     (const option_row[]){
         {"max-error", OPTION_NUMBER, offsetof(calibrate_options, max_error),
-         "Write nothing if an output changes by more than this share of its standard deviation.", "0.15", .max = 100},
+         "Keep layers in float32 until no output changes by more than this share of its standard deviation.", "0.1", .max = 100},
         {0},
     },
     sizeof(calibrate_options),

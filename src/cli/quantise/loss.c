@@ -35,7 +35,8 @@ void loss_add(output_loss *loss, const nn_array *exact, const nn_array *quantise
 
 double loss_error(const output_loss *loss)
 {
-    return loss->squared_error == 0 ? 0 : sqrt(loss->squared_error / loss->variation);
+    double error = loss->squared_error == 0 ? 0 : sqrt(loss->squared_error / loss->variation);
+    return isnan(error) ? INFINITY : error;
 }
 
 double loss_mean_iou(const output_loss *loss)

@@ -9,20 +9,31 @@
 
 #define DEPTH_SUFFIX "_depth.png"
 
+enum { HOLD_OUT_EVERY = 4, MIN_FRAMES = 8, MAX_INPUTS_A_FRAME = INPUTS_CAPACITY / INPUTS_MAX_FRAMES };
+
+typedef struct {
+    percept_job *job;
+    const char *task;
+    path_list pictures;
+    input_list *measured, *held_out, *current;
+    int room; /* for more inputs from the current frame */
+} collection;
+
 static bool ends_with(const char *text, const char *end)
 {
     return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-percept_status inputs_open(percept_job *job, const char *folder, input_source *source)
+static percept_status list_pictures(percept_job *job, const char *folder, path_list *pictures)
 {
     path_list all;
     TRY(walk_pictures(job, folder, &all));
-    source->pictures = (path_list){0};
     for (size_t i = 0; i < all.count; i++) {
         if (!ends_with(all.paths[i], DEPTH_SUFFIX) && !ends_with(all.paths[i], CLUTTER_MASK_SUFFIX))
-            TRY(path_list_add(job, &source->pictures, all.paths[i]));
+            TRY(path_list_add(job, pictures, all.paths[i]));
     }
+    if (pictures->count < MIN_FRAMES)
+        return JOB_FAIL(job, PERCEPT_BAD_FILE, "%s has %zu frames; give at least %d, and better some dozens", folder, pictures->count, MIN_FRAMES);
     return PERCEPT_OK;
 }
 
@@ -56,49 +67,53 @@ static percept_status run_frame(percept_job *job, const evaluator *eval, const c
     return run_task(job, eval, &frame);
 }
 
-typedef struct {
-    input_source *source;
-    bool (*chooses)(size_t frame);
-    const char *task;
-} visit_plan;
-
-static percept_status watch(void *context, percept_job *job, const picture_network *network, const nn_array *input)
+static percept_status keep_input(void *context, percept_job *job, const picture_network *network, const nn_array *input)
 {
-    const visit_plan *plan = context;
-    return strcmp(network->manifest.task, plan->task) == 0
-               ? plan->source->visit(plan->source->context, job, network, input)
-               : PERCEPT_OK;
+    collection *all = context;
+    if (strcmp(network->manifest.task, all->task) != 0 || all->room == 0)
+        return PERCEPT_OK;
+    nn_array *copy = &all->current->items[all->current->count++];
+    *copy = *input;
+    size_t size = input->dims[0] * input->dims[1] * input->dims[2] * input->dims[3] * sizeof(float);
+    all->room--;
+    return (copy->data = arena_copy(&all->job->arena, input->data, size, &job->error)) ? PERCEPT_OK : job_failure(job);
 }
 
 static percept_status run_frames(evaluator *eval)
 {
-    const visit_plan *plan = eval->call->options;
-    input_source *source = plan->source;
+    collection *all = *(collection *const *)eval->call->options;
     /* These tasks look where the segmenter finds objects. */
     if (eval->catalogue->entries->task == &grasp_task || eval->catalogue->entries->task == &affordance_task)
         TRY(evaluator_load(eval, &segment_task, "objects"));
     percept_status status = PERCEPT_OK;
-    network_watch(watch, (void *)plan);
-    for (source->frame = 0; status == PERCEPT_OK && source->frame < source->pictures.count; source->frame++) {
-        const char *path = source->pictures.paths[source->frame];
+    network_watch(keep_input, all);
+    for (size_t i = 0, count = MIN(all->pictures.count, INPUTS_MAX_FRAMES); status == PERCEPT_OK && i < count; i++) {
+        const char *path = all->pictures.paths[i * all->pictures.count / count];
+        all->current = i % HOLD_OUT_EVERY == HOLD_OUT_EVERY - 1 ? all->held_out : all->measured;
+        all->current->frames++;
+        all->room = MAX_INPUTS_A_FRAME;
         percept_job *job;
-        if (plan->chooses(source->frame) && (status = cli_begin_item(eval->call, &job)) == PERCEPT_OK)
+        if ((status = cli_begin_item(eval->call, &job)) == PERCEPT_OK)
             status = cli_end_item(eval->call, job, path, run_frame(job, eval, path));
-        cli_progress("running", (double)source->frame + 1, (double)source->pictures.count);
+        cli_progress("reading", (double)i + 1, (double)count);
     }
     network_watch(NULL, NULL);
     return status;
 }
 
-percept_status inputs_visit(const cli_call *call, const char *model_folder, const model_manifest *manifest,
-                            input_source *source, bool (*chooses)(size_t frame))
+percept_status inputs_collect(const cli_call *call, const char *model_folder, const model_manifest *manifest,
+                              const char *frames_folder, input_list *measured, input_list *held_out)
 {
+    collection all = {call->job, manifest->task, .measured = measured, .held_out = held_out};
+    TRY(list_pictures(call->job, frames_folder, &all.pictures));
     cli_call own = *call;
-    own.options = &(visit_plan){source, chooses, manifest->task};
+    own.options = &(collection *){&all};
     own.kernels = "float32";
     for (const task_row *const *task = service_tasks; *task; task++) {
         if ((*task)->loader && strcmp((*task)->name, manifest->task) == 0)
-            return evaluate_with(&own, *task, model_folder, run_frames);
+            TRY(evaluate_with(&own, *task, model_folder, run_frames));
     }
-    return JOB_FAIL(call->job, PERCEPT_BAD_MODEL, "there is no task \"%s\"", manifest->task);
+    if (measured->count == 0 || held_out->count == 0)
+        return JOB_FAIL(call->job, PERCEPT_BAD_FILE, "too few of the frames in %s made the task run its network", frames_folder);
+    return PERCEPT_OK;
 }

@@ -5,18 +5,16 @@
 #include "cli/cli.h"
 #include "model/network.h"
 
+enum { INPUTS_MAX_FRAMES = 64, INPUTS_CAPACITY = 256 };
+
 typedef struct {
-    path_list pictures;
-    size_t frame; /* the one being run */
-    /* Called with each input, which is channels-last. */
-    network_watcher *visit;
-    void *context;
-} input_source;
+    nn_array items[INPUTS_CAPACITY]; /* channels-last */
+    int count, frames;
+} input_list;
 
-percept_status inputs_open(percept_job *job, const char *folder, input_source *source);
-
-/* A frame with depth is also run from its image alone and from its depth alone, where the task can do that. */
-percept_status inputs_visit(const cli_call *call, const char *model_folder, const model_manifest *manifest,
-                            input_source *source, bool (*chooses)(size_t frame));
+/* Runs the task on frames spread evenly over the folder, and holds every fourth out. A frame with depth is also run from
+ * its image alone and from its depth alone, where the task can do that. The inputs belong to the call's job. */
+percept_status inputs_collect(const cli_call *call, const char *model_folder, const model_manifest *manifest,
+                              const char *frames_folder, input_list *measured, input_list *held_out);
 
 #endif

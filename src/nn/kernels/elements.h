@@ -5,16 +5,19 @@
 #include "nn/kernels/simd.h"
 
 typedef uint8_t lane_bytes __attribute__((vector_size(LANES), aligned(1), may_alias));
+typedef uint8_t vec_bytes __attribute__((vector_size(sizeof(vec)), aligned(1), may_alias));
 typedef uint8_t short_bytes __attribute__((vector_size(2 * LANES), aligned(1), may_alias));
 
 /* The compiler's own conversions take several instructions where x86 needs one. `narrow` keeps the low bytes. */
 #if defined(KERNELS_AVX512)
 #define widen(bytes) ((vec_bits)_mm512_cvtepu8_epi32((__m128i)(bytes)))
 #define widen_to_shorts(bytes) ((vec_shorts)_mm512_cvtepu8_epi16((__m256i)(bytes)))
+#define largest_bytes(a, b) ((vec_bytes)_mm512_max_epu8((__m512i)(a), (__m512i)(b)))
 #define narrow(integers) ((lane_bytes)_mm512_cvtepi32_epi8((__m512i)(integers)))
 #elif defined(KERNELS_AVX2)
 #define widen(bytes) ((vec_bits)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)(bytes))))
 #define widen_to_shorts(bytes) ((vec_shorts)_mm256_cvtepu8_epi16((__m128i)(bytes)))
+#define largest_bytes(a, b) ((vec_bytes)_mm256_max_epu8((__m256i)(a), (__m256i)(b)))
 
 INLINE lane_bytes narrow(vec_bits integers)
 {
@@ -25,6 +28,7 @@ INLINE lane_bytes narrow(vec_bits integers)
 #else
 #define widen(bytes) __builtin_convertvector(bytes, vec_bits)
 #define widen_to_shorts(bytes) __builtin_convertvector(bytes, vec_shorts)
+#define largest_bytes(a, b) ((b) + (((a) - (b)) & (vec_bytes)((a) > (b))))
 #define narrow(integers) __builtin_convertvector(integers, lane_bytes)
 #endif
 
@@ -52,8 +56,7 @@ INLINE void store_elements(void *to, nn_quantiser quantiser, int64_t at, vec val
         *(lane_bytes *)((uint8_t *)to + at) = bytes;
         return;
     }
-    lane_bytes few = bytes;
-    memcpy((uint8_t *)to + at, &few, count);
+    memcpy((uint8_t *)to + at, (uint8_t *)(lane_bytes[]){bytes}, count);
 }
 
 /* Finishes and stores the sums for c[at], whose bias has been added. */

@@ -61,6 +61,10 @@ typedef struct {
     nn_quantiser residual_quantiser, quantiser;
 } nn_finish;
 
+/* Without dot products, x86 adds the products of two neighbouring bytes in 16 bits. Weights whose sum has at most this
+ * magnitude cannot saturate that. */
+enum { MAX_PAIR_SUM = 128 };
+
 /* A panel of integers starts with two rows of floats: each column's scale, and the sum of its integers. */
 enum { PANEL_HEADER_ROWS = 2 };
 
@@ -111,6 +115,7 @@ typedef enum {
     NN_ERF,
     NN_GELU,
     NN_GELU_TANH,
+    NN_GELU_QUICK, /* to 0.0006, for results that are about to be quantised */
     NN_EXP,
     NN_SCALED_EXP, /* e^(alpha x), quickly, for exponents from -87 to 88 */
     NN_LOG,
@@ -156,7 +161,7 @@ typedef struct {
     /* Turns a panel of floats, whose depth is a multiple of 4, into one of bytes. Weights that were quantised before
      * come with each column's scale, and keep their integers. With NULL, the scales are chosen and one share is enough.
      */
-    void (*quantise_panel)(const float *in, int64_t depth, int64_t width, const float *scales, int64_t shares,
+    void (*quantise_panel)(const float *in, int64_t depth, int64_t columns, const float *scales, int64_t shares,
                            float *out);
 
     void (*unary)(nn_unary function, float alpha, float beta, const float *in, float *out, int64_t count);
@@ -166,15 +171,20 @@ typedef struct {
     /* The weighted sum of several rows or, with NULL weights, their maximum. */
     void (*blend)(const float *const *rows, const float *weights, int64_t row_count, float *out, int64_t count);
     void (*blend_bytes)(const void *const *rows, nn_quantiser quantiser, const float *weights, int64_t row_count,
-                        float *out, int64_t count);
+                        float *out, int64_t count); /* only with weights */
     /* The same along one row of pixels. */
     void (*sample)(const nn_sampling *axis, bool by_maximum, const float *in, int64_t channels, void *out,
                    const nn_finish *finish);
+    /* The maximum of several rows of `count` bytes, and then along that row. `scratch` holds one, and the slack. */
+    void (*pool_bytes)(const void *const *rows, int64_t row_count, int64_t count, const nn_sampling *axis,
+                       int64_t channels, uint8_t *scratch, uint8_t *out);
     /* NN_ADD, NN_MAX or NN_MIN over one row. */
     float (*reduce)(nn_binary function, const float *in, int64_t count);
     /* Lists the places of the values over a threshold, and gives their number. */
     int (*find_above)(const float *in, int count, float threshold, int *places);
     void (*softmax)(const float *in, float *out, int64_t count);
+    /* The same, written as quantise_row would. */
+    void (*softmax_bytes)(const float *in, int64_t count, void *out);
     /* To zero mean and unit deviation. */
     void (*standardise)(const float *in, float *out, int64_t count, float epsilon);
 

@@ -43,12 +43,15 @@ INLINE void finish_tile(const nn_product *p, int64_t first_row, int rows, vec su
     /* Local copies: the stores could otherwise alias them. */
     void *c = p->c;
     const int64_t stride = p->c_stride, columns = p->columns;
-    for (int64_t column = 0; column < columns; column += LANES) {
-        vec bias = load_bias(&finish, column, columns - column);
+    int64_t column = 0;
+    for (; column + LANES <= columns; column += LANES) {
+        vec bias = load_bias(&finish, column, LANES);
         for (int r = 0; r < rows; r++)
-            finish_and_store(&finish, c, (first_row + r) * stride + column, sums[r][column / LANES] + bias,
-                             columns - column);
+            finish_and_store(&finish, c, (first_row + r) * stride + column, sums[r][column / LANES] + bias, LANES);
     }
+    for (int r = 0; column < columns && r < rows; r++)
+        finish_and_store(&finish, c, (first_row + r) * stride + column,
+                         sums[r][column / LANES] + load_bias(&finish, column, columns - column), columns - column);
 }
 
 void KERNEL(nn_finish_tile)(const nn_product *product, int64_t first_row, int rows, vec sums[][PANEL_VECTORS])

@@ -20,8 +20,6 @@
 #define dot_shorts(sums, a, b) ((sums) + (vec_bits)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
 #define dot_bytes(sums, a, b) dot_shorts(sums, _mm256_maddubs_epi16((__m256i)(a), (__m256i)(b)), (vec_shorts){0} + 1)
 #else
-typedef uint32_t vec_words __attribute__((vector_size(sizeof(vec))));
-
 /* The signed integer of `bits` bits that ends `above` bits below the top of each lane. */
 #define signed_field(x, above, bits) ((vec_bits)((vec_words)(x) << (above)) >> (32 - (bits)))
 

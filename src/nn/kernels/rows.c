@@ -15,6 +15,14 @@ INLINE vec error_function(vec x)
     return choose(x < 0, -magnitude, magnitude);
 }
 
+/* A minimax polynomial for the normal distribution function, which reaches 0 and 1 where it is clamped. */
+INLINE vec quick_gelu(vec x)
+{
+    vec t = clamp(x, -3.75F, 3.75F), s = t * t;
+    vec series = 0.3963037F + s * (-0.062384092F + s * (0.007772323F + s * (-6.0525679e-4F + s * (2.6011598e-5F - s * 4.6688904e-7F))));
+    return x * (0.5F + t * series);
+}
+
 #define MAP_VECTORS(expression)                                                                                        \
     for (int64_t i = 0; i < count; i += LANES) {                                                                       \
         vec x = load_some(in + i, count - i);                                                                          \
@@ -52,6 +60,8 @@ void KERNEL(nn_apply_unary)(nn_unary function, float alpha, float beta, const fl
         MAP_VECTORS(0.5F * x * (1 + error_function(x * (float)M_SQRT1_2)));
     case NN_GELU_TANH:
         MAP_VECTORS(x * sigmoid((float)(M_2_SQRTPI * M_SQRT2) * (x + 0.044715F * x * x * x)));
+    case NN_GELU_QUICK:
+        MAP_VECTORS(quick_gelu(x));
     case NN_SCALED_EXP:
         MAP_VECTORS(exponential(alpha * x));
     case NN_RECIPROCAL:

@@ -34,6 +34,7 @@
 
 typedef float vec __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t vec_bits __attribute__((vector_size(LANES * sizeof(float))));
+typedef uint32_t vec_words __attribute__((vector_size(LANES * sizeof(float))));
 typedef int16_t vec_shorts __attribute__((vector_size(LANES * sizeof(float))));
 typedef float vec_unaligned __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
 
@@ -213,7 +214,7 @@ void KERNEL(nn_winograd_output)(const float *points, int64_t stride, int64_t cha
                                 const nn_finish *finish);
 void KERNEL(nn_convert)(const void *in, nn_quantiser from, void *out, nn_quantiser to, int64_t count);
 void KERNEL(nn_quantise_row)(const float *in, int64_t count, void *out);
-void KERNEL(nn_quantise_panel)(const float *in, int64_t depth, int64_t width, const float *scales, int64_t shares,
+void KERNEL(nn_quantise_panel)(const float *in, int64_t depth, int64_t columns, const float *scales, int64_t shares,
                                float *out);
 void KERNEL(nn_apply_unary)(nn_unary function, float alpha, float beta, const float *in, float *out, int64_t count);
 void KERNEL(nn_apply_binary)(nn_binary function, const float *a, int64_t a_step, const float *b, int64_t b_step,
@@ -223,9 +224,11 @@ void KERNEL(nn_blend_bytes)(const void *const *rows, nn_quantiser quantiser, con
                             float *out, int64_t count);
 void KERNEL(nn_sample)(const nn_sampling *axis, bool by_maximum, const float *in, int64_t channels, void *out,
                        const nn_finish *finish);
+void KERNEL(nn_pool_bytes)(const void *const *rows, int64_t row_count, int64_t count, const nn_sampling *axis, int64_t channels, uint8_t *scratch, uint8_t *out);
 float KERNEL(nn_reduce)(nn_binary function, const float *in, int64_t count);
 int KERNEL(nn_find_above)(const float *in, int count, float threshold, int *places);
 void KERNEL(nn_softmax)(const float *in, float *out, int64_t count);
+void KERNEL(nn_softmax_bytes)(const float *in, int64_t count, void *out);
 void KERNEL(nn_standardise)(const float *in, float *out, int64_t count, float epsilon);
 void KERNEL(nn_lattice_locate)(const lattice_points *points);
 void KERNEL(nn_field_update)(const field_pixels *pixels);

@@ -22,6 +22,8 @@ percept_status op_activation(nn_planner *planner)
 {
     const nn_node *node = planner->node;
     nn_unary function = node_string_is(node, "approximate", "tanh", false) ? NN_GELU_TANH : node->op->variant;
+    if (function == NN_GELU && planner->graph->calibrated)
+        function = NN_GELU_QUICK;
     float alpha = node_float(node, "alpha", function == NN_LEAKY_RELU ? 0.01F : 0.2F);
     return plan_activation(planner, function, alpha, node_float(node, "beta", 0.5F));
 }

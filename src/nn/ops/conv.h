@@ -1,8 +1,10 @@
-/* What the convolution files share. Pictures are channels-last throughout. */
+/* What the convolution files share. Pictures are channels-last, except for the planar method. */
 #ifndef NN_OPS_CONV_H
 #define NN_OPS_CONV_H
 
 #include "nn/ops/matrix.h"
+
+enum { MAX_PLANAR_INPUTS = 8, MAX_PLANAR_OUTPUTS = 4, MAX_PLANAR_DEPTH = 32 };
 
 /* A transposed convolution of stride s is s x s plain ones, each filling every s-th output pixel with its
  * own share of the kernel. Those are its phases. A plain convolution has one. */
@@ -10,11 +12,11 @@ typedef struct {
     int64_t tap_count;
     int64_t (*taps)[2];      /* row and column in the kernel, of each run of input that is multiplied */
     packed_matrix *matrices; /* for each group */
-    float *panels;           /* in their place, for the depthwise and Winograd methods */
+    float *panels;           /* in their place, for the other methods */
 } conv_phase;
 
 typedef struct {
-    enum { CONV_DIRECT, CONV_DEPTHWISE, CONV_WINOGRAD } method;
+    enum { CONV_DIRECT, CONV_DEPTHWISE, CONV_PLANAR, CONV_WINOGRAD } method;
     bool transposed;
     nn_quantiser quantiser;          /* of the input, as it is multiplied */
     int64_t inputs, outputs, groups; /* channels in all */
@@ -30,6 +32,7 @@ int64_t winograd_point_rows(const conv_weights *conv);
 /* `weights` go by output, tap and input. Each panel holds its 36 points one after another. */
 percept_status winograd_pack(nn_graph *graph, const float *weights, conv_weights *conv, percept_error *error);
 
+percept_status plan_planar(nn_planner *planner, const conv_weights *conv, const nn_window axes[2], nn_step step);
 percept_status plan_winograd(nn_planner *planner, const conv_weights *weights, const nn_window axes[2], nn_step step);
 
 #endif

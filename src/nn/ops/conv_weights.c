@@ -16,6 +16,7 @@ typedef struct {
     const nn_tensor *source;
     float *factors; /* for each output channel */
     float *weights; /* with the factors, by output, row, column and input */
+    float *scales;  /* for each output channel, if round_weights has chosen them */
     int64_t strides[2], dilations[2];
 } packing;
 
@@ -137,11 +138,43 @@ static percept_status gather_weights(packing *p)
     return next ? PERCEPT_OK : failure(p->error);
 }
 
-static const float *tap_weights(const packing *p, int64_t output, const int64_t tap[2])
+static float *tap_weights(const packing *p, int64_t output, const int64_t tap[2])
 {
     const conv_weights *conv = p->conv;
     return p->weights +
            ((output * conv->kernel[0] + tap[0]) * conv->kernel[1] + tap[1]) * (conv->inputs / conv->groups);
+}
+
+/* Rounds the weights with error diffusion, along a path that winds through the kernel. Neighbouring pixels are alike,
+ * so errors that cancel there hardly show: a first layer's error falls to a fifth. */
+static percept_status round_weights(packing *p)
+{
+    const conv_weights *conv = p->conv;
+    int64_t inputs = conv->inputs / conv->groups, taps = conv->kernel[0] * conv->kernel[1];
+    if (taps == 1 || conv->transposed)
+        return PERCEPT_OK;
+    if (!(p->scales = arena_alloc(&p->graph->arena, conv->outputs, sizeof *p->scales, p->error)))
+        return failure(p->error);
+    for (int64_t output = 0; output < conv->outputs; output++) {
+        const float *own = p->weights + output * taps * inputs;
+        float peak = MAX(fabsf(own[0]), 1e-20F);
+        for (int64_t k = 1; k < taps * inputs; k++)
+            peak = MAX(peak, MAX(fabsf(own[k]), fabsf(own[k - 1] + own[k])));
+        /* Diffusion can move each of a pair by a whole step. */
+        float scale = p->scales[output] = peak / (MAX_PAIR_SUM - 2);
+        for (int64_t input = 0; input < inputs; input++) {
+            float carried = 0;
+            for (int64_t y = 0; y < conv->kernel[0]; y++) {
+                for (int64_t x = 0; x < conv->kernel[1]; x++) {
+                    float *weight = tap_weights(p, output, (int64_t[]){y, y % 2 ? conv->kernel[1] - 1 - x : x}) + input;
+                    float wanted = *weight + carried;
+                    *weight = rintf(wanted / scale) * scale;
+                    carried = wanted - *weight;
+                }
+            }
+        }
+    }
+    return PERCEPT_OK;
 }
 
 /* One panel, as wide as all the channels. */
@@ -174,9 +207,11 @@ static percept_status pack_direct(const packing *p, conv_phase *phase)
     phase->tap_count /= joined;
     for (int64_t tap = 0; tap < phase->tap_count; tap++)
         memmove(phase->taps[tap], phase->taps[tap * joined], sizeof *phase->taps);
-    matrix_view view = {own, 1, depth, phase->tap_count, joined * inputs, conv->outputs / conv->groups};
-    for (int64_t group = 0; group < conv->groups; group++, view.values += view.columns * depth)
+    matrix_view view = {own, 1, depth, phase->tap_count, joined * inputs, .columns = conv->outputs / conv->groups};
+    for (int64_t group = 0; group < conv->groups; group++, view.values += view.columns * depth) {
+        view.scales = p->scales ? p->scales + group * view.columns : NULL;
         TRY(matrix_pack(p->graph, &view, conv->quantiser.bytes, &phase->matrices[group], p->error));
+    }
     arena_release(&p->graph->arena, own);
     return PERCEPT_OK;
 }
@@ -206,7 +241,7 @@ static void choose_method(const packing *p, nn_node *node)
     conv_weights *conv = p->conv;
     int64_t depth = tensor_count(p->source) / conv->outputs, channels = MIN(conv->inputs, conv->outputs);
     node->suits_bytes = matrix_suits_bytes(depth, conv->outputs / conv->groups);
-    matrix_view view = {p->weights, 1, depth, 1, depth, conv->outputs};
+    matrix_view view = {p->weights, 1, depth, 1, depth, .columns = conv->outputs};
     if (node->suits_bytes && matrix_takes_bytes(p->graph, node->inputs[0], &view))
         conv->quantiser = p->graph->values[node->inputs[0]].quantiser;
     bool winograd = !conv->transposed && conv->groups == 1 && channels >= MIN_WINOGRAD_CHANNELS;
@@ -216,7 +251,9 @@ static void choose_method(const packing *p, nn_node *node)
         winograd = winograd && p->graph->kernels->winograd_pays && channels >= MIN_BYTE_WINOGRAD_CHANNELS &&
                    conv->inputs <= MAX_BYTE_WINOGRAD_CHANNELS;
     bool depthwise = conv->groups > 1 && conv->groups == conv->inputs && conv->groups == conv->outputs;
-    conv->method = winograd ? CONV_WINOGRAD : depthwise ? CONV_DEPTHWISE : CONV_DIRECT;
+    bool planar = !conv->transposed && conv->groups == 1 && p->strides[1] == 1 && conv->outputs <= MAX_PLANAR_OUTPUTS &&
+                  depth <= MAX_PLANAR_DEPTH && conv->inputs <= MAX_PLANAR_INPUTS;
+    conv->method = winograd ? CONV_WINOGRAD : planar ? CONV_PLANAR : depthwise ? CONV_DEPTHWISE : CONV_DIRECT;
 }
 
 percept_status prepare_conv(nn_graph *graph, nn_node *node, percept_error *error)
@@ -232,6 +269,8 @@ percept_status prepare_conv(nn_graph *graph, nn_node *node, percept_error *error
     TRY(fold_bias_and_normalization(&p, node));
     TRY(gather_weights(&p));
     choose_method(&p, node);
+    if (p.conv->method == CONV_DIRECT && p.conv->quantiser.bytes && graph->calibrated)
+        TRY(round_weights(&p));
     int64_t phases = p.conv->phase_counts[0] * p.conv->phase_counts[1];
     if (!(p.conv->phases = arena_zeroed(&graph->arena, phases, sizeof *p.conv->phases, error)))
         return failure(error);
@@ -239,11 +278,15 @@ percept_status prepare_conv(nn_graph *graph, nn_node *node, percept_error *error
         TRY(list_taps(&p, i, &p.conv->phases[i]));
         if (p.conv->method == CONV_WINOGRAD)
             TRY(winograd_pack(graph, p.weights, p.conv, error));
+        else if (p.conv->method == CONV_PLANAR)
+            p.conv->phases->panels = p.weights;
         else
             TRY((p.conv->method == CONV_DEPTHWISE ? pack_depthwise : pack_direct)(&p, &p.conv->phases[i]));
     }
     arena_release(&graph->arena, p.factors);
-    arena_release(&graph->arena, p.weights);
+    arena_release(&graph->arena, p.scales);
+    if (p.conv->method != CONV_PLANAR)
+        arena_release(&graph->arena, p.weights);
     prepare_drop_input(graph, node, 1);
     prepare_drop_input(graph, node, 2);
     return PERCEPT_OK;

@@ -68,10 +68,10 @@ static void run_stacked_product(const nn_call *call)
                              b->strides[across],
                              1,
                              depth,
-                             MIN(columns - column, width)};
+.columns = MIN(columns - column, width)};
         packed.columns = panel.columns;
         if (packed.bytes)
-            matrix_quantise_panel(call->kernels, &panel, NULL, 1, packed.panels + matrix_panel_rows(&packed) * width,
+            matrix_quantise_panel(call->kernels, &panel, 1, packed.panels + matrix_panel_rows(&packed) * width,
                                   packed.panels);
         else
             pack_panels(call->kernels, panel.values, panel.depth_stride, panel.column_stride, depth, panel.columns,
@@ -134,7 +134,7 @@ percept_status prepare_matmul(nn_graph *graph, nn_node *node, percept_error *err
     packed_matrix *matrix = arena_alloc(&graph->arena, 1, sizeof *matrix, error);
     if (!matrix)
         return failure(error);
-    matrix_view view = {b.constant + b.offset, b.strides[0], b.strides[1], 1, b.dims[0], b.dims[1]};
+    matrix_view view = {b.constant + b.offset, b.strides[0], b.strides[1], 1, b.dims[0], .columns = b.dims[1]};
     node->suits_bytes = matrix_suits_bytes(view.run, view.columns);
     TRY(matrix_pack(graph, &view, node->suits_bytes && matrix_takes_bytes(graph, node->inputs[0], &view), matrix,
                     error));

@@ -35,12 +35,11 @@ static float column_scale(const matrix_view *weights, int64_t column)
     return 0;
 }
 
-bool matrix_takes_bytes(nn_graph *graph, int input, const matrix_view *weights)
+bool matrix_takes_bytes(const nn_graph *graph, int input, const matrix_view *weights)
 {
     bool takes = graph->kernels->multiply_bytes && graph->values[input].quantiser.bytes;
     for (int64_t column = 0; takes && !graph->calibrated && column < weights->columns; column++)
         takes = column_scale(weights, column) > 0;
-    graph->multiplies_bytes |= takes;
     return takes;
 }
 
@@ -54,7 +53,7 @@ int64_t matrix_panel_rows(const packed_matrix *matrix)
     return (matrix->bytes ? PANEL_HEADER_ROWS : 0) + matrix->shares * matrix->runs * run_words(matrix);
 }
 
-void matrix_quantise_panel(const nn_kernels *kernels, const matrix_view *panel, const float *scales, int64_t shares,
+void matrix_quantise_panel(const nn_kernels *kernels, const matrix_view *panel, int64_t shares,
                            float *floats, float *quantised)
 {
     int64_t width = round_up(panel->columns, kernels->lanes), padded = round_up(panel->run, sizeof(float));
@@ -64,7 +63,7 @@ void matrix_quantise_panel(const nn_kernels *kernels, const matrix_view *panel, 
                     panel->column_stride, panel->run, panel->columns, rows);
         memset(rows + panel->run * width, 0, (padded - panel->run) * width * sizeof *rows);
     }
-    kernels->quantise_panel(floats, panel->runs * padded, width, scales, shares, quantised);
+    kernels->quantise_panel(floats, panel->runs * padded, panel->columns, panel->scales, shares, quantised);
 }
 
 /* Finds the scales of weights that came quantised, and the shares into which the kernels need them split. */
@@ -72,12 +71,11 @@ static percept_status keep_integers(nn_graph *graph, const matrix_view *weights,
                                     percept_error *error)
 {
     const nn_kernels *kernels = graph->kernels;
-    int64_t padded = round_up(weights->columns, kernels->lanes);
-    if (!(*scales = arena_alloc(&graph->arena, padded, sizeof **scales, error)))
+    if (!(*scales = arena_alloc(&graph->arena, weights->columns, sizeof **scales, error)))
         return failure(error);
-    for (int64_t column = 0; column < padded; column++) {
-        float scale = (*scales)[column] = column < weights->columns ? column_scale(weights, column) : 1;
-        for (int64_t k = 0; column < weights->columns && k < weights->runs * weights->run; k++) {
+    for (int64_t column = 0; column < weights->columns; column++) {
+        float scale = (*scales)[column] = column_scale(weights, column);
+        for (int64_t k = 0; k < weights->runs * weights->run; k++) {
             int64_t integer = lrintf(weight_at(weights, k, column) / scale);
             *shares = MAX(*shares, integer < 0 ? divide_up(-integer, -kernels->min_weight)
                                                : divide_up(integer, kernels->max_weight));
@@ -103,6 +101,7 @@ percept_status matrix_pack(nn_graph *graph, const matrix_view *weights, bool byt
                     matrix->panels);
         return PERCEPT_OK;
     }
+    const float *known = scales ? scales : weights->scales;
     float *floats = arena_alloc(&graph->arena, 4 * rows * width, sizeof *floats, error);
     if (!floats)
         return failure(error);
@@ -110,7 +109,8 @@ percept_status matrix_pack(nn_graph *graph, const matrix_view *weights, bool byt
         matrix_view panel = *weights;
         panel.values += column * weights->column_stride;
         panel.columns = MIN(weights->columns - column, width);
-        matrix_quantise_panel(kernels, &panel, scales ? scales + column : NULL, matrix->shares, floats,
+        panel.scales = known ? known + column : NULL;
+        matrix_quantise_panel(kernels, &panel, matrix->shares, floats,
                               matrix->panels + column * rows);
     }
     arena_release(&graph->arena, floats);

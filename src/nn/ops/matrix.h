@@ -9,6 +9,7 @@ typedef struct {
     const float *values;
     int64_t depth_stride, column_stride;
     int64_t runs, run, columns;
+    const float *scales; /* for each column, if the weights were rounded to keep within MAX_PAIR_SUM; or NULL */
 } matrix_view;
 
 typedef struct {
@@ -22,13 +23,13 @@ bool matrix_suits_bytes(int64_t depth, int64_t columns);
 
 /* Whether a product of `input` with these weights runs on bytes. Without a calibration it does only if the graph has
  * quantised both, since nothing may then be rounded that ONNX does not round. */
-bool matrix_takes_bytes(nn_graph *graph, int input, const matrix_view *weights);
+bool matrix_takes_bytes(const nn_graph *graph, int input, const matrix_view *weights);
 
 percept_status matrix_pack(nn_graph *graph, const matrix_view *weights, bool bytes, packed_matrix *matrix,
                            percept_error *error);
 
 /* Packs and quantises one panel, for a matrix that is known only at the run. `floats` is working space for it. */
-void matrix_quantise_panel(const nn_kernels *kernels, const matrix_view *panel, const float *scales, int64_t shares,
+void matrix_quantise_panel(const nn_kernels *kernels, const matrix_view *panel, int64_t shares,
                            float *floats, float *quantised);
 
 /* The rows of floats, or of words, that a panel takes. */

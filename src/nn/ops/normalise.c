@@ -33,6 +33,8 @@ percept_status op_softmax(nn_planner *planner)
     TRY(plan_dense(planner, &in, order, &in));
     TRY(plan_tensor(planner, in.rank, in.dims, order, &out));
     TRY(plan_step(planner, (nn_step){run_softmax, {in}, out, .depth = 16}, &work, sizeof work));
+    if (axis == in.rank - 1 && out.buffer && tensor_count(&out) > 0)
+        planner->row_softmax = planner->node->outputs[0];
     return plan_output(planner, 0, out);
 }
 

@@ -83,8 +83,24 @@ static void run_quantised_rows(const nn_call *call)
     nn_tensor starts = call->step->in[0];
     int64_t length = starts.dims[--starts.rank], words = call->step->out.dims[starts.rank],
             rows = tensor_count(&starts);
+    bool softmax = *(const bool *)call->step->detail;
     for (int64_t row = part_begin(call->part, rows); row < part_end(call->part, rows); row++)
-        call->kernels->quantise_row(call->in[0] + tensor_locate(&starts, row), length, call->out + row * words);
+        (softmax ? call->kernels->softmax_bytes : call->kernels->quantise_row)(call->in[0] + tensor_locate(&starts, row), length, call->out + row * words);
+}
+
+/* Takes back a softmax that only this product reads, and gives its input. */
+static bool take_over_softmax(nn_planner *planner, nn_tensor *tensor)
+{
+    int value = planner->node->inputs[0];
+    if (value != planner->row_softmax || planner->graph->values[value].readers != 1)
+        return false;
+    const nn_step *last = &planner->plan.steps[planner->plan.step_count - 1];
+    if (!tensor_same_layout(tensor, &last->out)) /* as when Gemm turns it */
+        return false;
+    *tensor = last->in[0];
+    planner->plan.buffers[last->out.buffer].floats = 0;
+    planner->plan.step_count--;
+    return true;
 }
 
 percept_status plan_quantised_rows(nn_planner *planner, nn_tensor *tensor)
@@ -96,8 +112,9 @@ percept_status plan_quantised_rows(nn_planner *planner, nn_tensor *tensor)
         nn_step step = {run_quantised_rows, {*tensor}, *tensor, .depth = 32};
         int64_t *words = &step.out.dims[tensor->rank - 1];
         *words = divide_up(*words, sizeof(float)) + ROW_QUANTISER_WORDS;
+        bool softmax = take_over_softmax(planner, &step.in[0]);
         TRY(plan_tensor(planner, tensor->rank, step.out.dims, order_plain(), &step.out));
-        TRY(plan_step(planner, step, NULL, 0));
+        TRY(plan_step(planner, step, &softmax, sizeof softmax));
         planner->unquantised_rows = *tensor;
         planner->quantised_rows = step.out;
     }

@@ -26,6 +26,10 @@ static void run_sampling(const nn_call *call)
         }
         const float *factors = work->maximum ? NULL : weights;
         int64_t length = in->dims[3] * channels, at = row * across->size * channels;
+        if (in->quantiser.bytes && work->maximum) {
+            call->kernels->pool_bytes(sources, count, length, across, channels, (uint8_t *)call->scratch, output_at(call, at));
+            continue;
+        }
         if (in->quantiser.bytes)
             call->kernels->blend_bytes(sources, in->quantiser, factors, count, call->scratch, length);
         else
@@ -54,10 +58,15 @@ percept_status plan_sampling(nn_planner *planner, const nn_sampling axes[2], boo
     TRY(plan_dense(planner, plan_input(planner, 0), channels_last, &step.in[0]));
     int64_t dims[] = {step.in[0].dims[0], step.in[0].dims[1], axes[0].size, axes[1].size};
     TRY(plan_tensor(planner, 4, dims, channels_last, &step.out));
-    step.scratch_floats = dims[1] * step.in[0].dims[3];
+    step.scratch_floats = dims[1] * step.in[0].dims[3] + NN_BYTES_SLACK;
+    /* The largest byte is the largest value, and needs no converting. */
+    if (maximum && step.in[0].quantiser.bytes) {
+        plan_store_as(planner, step.in[0].quantiser, &step.out);
+        step.ending = STEP_STORES;
+    }
     sampling_work work = {{axes[0], axes[1]}, maximum};
     TRY(plan_step(planner, step, &work, sizeof work));
-    return plan_open_output(planner, step.out, NN_ABSENT);
+    return step.ending == STEP_STORES ? plan_output(planner, 0, step.out) : plan_open_output(planner, step.out, NN_ABSENT);
 }
 
 static void tabulate_pool(const nn_window *w, bool count_padding, nn_sampling *axis)

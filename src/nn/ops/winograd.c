@@ -14,40 +14,33 @@ enum { CACHED_BLOCK_TILES = 24, STREAMED_BLOCK_TILES = 66, CACHED_WEIGHT_FLOATS 
 /* Keeps the 36 planes of a block from landing in the same cache sets. */
 enum { PLANE_GAP = 16 };
 
+/* Offsets are in elements. */
+typedef struct {
+    int64_t in, out;       /* of the patch's first pixel, which may lie in the padding, and of the tile's */
+    uint8_t first[2], end[2]; /* the patch's rows and columns that lie in the picture */
+    uint8_t size[2];          /* of the tile, by row and by column */
+} placed_tile;
+
 typedef struct {
     const conv_weights *conv;
-    nn_window axes[2];
-    int64_t *starts[2], counts[2]; /* the first output row, and column, of each tile */
-    void *zeros;                   /* a pixel of padding */
+    placed_tile *places;
+    int64_t in_steps[2], out_steps[2];
+    void *zeros; /* a pixel of padding */
     int64_t tiles, blocks;
     int64_t row_floats, in_plane, out_plane;
 } winograd_work;
 
-typedef struct {
-    int64_t picture, y, x;
-} tile_origin;
-
-static tile_origin origin_of(const winograd_work *work, int64_t tile)
-{
-    int64_t row = tile / work->counts[1];
-    return (tile_origin){row / work->counts[0], work->starts[0][row % work->counts[0]],
-                         work->starts[1][tile % work->counts[1]]};
-}
-
 static void transform_patch(const nn_call *call, int64_t tile, float *points)
 {
     const winograd_work *work = call->step->detail;
-    const nn_window *down = &work->axes[0], *across = &work->axes[1];
-    const int64_t *strides = call->step->in[0].strides;
-    tile_origin origin = origin_of(work, tile);
+    const placed_tile *place = &work->places[tile];
     nn_quantiser quantiser = work->conv->quantiser;
-    const void *pixels[WINOGRAD_POINTS], *picture = input_at(call, 0, origin.picture * strides[0]);
-    for (int64_t i = 0, y = origin.y - down->before; i < WINOGRAD_PATCH; i++, y += down->dilation) {
-        for (int64_t j = 0, x = origin.x - across->before; j < WINOGRAD_PATCH; j++, x += across->dilation) {
-            bool inside = y >= 0 && y < down->in && x >= 0 && x < across->in;
-            pixels[i * WINOGRAD_PATCH + j] =
-                inside ? element_at(picture, quantiser, y * strides[2] + x * strides[3]) : work->zeros;
-        }
+    const void *pixels[WINOGRAD_POINTS];
+    for (int i = 0; i < WINOGRAD_POINTS; i++)
+        pixels[i] = work->zeros;
+    for (int y = place->first[0]; y < place->end[0]; y++) {
+        for (int x = place->first[1]; x < place->end[1]; x++)
+            pixels[y * WINOGRAD_PATCH + x] = element_at(call->in_data[0], quantiser, place->in + y * work->in_steps[0] + x * work->in_steps[1]);
     }
     if (quantiser.bytes)
         call->kernels->winograd_input_bytes(pixels, quantiser.zero_point, work->conv->inputs, points, work->in_plane);
@@ -58,15 +51,10 @@ static void transform_patch(const nn_call *call, int64_t tile, float *points)
 static void write_tile(const nn_call *call, int64_t tile, const float *points, int64_t channel, int64_t channels)
 {
     const winograd_work *work = call->step->detail;
-    const nn_window *down = &work->axes[0], *across = &work->axes[1];
-    const int64_t *strides = call->step->out.strides;
-    tile_origin origin = origin_of(work, tile);
-    int64_t at = origin.picture * strides[0] + origin.y * strides[2] + origin.x * strides[3] + channel;
-    nn_tile place = {output_at(call, at), down->dilation * strides[2], across->dilation * strides[3],
-                     (int)MIN(divide_up(down->out - origin.y, down->dilation), WINOGRAD_TILE),
-                     (int)MIN(divide_up(across->out - origin.x, across->dilation), WINOGRAD_TILE)};
-    nn_finish finish = finish_at(call, channel, at);
-    call->kernels->winograd_output(points, work->out_plane, channels, &place, &finish);
+    const placed_tile *place = &work->places[tile];
+    nn_tile target = {output_at(call, place->out + channel), work->out_steps[0], work->out_steps[1], place->size[0], place->size[1]};
+    nn_finish finish = finish_at(call, channel, place->out + channel);
+    call->kernels->winograd_output(points, work->out_plane, channels, &target, &finish);
 }
 
 static void run_winograd(const nn_call *call)
@@ -104,26 +92,58 @@ static void run_winograd(const nn_call *call)
     }
 }
 
+/* The first output of the tile that follows the one at `start`. Each of a dilated layer's sub-grids has its own tiles. */
+static int64_t next_start(const nn_window *w, int64_t start)
+{
+    return (start + 1) % w->dilation ? start + 1 : start + 1 + (WINOGRAD_TILE - 1) * w->dilation;
+}
+
+static void place_along(const nn_step *step, const nn_window *w, int axis, int64_t start, placed_tile *place)
+{
+    int64_t source = start - w->before;
+    place->in += source * step->in[0].strides[2 + axis];
+    place->out += start * step->out.strides[2 + axis];
+    place->first[axis] = (uint8_t)MIN(divide_up(MAX(-source, 0), w->dilation), WINOGRAD_PATCH);
+    place->end[axis] = (uint8_t)MIN(divide_up(MAX(w->in - source, 0), w->dilation), WINOGRAD_PATCH);
+    place->size[axis] = (uint8_t)MIN(divide_up(w->out - start, w->dilation), WINOGRAD_TILE);
+}
+
+static percept_status place_tiles(nn_planner *planner, const nn_step *step, const nn_window axes[2], winograd_work *work)
+{
+    int64_t counts[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        for (int64_t start = 0; start < axes[i].out; start = next_start(&axes[i], start))
+            counts[i]++;
+        work->in_steps[i] = axes[i].dilation * step->in[0].strides[2 + i];
+        work->out_steps[i] = axes[i].dilation * step->out.strides[2 + i];
+    }
+    work->tiles = step->out.dims[0] * counts[0] * counts[1];
+    placed_tile *place = work->places = arena_alloc(planner->arena, work->tiles, sizeof *place, planner->error);
+    for (int64_t picture = 0; place && picture < step->out.dims[0]; picture++) {
+        for (int64_t y = 0; y < axes[0].out; y = next_start(&axes[0], y)) {
+            placed_tile row = {picture * step->in[0].strides[0], .out = picture * step->out.strides[0]};
+            place_along(step, &axes[0], 0, y, &row);
+            for (int64_t x = 0; x < axes[1].out; x = next_start(&axes[1], x), place++) {
+                *place = row;
+                place_along(step, &axes[1], 1, x, place);
+            }
+        }
+    }
+    return place ? PERCEPT_OK : failure(planner->error);
+}
+
 percept_status plan_winograd(nn_planner *planner, const conv_weights *conv, const nn_window axes[2], nn_step step)
 {
     const nn_kernels *kernels = planner->graph->kernels;
     TRY(plan_stored(planner, plan_input(planner, 0), order_with_innermost(4, 1), conv->quantiser, &step.in[0]));
     int64_t words = divide_up(conv->inputs, conv->quantiser.bytes ? 2 : 1);
-    winograd_work work = {conv, {axes[0], axes[1]}, .row_floats = round_up(words, kernels->lanes)};
+    winograd_work work = {conv, .row_floats = round_up(words, kernels->lanes)};
     if (!(work.zeros = arena_alloc(planner->arena, work.row_floats, sizeof(float), planner->error)))
         return failure(planner->error);
     memset(work.zeros, conv->quantiser.zero_point, work.row_floats * sizeof(float));
-    for (int i = 0; i < 2; i++) {
-        if (!(work.starts[i] = arena_alloc(planner->arena, axes[i].out, sizeof(int64_t), planner->error)))
-            return failure(planner->error);
-        for (int64_t at = 0; at < axes[i].out; at++) {
-            if (at / axes[i].dilation % WINOGRAD_TILE == 0)
-                work.starts[i][work.counts[i]++] = at;
-        }
-    }
+    TRY(place_tiles(planner, &step, axes, &work));
     bool cached = WINOGRAD_POINTS * words * conv->outputs <= CACHED_WEIGHT_FLOATS;
     int64_t block_tiles = cached ? CACHED_BLOCK_TILES : STREAMED_BLOCK_TILES;
-    work.tiles = step.out.dims[0] * work.counts[0] * work.counts[1];
     work.blocks = MAX(divide_up(work.tiles, block_tiles), 1);
     block_tiles = divide_up(work.tiles, work.blocks);
     work.in_plane = block_tiles * work.row_floats + PLANE_GAP;
