@@ -78,3 +78,12 @@ percept_status calibration_of_folder(memory_arena *arena, const char *folder, co
         *calibration = &file->calibration;
     return PERCEPT_OK;
 }
+
+bool calibration_exists(const char *folder)
+{
+    memory_arena arena = {0};
+    const nn_calibration *calibration;
+    bool exists = calibration_of_folder(&arena, folder, &calibration, &(percept_error){0}) == PERCEPT_OK && calibration;
+    arena_clear(&arena);
+    return exists;
+}

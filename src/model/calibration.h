@@ -22,5 +22,6 @@ percept_status calibration_read(memory_arena *arena, const char *path, calibrati
 /* The folder's calibration, or NULL if it has none that was made for the graph now in it. */
 percept_status calibration_of_folder(memory_arena *arena, const char *folder, const nn_calibration **calibration,
                                      percept_error *error);
+bool calibration_exists(const char *folder);
 
 #endif

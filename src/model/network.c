@@ -55,7 +55,8 @@ percept_status network_open(const char *folder, const char *task, const char *la
     nn_settings settings = {*manifest->layer ? manifest->layer : NULL, chosen, manifest->provider,
                             .threads = manifest->runtime_threads};
     memory_arena arena = {0};
-    percept_status status = chosen->multiply_bytes ? calibration_of_folder(&arena, folder, &settings.calibration, error) : PERCEPT_OK;
+    percept_status status =
+        chosen->multiply_bytes ? calibration_of_folder(&arena, folder, &settings.calibration, error) : PERCEPT_OK;
     if (status == PERCEPT_OK)
         status = nn_load(path, &settings, &network->graph, error);
     arena_clear(&arena);

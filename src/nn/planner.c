@@ -113,7 +113,8 @@ nn_step *plan_open_step(const nn_planner *planner, int input)
 
 percept_status planner_start(nn_planner *planner, const nn_graph *graph, memory_arena *arena, percept_error *error)
 {
-    *planner = (nn_planner){graph, arena, error, .plan.buffer_count = 1, .open_value = NN_ABSENT, .row_softmax = NN_ABSENT};
+    *planner =
+        (nn_planner){graph, arena, error, .plan.buffer_count = 1, .open_value = NN_ABSENT, .row_softmax = NN_ABSENT};
     if (!(planner->values = arena_alloc(arena, graph->value_count, sizeof *planner->values, error)))
         return failure(error);
     for (int value = 0; value < graph->value_count; value++)

@@ -1,6 +1,7 @@
 #include "service/catalogue.h"
 
 #include "core/log.h"
+#include "model/calibration.h"
 #include "service/task.h"
 
 #include <dirent.h>
@@ -16,6 +17,7 @@ static percept_status load_entry(const model_catalogue *catalogue, const char *f
     for (const task_row *const *task = catalogue->tasks; *task; task++) {
         if ((*task)->loader && strcmp((*task)->name, entry->manifest.task) == 0) {
             entry->task = *task;
+            entry->is_calibrated = !entry->manifest.provider && calibration_exists(folder);
             return entry->task->loader->load(folder, catalogue->kernels, &entry->model, &entry->problem);
         }
     }

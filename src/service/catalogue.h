@@ -14,7 +14,7 @@ typedef struct {
     const task_row *task;  /* NULL if the manifest names none that has models */
     void *model;           /* the task's own type; NULL if it could not be loaded */
     percept_error problem; /* then, why */
-    bool is_default;
+    bool is_default, is_calibrated;
 } catalogue_entry;
 
 typedef struct {

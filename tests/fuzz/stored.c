@@ -49,6 +49,16 @@ static percept_status make_inputs(percept_job *job, const nn_graph *graph, nn_ar
     return PERCEPT_OK;
 }
 
+static percept_status load_and_run(percept_job *job, const nn_settings *settings, nn_layout layout,
+                                   const nn_array *inputs)
+{
+    nn_model *model;
+    TRY(nn_load("input.onnx", settings, &model, &job->error));
+    percept_status status = nn_run(model, job, layout, inputs, (nn_array[NN_MAX_PORTS]){0});
+    nn_destroy(model);
+    return status;
+}
+
 percept_status fuzz_onnx(percept_job *job, percept_file input)
 {
     nn_graph graph = {.arena.budget = job->arena.budget};
@@ -58,11 +68,20 @@ percept_status fuzz_onnx(percept_job *job, percept_file input)
     arena_clear(&graph.arena);
     TRY(status);
     TRY(make_inputs(job, &graph, inputs));
-    nn_model *model;
+    nn_layout layout = input.size / 2 % 2 ? NN_PLAIN : NN_CHANNELS_LAST;
     nn_settings settings = {.kernels = nn_kernels_named(input.size % 2 ? "auto" : "portable")};
-    TRY(nn_load("input.onnx", &settings, &model, &job->error));
-    status = nn_run(model, job, input.size / 2 % 2 ? NN_PLAIN : NN_CHANNELS_LAST, inputs, outputs);
-    nn_destroy(model);
+    TRY(load_and_run(job, &settings, layout, inputs));
+    /* Then in int8, with the ranges that this input gives. A graph that is quantised already refuses that. */
+    nn_model *observer;
+    nn_calibration calibration;
+    if (nn_load("input.onnx", &(nn_settings){.kernels = nn_kernels_named("float32"), .observes = true}, &observer,
+                &job->error) != PERCEPT_OK)
+        return PERCEPT_OK;
+    settings.calibration = &calibration;
+    if ((status = nn_run(observer, job, layout, inputs, outputs)) == PERCEPT_OK &&
+        (status = nn_observed_ranges(observer, job, &calibration)) == PERCEPT_OK)
+        status = load_and_run(job, &settings, layout, inputs);
+    nn_destroy(observer);
     return status;
 }
 
@@ -97,6 +116,15 @@ DEFINE_TRIAL(collision,
              percept_check_collision(job, model, frame, &percept_collision_defaults, &(percept_collision){0}))
 DEFINE_TRIAL(place, percept_place_describe(job, model, model->vocabulary, &frame->image, &(percept_view){0}))
 
+static percept_status try_calibrated(percept_job *job, const percept_frame *frame)
+{
+    percept_grasp_model *model;
+    TRY(percept_grasp_model_load("calibrated", NULL, &model, &job->error));
+    percept_status status = percept_find_grasps(job, model, frame, &percept_grasp_defaults, &(percept_grasps){0});
+    percept_grasp_model_destroy(model);
+    return status;
+}
+
 /* The first letter chooses a file of a sound model, and the rest takes its place. */
 percept_status fuzz_model(percept_job *job, percept_file input)
 {
@@ -104,11 +132,9 @@ percept_status fuzz_model(percept_job *job, percept_file input)
         char letter;
         const char *path;
         percept_status (*use)(percept_job *job, const percept_frame *frame);
-    } files[] = {{'g', "grasp/model.json", try_grasp},
-                 {'s', "segment/model.json", try_segment},
-                 {'c', "collision/model.json", try_collision},
-                 {'p', "place/model.json", try_place},
-                 {'a', "affordance/" SPARSE_CRF_FILE, try_affordance}};
+    } files[] = {{'g', "grasp/model.json", try_grasp},     {'i', "calibrated/calibration.json", try_calibrated},
+                 {'s', "segment/model.json", try_segment}, {'c', "collision/model.json", try_collision},
+                 {'p', "place/model.json", try_place},     {'a', "affordance/" SPARSE_CRF_FILE, try_affordance}};
     for (size_t i = 0; input.size > 0 && i < COUNT_OF(files); i++) {
         if (files[i].letter != *(const char *)input.bytes)
             continue;

@@ -1,6 +1,7 @@
 """Prepares a folder for the targets of tests/fuzz: small sound models, and seeds/TARGET/ with sound inputs."""
 
 import contextlib
+import hashlib
 import json
 import shutil
 import sqlite3
@@ -9,12 +10,13 @@ import struct
 import numpy as np
 import onnx
 import requests
-from onnx import numpy_helper
+from onnx import helper, numpy_helper
 
 import slow_models
 import tiny_place
 from cloud_files import pcd, ply, points_of, shuffled
 from daemon import ROOT, Daemon, encoded, form_parts, npy, run_program
+from onnx_tools import activation, pair, save_graph
 from segmenters import write_by_colour
 from test_mesh_files import DECORATED, EXPORTED
 from test_onnx_conformance import cases, is_float32, tensors
@@ -61,6 +63,27 @@ def graphs():
             yield model.SerializeToString()
 
 
+def quantised_graphs(folder):
+    """Layers wide enough for int8, plain and in the QDQ format. Their weights are repeated, to keep the files small."""
+    weights = {"k": np.ones((1, 1, 3, 3), np.float32), "shape": [32, 32, 3, 3], "m": np.ones((4, 16), np.float32)}
+    weights |= activation("a", 0, 0.5) | activation("b", 1, 2)
+    for rounded in (False, True):
+        nodes = [
+            *(pair("x", "in", "a") if rounded else [helper.make_node("Relu", ["x"], ["in"])]),
+            helper.make_node("Expand", ["k", "shape"], ["w"]),
+            helper.make_node("Conv", ["in", "w"], ["c"], pads=[1] * 4, dilations=[1, 1]),
+            helper.make_node("Add", ["c", "in"], ["sum"]),
+            helper.make_node("MaxPool", ["sum"], ["pooled"], kernel_shape=[2, 2]),
+            *(pair("pooled", "next", "b") if rounded else [helper.make_node("Relu", ["pooled"], ["next"])]),
+            helper.make_node("Conv", ["next", "w"], ["d"], pads=[1] * 4, strides=[2, 2]),
+            helper.make_node("MatMul", ["d", "m"], ["rows"]),
+            helper.make_node("Softmax", ["rows"], ["p"]),
+            helper.make_node("Transpose", ["rows"], ["t"], perm=[0, 1, 3, 2]),
+            helper.make_node("MatMul", ["p", "t"], ["y"]),
+        ]
+        yield save_graph(folder / "seed.onnx", nodes, [1, 32, 17, 9], weights).read_bytes()
+
+
 def write_place_model(folder):
     (folder / "pictures").mkdir()
     for index in range(10):
@@ -102,6 +125,9 @@ def model_files(folder):
     write_by_colour(folder / "collision", 2, scaling, classes=cell["classes"][:4], **fields)
     for task in ("grasp", "segment", "collision", "place"):
         yield task[0].encode() + (folder / task / "model.json").read_bytes()
+    shutil.copytree(folder / "grasp", folder / "calibrated")
+    digest = hashlib.sha256((folder / "grasp/model.onnx").read_bytes()).hexdigest()
+    yield b"i" + json.dumps({"format": 1, "graph_sha256": digest, "ranges": {"image": [-2.1, 2.6]}}).encode()
     (folder / "affordance").mkdir()
     shutil.copy(ROOT / "models/sparse-crf/model.json", folder / "affordance")
     whole = (ROOT / "models/sparse-crf/sparse-crf.bin").read_bytes()
@@ -126,7 +152,7 @@ def prepare(folder):
         "raw": [struct.pack("<4i", encoding, 8, 6, 0) + pixels.tobytes() for encoding, pixels in enumerate(raw)],
         "mesh": [*EXPORTED.values(), *DECORATED],
         "cloud": clouds(),
-        "onnx": graphs(),
+        "onnx": [*graphs(), *quantised_graphs(folder)],
         "model": model_files(folder),
         "vocabulary": [(folder / "place/vocabulary.bin").read_bytes()],
         "map": [small_map(folder)],

@@ -28,6 +28,18 @@ def normal(rng, *shape):
     return rng.standard_normal(shape, dtype=np.float32)
 
 
+def pair(source, target, prefix):
+    operands = [f"{prefix}_scale", f"{prefix}_zero"]
+    return [
+        helper.make_node("QuantizeLinear", [source, *operands], [f"{target}_integers"]),
+        helper.make_node("DequantizeLinear", [f"{target}_integers", *operands], [target]),
+    ]
+
+
+def activation(prefix, seed, scale):
+    return {f"{prefix}_scale": np.float32(scale), f"{prefix}_zero": np.int8(-9) if seed % 2 else np.uint8(101)}
+
+
 def random_convolution(rng, seed):
     """Its operator, attributes, weights, an input and its output channels."""
     kind = ["winograd", "direct", "grouped", "depthwise", "transposed"][seed % 5]

@@ -143,6 +143,13 @@ def for_collisions(folder):
 def for_executor(folder):
     shutil.copy(ROOT / "models/grasp-double-attention/model.onnx", folder)
     np.save(folder / "input.npy", np.zeros((1, 3, 32, 32), np.float32))
+    shutil.copytree(ROOT / "models/lmo", folder / "my-model")
+    (folder / "frames").mkdir()
+    for index in range(8):
+        (folder / f"frames/{index}.jpg").write_bytes(place(index))
+    manifest = json.loads((folder / "my-model/model.json").read_text())
+    manifest["input"]["pixels"] = 64 * 48
+    (folder / "my-model/model.json").write_text(json.dumps(manifest))
 
 
 def for_calibration(folder):

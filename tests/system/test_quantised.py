@@ -9,15 +9,7 @@ from onnx import helper
 from onnxruntime import quantization
 
 import torch_models
-from onnx_tools import kernel_sets, normal, random_convolution, run_ours, run_reference, save_graph
-
-
-def pair(source, target, prefix):
-    operands = [f"{prefix}_scale", f"{prefix}_zero"]
-    return [
-        helper.make_node("QuantizeLinear", [source, *operands], [f"{target}_integers"]),
-        helper.make_node("DequantizeLinear", [f"{target}_integers", *operands], [target]),
-    ]
+from onnx_tools import activation, kernel_sets, normal, pair, random_convolution, run_ours, run_reference, save_graph
 
 
 def relative_error(ours, expected):
@@ -34,10 +26,6 @@ def stored_weights(rng, weight, axis, seed):
     kind = [np.int8, np.uint8][seed % 3 - 1]
     integers = rng.integers(np.iinfo(kind).min, np.iinfo(kind).max + 1, weight.shape).astype(kind)
     return {"wq": integers, "w_scale": np.float32(weight.std() / 74), "w_zero": kind(0 if kind is np.int8 else 120)}
-
-
-def activation(prefix, seed, scale):
-    return {f"{prefix}_scale": np.float32(scale), f"{prefix}_zero": np.int8(-9) if seed % 2 else np.uint8(101)}
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -116,7 +104,9 @@ def test_other_uses_of_integers_are_refused(cause, tmp_path):
 def write_ranges(source, picture, path):
     """Every value's range, as ONNX Runtime computes it."""
     model = onnx.shape_inference.infer_shapes(onnx.load(source))
-    model.graph.output.extend(v for v in model.graph.value_info if v.type.tensor_type.elem_type == onnx.TensorProto.FLOAT)
+    model.graph.output.extend(
+        v for v in model.graph.value_info if v.type.tensor_type.elem_type == onnx.TensorProto.FLOAT
+    )
     values = run_reference(model.SerializeToString(), [picture])
     named = [*zip(model.graph.output, values, strict=True), (model.graph.input[0], picture)]
     ranges = {port.name: [float(value.min()), float(value.max())] for port, value in named if value.size}
@@ -124,10 +114,12 @@ def write_ranges(source, picture, path):
     return path
 
 
-@pytest.mark.parametrize("name", torch_models.BUILDERS)
+@pytest.mark.parametrize("name", [name for name in torch_models.BUILDERS if name != "resnet"])  # fcn holds one
 def test_a_network_loses_no_more_than_with_onnx_runtimes_quantiser(name, tmp_path):
     source, picture = torch_models.exported(name, "torchscript")
-    quantization.quantize_static(source, path := tmp_path / "m.onnx", OnePicture("x", picture), per_channel=name != "attention")
+    quantization.quantize_static(
+        source, path := tmp_path / "m.onnx", OnePicture("x", picture), per_channel=name != "attention"
+    )
     exact, theirs = (run_reference(model, [picture])[0] for model in (source, path))
     flags = ["--calibration", write_ranges(source, picture, tmp_path / "ranges.json")]
     for kernels in kernel_sets():

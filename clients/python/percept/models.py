@@ -584,6 +584,8 @@ class ModelListModelsItem(Model):
     description: str
     default: bool
     loaded: bool
+    calibrated: bool
+    """It runs in int8, unless `kernels` is float32."""
     problem: str | None = None
     """Why it is not loaded."""
 
@@ -591,7 +593,7 @@ class ModelListModelsItem(Model):
 @dataclass(kw_only=True, eq=False)
 class ModelList(Model):
     models: Sequence[ModelListModelsItem]
-    kernels: Literal["avx512", "avx2", "portable"]
+    kernels: Literal["avx512-vnni", "avx512", "avx2-vnni", "avx2", "arm-dot", "float32", "portable"]
     node: str
     threads: int
 

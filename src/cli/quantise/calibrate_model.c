@@ -34,7 +34,8 @@ typedef struct {
     double worst_error;
 } calibration_run;
 
-static percept_status run_all(const calibration_run *run, nn_model *graph, const input_list *inputs, network_outputs *outputs)
+static percept_status run_all(const calibration_run *run, nn_model *graph, const input_list *inputs,
+                              network_outputs *outputs)
 {
     picture_network network = run->network;
     network.graph = graph;
@@ -48,7 +49,8 @@ static percept_status measure_ranges(calibration_run *run)
     percept_job *job = run->call->job;
     const model_manifest *manifest = &run->network.manifest;
     /* Recognition's layer lies deeper in the same graph. */
-    nn_settings settings = {manifest->recognition.side ? manifest->recognition.layer : run->layer, run->network.kernels, .observes = true};
+    nn_settings settings = {manifest->recognition.side ? manifest->recognition.layer : run->layer, run->network.kernels,
+                            .observes = true};
     TRY(nn_load(run->graph, &settings, &run->observer, &job->error));
     TRY(run_all(run, run->observer, &run->measured.inputs, run->measured.exact));
     TRY(nn_observed_ranges(run->observer, job, &run->calibration));
@@ -56,7 +58,8 @@ static percept_status measure_ranges(calibration_run *run)
     return run_all(run, run->network.graph, &run->held_out.inputs, run->held_out.exact);
 }
 
-static percept_status compare_input(calibration_run *run, percept_job *job, const picture_network *quantised, const sample_set *set, int index)
+static percept_status compare_input(calibration_run *run, percept_job *job, const picture_network *quantised,
+                                    const sample_set *set, int index)
 {
     network_outputs outputs;
     TRY(network_run_graph(job, quantised, set->inputs.items[index], outputs));
@@ -69,14 +72,16 @@ static percept_status compare_input(calibration_run *run, percept_job *job, cons
 static percept_status compare(calibration_run *run, const nn_calibration *calibration, const sample_set *set, int limit)
 {
     const nn_kernels *kernels = nn_kernels_named(run->call->kernels);
-    nn_settings settings = {run->layer, kernels->multiply_bytes ? kernels : nn_kernels_named("portable"), .calibration = calibration};
+    nn_settings settings = {run->layer, kernels->multiply_bytes ? kernels : nn_kernels_named("portable"),
+                            .calibration = calibration};
     picture_network quantised = run->network;
     percept_status status = nn_load(run->graph, &settings, &quantised.graph, &run->call->job->error);
     memset(run->losses, 0, sizeof run->losses);
     for (int i = 0, count = MIN(set->inputs.count, limit); status == PERCEPT_OK && i < count; i++) {
         percept_job *job;
         if ((status = cli_begin_item(run->call, &job)) == PERCEPT_OK)
-            status = cli_end_item(run->call, job, "comparing", compare_input(run, job, &quantised, set, i * set->inputs.count / count));
+            status = cli_end_item(run->call, job, "comparing",
+                                  compare_input(run, job, &quantised, set, i * set->inputs.count / count));
     }
     nn_destroy(quantised.graph);
     run->worst_error = 0;
@@ -116,11 +121,13 @@ static percept_status spare_sensitive_layers(calibration_run *run, double max_er
 static void report(const calibration_run *run)
 {
     const model_manifest *manifest = &run->network.manifest;
-    bool gives_classes = strcmp(manifest->task, "grasp") != 0 && strcmp(manifest->task, "place") != 0 && !manifest->finds_instances;
+    bool gives_classes =
+        strcmp(manifest->task, "grasp") != 0 && strcmp(manifest->task, "place") != 0 && !manifest->finds_instances;
     printf("%d ranges from %d frames. On %d other frames, int8 differs from float32 by:\n\n", run->calibration.count,
            run->measured.inputs.frames, run->held_out.inputs.frames);
     for (int i = 0; i < nn_output_count(run->network.graph); i++) {
-        printf("%-16s %.1f%% of its standard deviation", nn_output_name(run->network.graph, i), 100 * loss_error(&run->losses[i]));
+        printf("%-16s %.1f%% of its standard deviation", nn_output_name(run->network.graph, i),
+               100 * loss_error(&run->losses[i]));
         if (gives_classes && i == 0)
             printf("; its labels have a mean IoU of %.3f with float32's", loss_mean_iou(&run->losses[i]));
         putchar('\n');
@@ -168,7 +175,8 @@ static percept_status calibrate(calibration_run *run)
         return JOB_FAIL(job, PERCEPT_BAD_MODEL, "%s has no network that perceptd runs itself", run->folder);
     if (!(run->graph = cli_path(job, run->folder, "model.onnx")))
         return job_failure(job);
-    TRY(inputs_collect(run->call, run->folder, &manifest, run->call->words[1], &run->measured.inputs, &run->held_out.inputs));
+    TRY(inputs_collect(run->call, run->folder, &manifest, run->call->words[1], &run->measured.inputs,
+                       &run->held_out.inputs));
     TRY(network_open(run->folder, manifest.task, NULL, "float32", &run->network, &job->error));
     run->layer = *manifest.layer ? run->network.manifest.layer : NULL;
     TRY(measure_ranges(run));
@@ -201,7 +209,8 @@ const cli_command calibrate_model_command = {
     2,
     (const option_row[]){
         {"max-error", OPTION_NUMBER, offsetof(calibrate_options, max_error),
-         "Keep layers in float32 until no output changes by more than this share of its standard deviation.", "0.1", .max = 100},
+         "Keep layers in float32 until no output changes by more than this share of its standard deviation.", "0.1",
+         .max = 100},
         {0},
     },
     sizeof(calibrate_options),

@@ -33,7 +33,8 @@ static percept_status list_pictures(percept_job *job, const char *folder, path_l
             TRY(path_list_add(job, pictures, all.paths[i]));
     }
     if (pictures->count < MIN_FRAMES)
-        return JOB_FAIL(job, PERCEPT_BAD_FILE, "%s has %zu frames; give at least %d, and better some dozens", folder, pictures->count, MIN_FRAMES);
+        return JOB_FAIL(job, PERCEPT_BAD_FILE, "%s has %zu frames; give at least %d, and better some dozens", folder,
+                        pictures->count, MIN_FRAMES);
     return PERCEPT_OK;
 }
 
@@ -114,6 +115,7 @@ percept_status inputs_collect(const cli_call *call, const char *model_folder, co
             TRY(evaluate_with(&own, *task, model_folder, run_frames));
     }
     if (measured->count == 0 || held_out->count == 0)
-        return JOB_FAIL(call->job, PERCEPT_BAD_FILE, "too few of the frames in %s made the task run its network", frames_folder);
+        return JOB_FAIL(call->job, PERCEPT_BAD_FILE, "too few of the frames in %s made the task run its network",
+                        frames_folder);
     return PERCEPT_OK;
 }

@@ -12,8 +12,8 @@ typedef struct {
     int count, frames;
 } input_list;
 
-/* Runs the task on frames spread evenly over the folder, and holds every fourth out. A frame with depth is also run from
- * its image alone and from its depth alone, where the task can do that. The inputs belong to the call's job. */
+/* Runs the task on frames spread evenly over the folder, and holds every fourth out. A frame with depth is also run
+ * from its image alone and from its depth alone, where the task can do that. The inputs belong to the call's job. */
 percept_status inputs_collect(const cli_call *call, const char *model_folder, const model_manifest *manifest,
                               const char *frames_folder, input_list *measured, input_list *held_out);
 

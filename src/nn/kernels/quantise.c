@@ -85,7 +85,8 @@ void KERNEL(nn_quantise_panel)(const float *in, int64_t depth, int64_t columns, 
 {
     int64_t width = round_up(columns, LANES);
     for (int64_t column = 0; column < width; column += LANES, in += LANES) {
-        vec scale = scales ? load_filled(scales + column, columns - column, 1) : fitting_scales(in, depth, width), inverse = 1 / scale;
+        vec scale = scales ? load_filled(scales + column, columns - column, 1) : fitting_scales(in, depth, width),
+            inverse = 1 / scale;
         vec_words total = {0};
         float *row = out + PANEL_HEADER_ROWS * width + column;
         for (int64_t share = 0; share < shares; share++) {

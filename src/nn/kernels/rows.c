@@ -19,7 +19,8 @@ INLINE vec error_function(vec x)
 INLINE vec quick_gelu(vec x)
 {
     vec t = clamp(x, -3.75F, 3.75F), s = t * t;
-    vec series = 0.3963037F + s * (-0.062384092F + s * (0.007772323F + s * (-6.0525679e-4F + s * (2.6011598e-5F - s * 4.6688904e-7F))));
+    vec series = 0.3963037F + s * (-0.062384092F +
+                                   s * (0.007772323F + s * (-6.0525679e-4F + s * (2.6011598e-5F - s * 4.6688904e-7F))));
     return x * (0.5F + t * series);
 }
 

@@ -224,7 +224,8 @@ void KERNEL(nn_blend_bytes)(const void *const *rows, nn_quantiser quantiser, con
                             float *out, int64_t count);
 void KERNEL(nn_sample)(const nn_sampling *axis, bool by_maximum, const float *in, int64_t channels, void *out,
                        const nn_finish *finish);
-void KERNEL(nn_pool_bytes)(const void *const *rows, int64_t row_count, int64_t count, const nn_sampling *axis, int64_t channels, uint8_t *scratch, uint8_t *out);
+void KERNEL(nn_pool_bytes)(const void *const *rows, int64_t row_count, int64_t count, const nn_sampling *axis,
+                           int64_t channels, uint8_t *scratch, uint8_t *out);
 float KERNEL(nn_reduce)(nn_binary function, const float *in, int64_t count);
 int KERNEL(nn_find_above)(const float *in, int count, float threshold, int *places);
 void KERNEL(nn_softmax)(const float *in, float *out, int64_t count);

@@ -8,9 +8,9 @@
     .convert = KERNEL(nn_convert), .quantise_row = KERNEL(nn_quantise_row),                                            \
     .quantise_panel = KERNEL(nn_quantise_panel), .unary = KERNEL(nn_apply_unary), .binary = KERNEL(nn_apply_binary),   \
     .blend = KERNEL(nn_blend), .blend_bytes = KERNEL(nn_blend_bytes), .sample = KERNEL(nn_sample),                     \
-    .pool_bytes = KERNEL(nn_pool_bytes), .softmax_bytes = KERNEL(nn_softmax_bytes), .reduce = KERNEL(nn_reduce), .find_above = KERNEL(nn_find_above), .softmax = KERNEL(nn_softmax),                   \
-    .standardise = KERNEL(nn_standardise), .lattice_locate = KERNEL(nn_lattice_locate),                                \
-    .field_update = KERNEL(nn_field_update)
+    .pool_bytes = KERNEL(nn_pool_bytes), .softmax_bytes = KERNEL(nn_softmax_bytes), .reduce = KERNEL(nn_reduce),       \
+    .find_above = KERNEL(nn_find_above), .softmax = KERNEL(nn_softmax), .standardise = KERNEL(nn_standardise),         \
+    .lattice_locate = KERNEL(nn_lattice_locate), .field_update = KERNEL(nn_field_update)
 #define PLAIN_INTEGERS .multiply_shorts = KERNEL(nn_multiply_shorts), .multiply_bytes = KERNEL(nn_multiply_bytes)
 #define DOT_PRODUCTS                                                                                                   \
     .multiply_shorts = KERNEL(nn_dot_shorts), .multiply_bytes = KERNEL(nn_dot_bytes), .min_weight = INT8_MIN,          \

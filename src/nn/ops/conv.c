@@ -152,7 +152,8 @@ percept_status op_conv(nn_planner *planner)
     nn_step step = {.ending = STEP_FINISHES, .finish = NN_NO_FINISH, .depth = taps * conv->inputs / conv->groups};
     step.finish.bias = conv->bias;
     int64_t dims[] = {in->dims[0], conv->outputs, axes[0].out, axes[1].out};
-    TRY(plan_tensor(planner, 4, dims, conv->method == CONV_PLANAR ? order_plain() : order_with_innermost(4, 1), &step.out));
+    TRY(plan_tensor(planner, 4, dims, conv->method == CONV_PLANAR ? order_plain() : order_with_innermost(4, 1),
+                    &step.out));
     if (conv->method == CONV_PLANAR)
         return plan_planar(planner, conv, axes, step);
     TRY((conv->method == CONV_WINOGRAD ? plan_winograd : plan_direct)(planner, conv, axes, step));

@@ -68,7 +68,7 @@ static void run_stacked_product(const nn_call *call)
                              b->strides[across],
                              1,
                              depth,
-.columns = MIN(columns - column, width)};
+                             .columns = MIN(columns - column, width)};
         packed.columns = panel.columns;
         if (packed.bytes)
             matrix_quantise_panel(call->kernels, &panel, 1, packed.panels + matrix_panel_rows(&packed) * width,

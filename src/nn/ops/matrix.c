@@ -53,8 +53,8 @@ int64_t matrix_panel_rows(const packed_matrix *matrix)
     return (matrix->bytes ? PANEL_HEADER_ROWS : 0) + matrix->shares * matrix->runs * run_words(matrix);
 }
 
-void matrix_quantise_panel(const nn_kernels *kernels, const matrix_view *panel, int64_t shares,
-                           float *floats, float *quantised)
+void matrix_quantise_panel(const nn_kernels *kernels, const matrix_view *panel, int64_t shares, float *floats,
+                           float *quantised)
 {
     int64_t width = round_up(panel->columns, kernels->lanes), padded = round_up(panel->run, sizeof(float));
     for (int64_t run = 0; run < panel->runs; run++) {
@@ -110,8 +110,7 @@ percept_status matrix_pack(nn_graph *graph, const matrix_view *weights, bool byt
         panel.values += column * weights->column_stride;
         panel.columns = MIN(weights->columns - column, width);
         panel.scales = known ? known + column : NULL;
-        matrix_quantise_panel(kernels, &panel, matrix->shares, floats,
-                              matrix->panels + column * rows);
+        matrix_quantise_panel(kernels, &panel, matrix->shares, floats, matrix->panels + column * rows);
     }
     arena_release(&graph->arena, floats);
     arena_release(&graph->arena, scales);

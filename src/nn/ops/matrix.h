@@ -29,8 +29,8 @@ percept_status matrix_pack(nn_graph *graph, const matrix_view *weights, bool byt
                            percept_error *error);
 
 /* Packs and quantises one panel, for a matrix that is known only at the run. `floats` is working space for it. */
-void matrix_quantise_panel(const nn_kernels *kernels, const matrix_view *panel, int64_t shares,
-                           float *floats, float *quantised);
+void matrix_quantise_panel(const nn_kernels *kernels, const matrix_view *panel, int64_t shares, float *floats,
+                           float *quantised);
 
 /* The rows of floats, or of words, that a panel takes. */
 int64_t matrix_panel_rows(const packed_matrix *matrix);

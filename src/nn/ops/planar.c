@@ -30,7 +30,8 @@ percept_status plan_planar(nn_planner *planner, const conv_weights *conv, const 
 {
     int64_t before[4] = {0, 0, axes[0].before, axes[1].before}, after[4] = {0, 0, axes[0].after, axes[1].after};
     if (before[2] + before[3] + after[2] + after[3] > 0)
-        TRY(plan_border(planner, plan_input(planner, 0), before, after, 0, order_plain(), conv->quantiser, &step.in[0]));
+        TRY(plan_border(planner, plan_input(planner, 0), before, after, 0, order_plain(), conv->quantiser,
+                        &step.in[0]));
     else
         TRY(plan_stored(planner, plan_input(planner, 0), order_plain(), conv->quantiser, &step.in[0]));
     const int64_t *strides = step.in[0].strides;

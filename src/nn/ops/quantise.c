@@ -85,7 +85,8 @@ static void run_quantised_rows(const nn_call *call)
             rows = tensor_count(&starts);
     bool softmax = *(const bool *)call->step->detail;
     for (int64_t row = part_begin(call->part, rows); row < part_end(call->part, rows); row++)
-        (softmax ? call->kernels->softmax_bytes : call->kernels->quantise_row)(call->in[0] + tensor_locate(&starts, row), length, call->out + row * words);
+        (softmax ? call->kernels->softmax_bytes : call->kernels->quantise_row)(
+            call->in[0] + tensor_locate(&starts, row), length, call->out + row * words);
 }
 
 /* Takes back a softmax that only this product reads, and gives its input. */

@@ -27,7 +27,8 @@ static void run_sampling(const nn_call *call)
         const float *factors = work->maximum ? NULL : weights;
         int64_t length = in->dims[3] * channels, at = row * across->size * channels;
         if (in->quantiser.bytes && work->maximum) {
-            call->kernels->pool_bytes(sources, count, length, across, channels, (uint8_t *)call->scratch, output_at(call, at));
+            call->kernels->pool_bytes(sources, count, length, across, channels, (uint8_t *)call->scratch,
+                                      output_at(call, at));
             continue;
         }
         if (in->quantiser.bytes)
@@ -66,7 +67,8 @@ percept_status plan_sampling(nn_planner *planner, const nn_sampling axes[2], boo
     }
     sampling_work work = {{axes[0], axes[1]}, maximum};
     TRY(plan_step(planner, step, &work, sizeof work));
-    return step.ending == STEP_STORES ? plan_output(planner, 0, step.out) : plan_open_output(planner, step.out, NN_ABSENT);
+    return step.ending == STEP_STORES ? plan_output(planner, 0, step.out)
+                                      : plan_open_output(planner, step.out, NN_ABSENT);
 }
 
 static void tabulate_pool(const nn_window *w, bool count_padding, nn_sampling *axis)

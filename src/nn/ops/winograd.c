@@ -16,7 +16,7 @@ enum { PLANE_GAP = 16 };
 
 /* Offsets are in elements. */
 typedef struct {
-    int64_t in, out;       /* of the patch's first pixel, which may lie in the padding, and of the tile's */
+    int64_t in, out;          /* of the patch's first pixel, which may lie in the padding, and of the tile's */
     uint8_t first[2], end[2]; /* the patch's rows and columns that lie in the picture */
     uint8_t size[2];          /* of the tile, by row and by column */
 } placed_tile;
@@ -40,7 +40,8 @@ static void transform_patch(const nn_call *call, int64_t tile, float *points)
         pixels[i] = work->zeros;
     for (int y = place->first[0]; y < place->end[0]; y++) {
         for (int x = place->first[1]; x < place->end[1]; x++)
-            pixels[y * WINOGRAD_PATCH + x] = element_at(call->in_data[0], quantiser, place->in + y * work->in_steps[0] + x * work->in_steps[1]);
+            pixels[y * WINOGRAD_PATCH + x] =
+                element_at(call->in_data[0], quantiser, place->in + y * work->in_steps[0] + x * work->in_steps[1]);
     }
     if (quantiser.bytes)
         call->kernels->winograd_input_bytes(pixels, quantiser.zero_point, work->conv->inputs, points, work->in_plane);
@@ -52,7 +53,8 @@ static void write_tile(const nn_call *call, int64_t tile, const float *points, i
 {
     const winograd_work *work = call->step->detail;
     const placed_tile *place = &work->places[tile];
-    nn_tile target = {output_at(call, place->out + channel), work->out_steps[0], work->out_steps[1], place->size[0], place->size[1]};
+    nn_tile target = {output_at(call, place->out + channel), work->out_steps[0], work->out_steps[1], place->size[0],
+                      place->size[1]};
     nn_finish finish = finish_at(call, channel, place->out + channel);
     call->kernels->winograd_output(points, work->out_plane, channels, &target, &finish);
 }
@@ -92,7 +94,8 @@ static void run_winograd(const nn_call *call)
     }
 }
 
-/* The first output of the tile that follows the one at `start`. Each of a dilated layer's sub-grids has its own tiles. */
+/* The first output of the tile that follows the one at `start`. Each of a dilated layer's sub-grids has its own tiles.
+ */
 static int64_t next_start(const nn_window *w, int64_t start)
 {
     return (start + 1) % w->dilation ? start + 1 : start + 1 + (WINOGRAD_TILE - 1) * w->dilation;
@@ -108,7 +111,8 @@ static void place_along(const nn_step *step, const nn_window *w, int axis, int64
     place->size[axis] = (uint8_t)MIN(divide_up(w->out - start, w->dilation), WINOGRAD_TILE);
 }
 
-static percept_status place_tiles(nn_planner *planner, const nn_step *step, const nn_window axes[2], winograd_work *work)
+static percept_status place_tiles(nn_planner *planner, const nn_step *step, const nn_window axes[2],
+                                  winograd_work *work)
 {
     int64_t counts[2] = {0};
     for (int i = 0; i < 2; i++) {

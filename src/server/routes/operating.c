@@ -30,6 +30,7 @@ static percept_status list_models(request *req)
         cJSON_AddStringToObject(model, "description", entry->manifest.description);
         cJSON_AddBoolToObject(model, "default", entry->is_default);
         cJSON_AddBoolToObject(model, "loaded", entry->model != NULL);
+        cJSON_AddBoolToObject(model, "calibrated", entry->is_calibrated);
         if (!entry->model) {
             percept_error problem = entry->problem;
             text_repair_utf8(problem.detail);
