@@ -164,7 +164,7 @@ INLINE int32_t labelled(float squared_distance, int label)
 {
     int32_t bits;
     memcpy(&bits, &squared_distance, sizeof bits);
-    return (bits & -LEAF_SIZE) | label;
+    return (bits & INT32_MAX & -LEAF_SIZE) | label; /* with no sign, NaN is farther than anything */
 }
 
 INLINE void search_leaf(const kd_tree *tree, int index, kd_search *search)

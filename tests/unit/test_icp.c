@@ -43,6 +43,7 @@ static void the_tree_finds_what_a_full_search_does(void **state)
             assert_near(found < 0 ? max_distance : vec3_length(vec3_subtract(point, tree.cloud.surfels[found].point)),
                         least, 1e-7);
         }
+        assert_int_equal(kd_tree_nearest(&tree, (vec3){-NAN, 0, 0}, NULL, 1, -1), -1);
         arena_clear(&arena);
     }
 }

@@ -76,9 +76,9 @@ VECTORISED void make_search_lines(const search_frame *frame, double tolerance, s
     for (int i = 0; i < count; i++) {
         vec3f point = VEC3F_AT(all->point, i), normal = VEC3F_AT(all->normal, i);
         float du = normal.x * point.z - normal.z * point.x, dv = normal.y * point.z - normal.z * point.y,
-              scale = (float)all->seen[i] / sqrtf(du * du + dv * dv + 1e-20F);
-        lines->du[i] = du * scale;
-        lines->dv[i] = dv * scale;
+              scale = 1 / sqrtf(du * du + dv * dv + 1e-20F);
+        lines->du[i] = all->seen[i] ? du * scale : 0;
+        lines->dv[i] = all->seen[i] ? dv * scale : 0;
     }
     float inside[CONTOUR_POINTS], outside[CONTOUR_POINTS];
     read_lines(frame, lines, -1, inside, NULL, NULL);

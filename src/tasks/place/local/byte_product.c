@@ -19,19 +19,15 @@ percept_status byte_matrix_create(percept_job *job, const nn_kernels *kernels, c
     *matrix =
         (byte_matrix){kernels, depth, columns,
                       job_alloc(job, packed_floats(kernels, PANEL_HEADER_ROWS + depth / 4, columns), sizeof(float))};
-    float *panel_scales = job_alloc(job, (size_t)(1 + depth) * kernels->panel_width, sizeof(float));
-    if (!matrix->panels || !panel_scales)
+    float *floats = job_alloc(job, (size_t)depth * kernels->panel_width, sizeof(float));
+    if (!matrix->panels || !floats)
         return job_failure(job);
     for (int first = 0; first < columns; first += kernels->panel_width) {
         int count = MIN(columns - first, kernels->panel_width);
-        float *floats = panel_scales + kernels->panel_width;
-        for (int i = 0; i < kernels->panel_width; i++)
-            panel_scales[i] = i < count ? scales[first + i] : 1;
         pack_panels(kernels, values + (size_t)first * depth, 1, depth, depth, count, floats);
-        kernels->quantise_panel(floats, depth, round_up(count, kernels->lanes), panel_scales, 1,
-                                panel_at(matrix, first));
+        kernels->quantise_panel(floats, depth, count, scales + first, 1, panel_at(matrix, first));
     }
-    job_release(job, panel_scales);
+    job_release(job, floats);
     return PERCEPT_OK;
 }
 
