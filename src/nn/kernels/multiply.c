@@ -34,7 +34,7 @@ DEFINE_TILES(multiply_tile)
 
 void KERNEL(nn_multiply)(const nn_product *product)
 {
-    run_tiles(product, multiply_tile_table, TILE_ROWS, product->tap_count * product->depth);
+    run_tiles(product, multiply_tile_table, PASS_ROWS, product->tap_count * product->depth);
 }
 
 INLINE void finish_tile(const nn_product *p, int64_t first_row, int rows, vec sums[][PANEL_VECTORS],

@@ -45,7 +45,7 @@ INLINE vec_bits dot_bytes(vec_bits sums, vec_bits a, vec_bits b)
 #endif
 
 #ifndef INTEGER_ROWS
-#define INTEGER_ROWS TILE_ROWS
+#define INTEGER_ROWS PASS_ROWS
 #endif
 #ifndef BYTE_SHIFT
 #define BYTE_SHIFT 0

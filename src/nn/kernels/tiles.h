@@ -6,6 +6,12 @@
 
 enum { LINE_FLOATS = 16 };
 
+#ifdef __aarch64__
+#define PASS_ROWS 5 /* the compiler gives each row's value a register too */
+#else
+#define PASS_ROWS TILE_ROWS
+#endif
+
 typedef void tile_function(const nn_product *product, int64_t first_row, const float *fetch);
 
 #define DEFINE_TILE(tile, rows, vectors)                                                                               \
