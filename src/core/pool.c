@@ -43,7 +43,6 @@ struct percept_pool {
 
     pthread_mutex_t sleep_lock;
     pthread_cond_t wake;
-    int waking_core;
     bool stopping;
 };
 
@@ -60,19 +59,6 @@ static bool run_one_part(percept_pool *pool)
     return true;
 }
 
-/* Linux may wake a helper on its waker's core although another is idle, and is slow to part two threads that yield to
- * each other. They would then be slower than one. */
-static void leave_core(int core)
-{
-    cpu_set_t allowed, others;
-    if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return;
-    others = allowed;
-    CPU_CLR(core, &others);
-    if (sched_setaffinity(0, sizeof others, &others) == 0)
-        sched_setaffinity(0, sizeof allowed, &allowed);
-}
-
 static void *help(void *argument)
 {
     percept_pool *pool = argument;
@@ -84,13 +70,10 @@ static void *help(void *argument)
                 sched_yield();
         }
         pthread_mutex_lock(&pool->sleep_lock);
-        /* It spins after any waking: one that came too late for its loop must still leave its waker's core. */
-        if (!pool->stopping && atomic_load(&pool->unclaimed) == 0)
+        while (!pool->stopping && atomic_load(&pool->unclaimed) == 0)
             pthread_cond_wait(&pool->wake, &pool->sleep_lock);
         stopping = pool->stopping;
-        int core = pool->waking_core;
         pthread_mutex_unlock(&pool->sleep_lock);
-        leave_core(core);
     }
     return NULL;
 }
@@ -222,7 +205,6 @@ void pool_run(percept_pool *pool, int64_t max_parts, pool_work *work, void *cont
     atomic_store(&pool->unfinished, parts);
     atomic_store(&pool->unclaimed, parts);
     pthread_mutex_lock(&pool->sleep_lock);
-    pool->waking_core = sched_getcpu();
     pthread_cond_broadcast(&pool->wake);
     pthread_mutex_unlock(&pool->sleep_lock);
     while (atomic_load(&pool->unfinished) > 0) {

@@ -80,24 +80,10 @@ typedef struct {
 
 typedef enum { RECTANGLES_ALL, RECTANGLES_ON_OBJECTS, RECTANGLES_ELSEWHERE } rectangle_choice;
 
-/* Round the instances and the mask. Empty if there are none. */
-static percept_box box_of_interest(const instance_map *map, const percept_mask *mask)
+/* Empty if there are none. */
+static percept_box box_round_instances(const instance_map *map)
 {
     int left = INT_MAX, top = INT_MAX, right = 0, bottom = 0;
-    for (int v = 0; mask->selected && v < mask->height; v++) {
-        const uint8_t *row = mask->selected + (size_t)v * mask->width;
-        int first = 0, end = mask->width;
-        while (first < end && !row[first])
-            first++;
-        while (end > first && !row[end - 1])
-            end--;
-        if (first == end)
-            continue;
-        left = MIN(left, first);
-        top = MIN(top, v);
-        right = MAX(right, end);
-        bottom = v + 1;
-    }
     for (const instance *one = map->instances; one < map->instances + map->count; one++) {
         if (!one->area)
             continue;
@@ -127,11 +113,9 @@ static percept_status propose(grasp_planner *planner, percept_box wanted, propos
 static percept_status offer_rectangles(grasp_planner *planner, rectangle_choice choice, proposals *made)
 {
     percept_job *job = planner->job;
-    const percept_mask *mask = &planner->frame->mask;
-    bool knows_where =
-        choice == RECTANGLES_ON_OBJECTS || (mask->selected && planner->scene && planner->options->segmenter);
+    percept_box wanted = choice == RECTANGLES_ON_OBJECTS ? box_round_instances(&planner->instances) : (percept_box){0};
     if (!made->is_complete)
-        TRY(propose(planner, knows_where ? box_of_interest(&planner->instances, mask) : (percept_box){0}, made));
+        TRY(propose(planner, wanted, made));
     const percept_grasps *all = &made->rectangles;
     percept_grasps chosen = {.grasps = job_alloc(job, all->count, sizeof *all->grasps)};
     if (!chosen.grasps)
