@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, MIN_HUGE_PAGES = 4 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, MIN_HUGE_PAGES = 4, WARM_MIB = 24 };
 
 /* Sits just before the memory handed out. */
 struct arena_block {
@@ -130,4 +130,11 @@ void arena_keep_freed_memory(void)
     mallopt(M_ARENA_MAX, 1); /* or each worker thread would keep its own largest request's memory */
     mallopt(M_MMAP_THRESHOLD, (int)(32 * MEBIBYTE));
     mallopt(M_TRIM_THRESHOLD, (int)(64 * MEBIBYTE));
+}
+
+void arena_warm_up(percept_budget *budget)
+{
+    memory_arena arena = {.budget = budget};
+    arena_zeroed(&arena, WARM_MIB, MEBIBYTE, &(percept_error){0});
+    arena_clear(&arena);
 }

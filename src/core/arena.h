@@ -28,5 +28,7 @@ void arena_adopt(memory_arena *arena, const memory_arena *other);
 /* Has malloc, for the whole process, reuse one job's frames and working space for the next instead of
  * faulting in fresh pages each time. For programs to call; the library never does. */
 void arena_keep_freed_memory(void);
+/* After that, faults in as much as a job at 640x480 needs, so that the first is as quick as the rest. */
+void arena_warm_up(percept_budget *budget);
 
 #endif

@@ -113,6 +113,7 @@ static percept_status start_and_serve(server *self, percept_error *error)
     if (!self->objects || !self->descriptors || !self->resources.pool || !self->resources.budget || !self->history ||
         !self->refusals || !self->metrics)
         return FAIL(error, PERCEPT_NO_MEMORY, "out of memory or threads at start");
+    arena_warm_up(self->resources.budget);
     return serve(self, error);
 }
 
