@@ -1,24 +1,39 @@
 #include "core/statistics.h"
 
-/* Hoare's selection. */
+#include "core/common.h"
+
+/* Moves those under the pivot to the front, with those equal to it if asked, and gives their number. Lomuto's scheme
+ * needs no branch, and half of Hoare's would be mispredicted. */
+INLINE int partition(double *values, int count, double pivot, bool takes_equal)
+{
+    int taken = 0;
+    for (int i = 0; i < count; i++) {
+        double value = values[i];
+        values[i] = values[taken];
+        values[taken] = value;
+        taken += takes_equal ? !(value > pivot) : value < pivot;
+    }
+    return taken;
+}
+
+/* Quickselect. For a rank near an end, the pivot leans that way. */
 static void select_rank(double *values, int count, int rank)
 {
-    for (int low = 0, high = count - 1; low < high;) {
-        double pivot = values[rank];
-        int i = low, j = high;
-        while (i <= j) {
-            while (values[i] < pivot)
-                i++;
-            while (values[j] > pivot)
-                j--;
-            if (i <= j) {
-                double held = values[i];
-                values[i++] = values[j];
-                values[j--] = held;
-            }
+    for (uint64_t seed = 1; count > 1;) {
+        double a = values[random_next(&seed) % count], b = values[count / 4], c = values[count - 1 - count / 4];
+        double low = MIN(a, b), high = MAX(a, b);
+        double pivot = rank < count / 8 ? MIN(low, c) : count - rank < count / 8 ? MAX(high, c) : CLAMP(c, low, high);
+        int below = partition(values, count, pivot, false);
+        if (rank < below) {
+            count = below;
+            continue;
         }
-        low = j < rank ? i : low;
-        high = rank < i ? j : high;
+        below = below ? below : partition(values, count, pivot, true);
+        if (rank < below)
+            return;
+        values += below;
+        count -= below;
+        rank -= below;
     }
 }
 
@@ -29,6 +44,8 @@ double quantile(double *values, int count, double share)
     select_rank(values, count, rank);
     if (place == rank)
         return values[rank];
-    select_rank(values + rank + 1, count - rank - 1, 0);
-    return values[rank] * (rank + 1 - place) + values[rank + 1] * (place - rank);
+    double next = values[rank + 1];
+    for (int i = rank + 2; i < count; i++)
+        next = MIN(next, values[i]);
+    return values[rank] * (rank + 1 - place) + next * (place - rank);
 }

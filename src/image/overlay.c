@@ -1,6 +1,7 @@
 #include "image/overlay.h"
 
 #include "core/job.h"
+#include "core/vectorised.h"
 #include "image/jpeg.h"
 #include "image/resample.h"
 
@@ -11,6 +12,15 @@ enum { JPEG_QUALITY = 88 };
 static const double TINT = 0.4;
 
 /* Near is light and holes are black. */
+VECTORISED static void paint_shades(const float *metres, size_t count, float at_zero, float per_metre,
+                                    uint8_t *restrict rgb)
+{
+    for (size_t i = 0; i < count; i++) {
+        float shade = CLAMP(at_zero + per_metre * metres[i], 30.0F, 255.0F);
+        rgb[3 * i] = rgb[3 * i + 1] = rgb[3 * i + 2] = (uint8_t)(int)(metres[i] > 0 ? shade : 0);
+    }
+}
+
 static percept_status shade_depth(percept_job *job, const percept_depth *depth, percept_image *image)
 {
     size_t count = (size_t)depth->width * depth->height;
@@ -24,10 +34,7 @@ static percept_status shade_depth(percept_job *job, const percept_depth *depth, 
     uint8_t *rgb = job_alloc(job, count, 3);
     if (!rgb)
         return job_failure(job);
-    for (size_t i = 0; i < count; i++) {
-        double shade = 140 - 50 * (depth->metres[i] - mean) / spread;
-        memset(rgb + 3 * i, depth->metres[i] > 0 ? (int)CLAMP(shade, 30, 255) : 0, 3);
-    }
+    paint_shades(depth->metres, count, (float)(140 + 50 * mean / spread), (float)(-50 / spread), rgb);
     *image = (percept_image){depth->width, depth->height, .rgb = rgb};
     return PERCEPT_OK;
 }

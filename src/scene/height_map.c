@@ -77,10 +77,13 @@ static void reduce_rows(void *context, pool_part part)
         for (int i = 0; i < how->width; i++) {
             percept_box cell = {work->columns[i][0], down[0], work->columns[i][1] - work->columns[i][0],
                                 down[1] - down[0]};
-            /* The same call, but compiled without loops for the commonest size. */
-            *point++ = cell.width == 2 && cell.height == 2
-                           ? reduce_cell(work->view, how->source, (percept_box){cell.u, cell.v, 2, 2}, work->jump)
-                           : reduce_cell(work->view, how->source, cell, work->jump);
+            /* The same call, but compiled without loops for the commonest sizes. */
+            if (cell.width == 1 && cell.height == 1)
+                *point++ = reduce_cell(work->view, how->source, (percept_box){cell.u, cell.v, 1, 1}, 0);
+            else if (cell.width == 2 && cell.height == 2)
+                *point++ = reduce_cell(work->view, how->source, (percept_box){cell.u, cell.v, 2, 2}, work->jump);
+            else
+                *point++ = reduce_cell(work->view, how->source, cell, work->jump);
         }
     }
 }

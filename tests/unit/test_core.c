@@ -1,6 +1,7 @@
 #include "core/budget.h"
 #include "core/job.h"
 #include "core/pool.h"
+#include "core/statistics.h"
 #include "core/text.h"
 #include "unit.h"
 
@@ -159,6 +160,22 @@ static void broken_utf8_is_found_and_repaired(void **state)
     assert_string_equal(text, "?? ??? \xc3\xa9 ??");
 }
 
+static void quantiles_are_right_whatever_the_order_and_the_ties(void **state)
+{
+    enum { COUNT = 101 };
+    for (int i = 0; i < 3 * COUNT * (COUNT - 1); i += 7) {
+        int rank = i % (COUNT - 1), stride = i / 3 % (COUNT - 1) + 1, ties = (int[]){1, 10, COUNT}[i % 3];
+        double values[COUNT];
+        for (int k = 0; k < COUNT; k++)
+            values[k] = floor((double)(k * stride % COUNT) / ties);
+        double under = floor((double)rank / ties), over = floor((rank + 1.0) / ties);
+        assert_near(quantile(values, COUNT, (rank + 0.25) / (COUNT - 1)), 0.75 * under + 0.25 * over, 1e-9);
+        for (int k = 0; k < COUNT; k++)
+            assert_true(k <= rank ? values[k] <= under : values[k] >= over);
+    }
+    assert_true(isnan(median((double[]){NAN, NAN, NAN}, 3)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -167,6 +184,7 @@ int main(void)
         cmocka_unit_test(a_pool_lends_only_idle_cores),
         cmocka_unit_test(threads_past_the_cores_take_turns),
         cmocka_unit_test(a_thread_that_never_pauses_keeps_no_other_out),
+        cmocka_unit_test(quantiles_are_right_whatever_the_order_and_the_ties),
         cmocka_unit_test(times_are_read_with_their_zones),
         cmocka_unit_test(broken_utf8_is_found_and_repaired),
     };
