@@ -26,7 +26,7 @@ from bin_scenes import (
     store,
     tilt,
 )
-from daemon import Daemon, npy, ok, refused, run_recipe
+from daemon import ROOT, Daemon, npy, ok, refused, run_recipe
 from percept_training import meshes
 from percept_training.trial.pose import Pose
 
@@ -161,9 +161,12 @@ def test_the_top_comes_first_and_the_list_is_spread(server):
 
 def test_the_answer_is_the_same_on_any_number_of_threads(tmp_path):
     things = [block(BAR, at(x, y, yaw=9 * x + 5 * y)) for x in (-0.12, 0, 0.12) for y in (-0.07, 0.07)]
-    answers = []
+    answers, models = [], tmp_path / "models"
+    models.mkdir()
+    for name in ("grasp-resnet", "objects"):
+        (models / name).symlink_to(ROOT / "models" / name)
     for threads in (1, 3):
-        with Daemon(tmp_path, "--threads", threads) as daemon:
+        with Daemon(tmp_path, "--threads", threads, "--models", models) as daemon:
             for furniture in ([crate()], []):
                 answer = ask(daemon, photograph(daemon, things, furniture)[0], list_rejected="true")
                 answers.append([answer[key] for key in ("grasps", "rejected", "rejected_grasps", "bin")])
