@@ -24,10 +24,11 @@ REPORTS = 8
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
 
-def recipe_parser(description: str | None, data: str, steps: int, batch: int) -> argparse.ArgumentParser:
+def recipe_parser(description: str | None, data: str | None, steps: int, batch: int) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     add = parser.add_argument
-    add("data", type=Path, help=data)
+    if data:
+        add("data", type=Path, help=data)
     add("output", type=Path, help="the model folder to write; the same command again resumes from its checkpoint")
     add("--steps", type=int, default=steps, help="optimiser steps")
     add("--batch", type=int, default=batch, help="pictures a step")

@@ -12,7 +12,6 @@ import numpy as np
 from tqdm import trange
 
 from percept_training.arrays import Random
-from percept_training.cell.litter import add_litter
 from percept_training.cell.photograph import photograph, random_camera
 from percept_training.cell.scene import CLASSES, random_scene
 from percept_training.cell.shapes import STYLES
@@ -23,7 +22,6 @@ SCENES_PER_CAMERA = 100
 RANGE_NOISE = 0.0015  # metres
 # True clearances in metres, a third of the scenes from each.
 CLEARANCES = ((-0.0095, 0.0095), (0.0105, 0.08), (-0.06, -0.0105))
-CYCLE = 12  # of scenes with one kind of clearance: one for each style of obstacle, and the rest with none
 
 
 def _render(arguments: argparse.Namespace, rows: list[list[str]]) -> Iterator[Labelled]:
@@ -34,13 +32,13 @@ def _render(arguments: argparse.Namespace, rows: list[list[str]]) -> Iterator[La
         if index % SCENES_PER_CAMERA == 0:
             camera = random_camera(rng, arguments.width)
             (arguments.output / f"cameras/{lens}.json").write_text(json.dumps(camera.document) + "\n")
-        turn = index // len(CLEARANCES) % CYCLE
+        turn = index // len(CLEARANCES) % (2 * len(styles.obstacles))
         obstacle = styles.obstacles[turn] if turn < len(styles.obstacles) else None
-        scene = random_scene(rng, styles, rng.uniform(*CLEARANCES[index % len(CLEARANCES)]), obstacle)
+        wanted = rng.uniform(*CLEARANCES[index % len(CLEARANCES)])
+        scene = random_scene(rng, styles, wanted, obstacle, arguments.inside == "perforated")
         verdict, reading = "clear" if scene.clearance > 0 else "collision", scene.range + rng.normal(0, RANGE_NOISE)
         rows.append([f"{index:06}", verdict, f"{reading:.4f}", lens, f"{scene.clearance:.5f}"])
-        picture = photograph(rng, scene, camera, styles.patterns)
-        yield Labelled(f"{index:06}", *(add_litter(rng, *picture) if arguments.litter else picture))
+        yield Labelled(f"{index:06}", *photograph(rng, scene, camera, styles.patterns))
 
 
 def main() -> None:
@@ -50,7 +48,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=3000, help="scenes")
     parser.add_argument("--width", type=int, default=1152, help="of a picture")
     parser.add_argument("--seed", type=int, default=1, help="another gives other scenes")
-    parser.add_argument("--litter", action="store_true", help="paint in more obstacles, and write no verdicts")
+    parser.add_argument("--inside", choices=("perforated", "plain"), default="perforated", help="of the machine")
     arguments = parser.parse_args()
     if arguments.count < 1 or arguments.seed < 0 or not 128 <= arguments.width <= 4608:
         parser.error("--count starts at 1, --seed at 0, and --width is from 128 to 4608")
@@ -60,8 +58,6 @@ def main() -> None:
     (arguments.output / "cameras").mkdir(parents=True)
     rows = [["name", "verdict", "range", "camera", "clearance"]]
     voc.write(arguments.output, CLASSES, _render(arguments, rows))
-    if arguments.litter:
-        return
     with (arguments.output / "verdicts.csv").open("w", newline="") as table:
         csv.writer(table).writerows(rows)
 

@@ -9,6 +9,7 @@ from shapely import affinity
 
 from percept_training import meshes
 from percept_training.arrays import Array, Random
+from percept_training.cell.shapes import cut_out
 
 REACH = 0.8  # metres: far enough to end beyond the opening
 
@@ -16,6 +17,12 @@ REACH = 0.8  # metres: far enough to end beyond the opening
 def _leaf(rng: Random, style: str) -> list[Array]:
     parts = [meshes.block([0, -REACH, 0], [REACH, REACH, 0.004])]
     edge, half = rng.uniform(0.02, 0.12), rng.uniform(0.05, 0.2)
+    if style == "pierced leaf":
+        pitch = rng.uniform(0.04, 0.12, 2)
+        hole = cut_out(rng, *pitch * rng.uniform(0.25, 0.46)).simplify(0.002)
+        spots = np.mgrid[pitch[0] : REACH - pitch[0] : pitch[0], -0.3 : 0.3 : pitch[1]].reshape(2, -1).T
+        holes = shapely.multipolygons([affinity.translate(hole, *spot) for spot in spots])
+        return [meshes.prism(shapely.box(0, -REACH, REACH, REACH) - holes, 0, 0.004)]
     if style == "panelled leaf":
         pitch = rng.uniform(0.1, 0.3)
         panels = [shapely.box(x, -half, x + 0.8 * pitch, half) for x in np.arange(edge, REACH - pitch, pitch)]
@@ -36,6 +43,12 @@ def _bar(rng: Random, style: str) -> list[Array]:
     width = rng.uniform(0.008, 0.04)
     if style == "flat bar":
         return [meshes.block([0, -REACH, 0], [width, REACH, 0.006])]
+    if style == "beads":
+        half = rng.uniform(0.005, 0.018) * np.array([1, rng.uniform(0.8, 2)])
+        outline = cut_out(rng, *half).simplify(0.0005)
+        bead = meshes.prism(outline - outline.buffer(-rng.uniform(0.002, 0.01)), 0, 0.005)
+        beads = [bead + np.array([half[0], y, 0]) for y in np.arange(-0.5, 0.5, half[1] * rng.uniform(1.5, 2.4))]
+        return [np.concatenate([*beads, meshes.block([half[0] - 0.001, -REACH, 0], [half[0] + 0.001, REACH, 0.002])])]
     if style == "chain":
         ring = shapely.LineString([(0, -0.008), (0, 0.008)])
         link = affinity.translate(ring.buffer(0.011, 4) - ring.buffer(0.005, 4), 0.011)
@@ -52,6 +65,10 @@ def _thing(rng: Random, style: str) -> list[Array]:
     if style == "bottle":
         bottle = meshes.lathe([(half / 3, 0), (half / 3, length / 2), (half, length), (half, REACH)], 20)
         return [meshes.moved(bottle, meshes.rotation([0, np.pi / 2, 0]), [0, 0, half])]
+    if style == "cut-out":
+        head = affinity.translate(cut_out(rng, length, half), length)
+        shaft = shapely.LineString([(length, 0), (REACH, rng.normal(0, 0.1))]).buffer(half * rng.uniform(0.1, 0.8), 2)
+        return [meshes.prism(shapely.union(head, shaft), 0, rng.uniform(0.003, 0.04))]
     stem = shapely.box(0.01, -rng.uniform(0.006, 0.012), REACH, 0.008)
     outlines = {
         "box": shapely.box(0, -half, REACH, half),
@@ -70,4 +87,4 @@ def make(rng: Random, style: str) -> list[Array]:
     """Its parts, each of which may have a colour of its own."""
     if is_leaf(style):
         return _leaf(rng, style)
-    return _bar(rng, style) if "bar" in style or style in ("cable", "chain") else _thing(rng, style)
+    return _bar(rng, style) if "bar" in style or style in ("cable", "chain", "beads") else _thing(rng, style)

@@ -50,7 +50,7 @@ def _shades(rng: Random, scene: Scene, triangles: Array, owners: Array, lamp: Ar
     mirrored = 2 * (normals * view).sum(axis=1, keepdims=True) * normals - view
     surroundings = 1 + 0.6 * gloss * np.sin(mirrored @ rng.normal(0, 3, 3) + rng.uniform(0, 7))
     ambient = rng.uniform(0.35, 0.7) * (0.75 + 0.25 * normals @ _unit(np.array([rng.normal(0, 0.5), -1, -0.7])))
-    ambient *= surroundings * np.where(label == OPENING, rng.uniform(0.2, 0.8), 1)
+    ambient *= surroundings * np.where(label == OPENING, rng.uniform(0.2 if scene.is_perforated else 0.1, 0.8), 1)
     highlight = gloss * np.clip(mirrored @ lamp, 0, 1) ** 12
     direct = rng.uniform(0.15, 0.7) * (colour * np.clip(normals @ lamp, 0, 1)[:, None] + highlight[:, None])
     return (colour * ambient[:, None]).astype(np.float32), direct.astype(np.float32)
@@ -69,7 +69,7 @@ def _texture(rng: Random, patterns: tuple[str, ...], bodies: int, body: Array, p
 
 
 def _holes(points: Array) -> Array:
-    """A factor on the light. A cell has one machine, and its look is what tells an open door from a dark leaf."""
+    """A factor on the light."""
     u, v = (points[..., axis] / HOLE_PITCH for axis in (0, 1))
     is_hole = (u - np.rint(u)) ** 2 + (v - np.rint(v)) ** 2 < (HOLE_RADIUS / HOLE_PITCH) ** 2
     return np.where(is_hole, np.float32(HOLE_SHADE), np.float32(1))
@@ -103,7 +103,8 @@ def photograph(rng: Random, scene: Scene, camera: Camera, patterns: tuple[str, .
     light = light * (uneven * _texture(rng, patterns, len(scene.bodies), owners.take(hits.triangle), points))[..., None]
 
     labels = label_of.take(hits.triangle)
-    light *= np.where(labels == OPENING, _holes(points), np.float32(1))[..., None]
+    if scene.is_perforated:
+        light *= np.where(labels == OPENING, _holes(points), np.float32(1))[..., None]
     hidden, carried = np.isin(labels, (BACKGROUND, OBSTACLE)), np.isin(label_of, (WORKPIECE, GRIPPER))
     behind = meshes.Caster(triangles[carried]).cast(0.0, camera.rays[hidden])
     labels[hidden] = np.where(

@@ -37,7 +37,8 @@ class Body:
 class Scene:
     bodies: list[Body]
     range: float  # from the sensor to the door
-    clearance: float  # the narrowest gap during the advance; negative by the depth of an overlap
+    clearance: float  # the narrowest gap during the advance; negative by the depth of an overlap; NaN if not measured
+    is_perforated: bool  # the machine's inside is of fixture plate
 
 
 def _metal(rng: Random, low: float = 0.3, high: float = 0.9) -> Array:
@@ -121,8 +122,8 @@ def _door(rng: Random, hole: shapely.Geometry) -> list[Body]:
     return bodies
 
 
-def _interior(rng: Random) -> list[Body]:
-    """All of it lies past the end of the advance. It is of fixture plate, whose holes the photograph adds."""
+def _interior(rng: Random, is_perforated: bool) -> list[Body]:
+    """All of it lies past the end of the advance. The photograph adds the holes of fixture plate."""
     back = rng.uniform(0.4, 0.7)
     bodies = [
         Body(
@@ -134,7 +135,7 @@ def _interior(rng: Random) -> list[Body]:
     for _ in range(rng.integers(5, 20)):
         place = np.array([*rng.uniform(-0.4, 0.4, 2), rng.uniform(0.25, back)])
         bodies.append(_clutter(rng, OPENING, place, rng.choice([0.05, 0.12, 0.25])))
-    return [replace(body, colour=np.maximum(body.colour, DARKEST_PLATE)) for body in bodies]
+    return [replace(body, colour=np.maximum(body.colour, DARKEST_PLATE * is_perforated)) for body in bodies]
 
 
 def _cable(rng: Random, depth: float) -> Body:
@@ -180,17 +181,22 @@ def _door_offset(
     return translation, clearance
 
 
+def _any_obstacle(rng: Random, style: str) -> tuple[list[Body], Array]:
+    """Turned to come in from some side, and the direction of that side."""
+    label = LEAF if obstacles.is_leaf(style) else OBSTACLE
+    angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.03) if rng.random() < 0.7 else rng.uniform(0, 2 * np.pi)
+    bodies = [
+        Body(part, label, _metal(rng, 0.1) if rng.random() < 0.6 else random_colour(rng), rng.uniform(0, 0.6))
+        for part in obstacles.make(rng, style)
+    ]
+    return [body.moved(meshes.rotation([0, 0, angle])) for body in bodies], np.array([np.cos(angle), np.sin(angle)])
+
+
 def _obstacle(rng: Random, style: str, carried: shapely.Geometry, wanted: float, door: float) -> list[Body]:
     """Slides it in from one side until the gap is as wanted. For an overlap, it goes on from where it first touches."""
-    label, is_deep = LEAF if obstacles.is_leaf(style) else OBSTACLE, wanted < DEEP_OVERLAP
+    is_deep = wanted < DEEP_OVERLAP
     while True:
-        angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.03) if rng.random() < 0.7 else rng.uniform(0, 2 * np.pi)
-        rotation, heading = meshes.rotation([0, 0, angle]), np.array([np.cos(angle), np.sin(angle)])
-        bodies = [
-            Body(part, label, _metal(rng, 0.1) if rng.random() < 0.6 else random_colour(rng), rng.uniform(0, 0.6))
-            for part in obstacles.make(rng, style)
-        ]
-        bodies = [body.moved(rotation) for body in bodies]
+        bodies, heading = _any_obstacle(rng, style)
         section, start = swept(bodies), shapely.get_coordinates(shapely.centroid(carried))[0] + rng.normal(0, 0.015, 2)
         slide, gap = 0.4, np.inf
         for _ in range(30):
@@ -198,7 +204,7 @@ def _obstacle(rng: Random, style: str, carried: shapely.Geometry, wanted: float,
             slide -= gap
             if gap < 1e-4:
                 break
-        is_shut = is_deep and label == LEAF and rng.random() < 0.5
+        is_shut = is_deep and obstacles.is_leaf(style) and rng.random() < 0.5
         slide = -0.4 if is_shut else slide + min(wanted, 0) * (2 if is_deep else 1)
         offset = start + slide * heading
         if gap < 1e-4 and shapely.intersects(affinity.translate(section, *offset), carried) == (wanted < 0):
@@ -206,23 +212,45 @@ def _obstacle(rng: Random, style: str, carried: shapely.Geometry, wanted: float,
             return [body.moved(translation=[*offset, door + (-0.04 if is_in_front else 0.04)]) for body in bodies]
 
 
-def random_scene(rng: Random, styles: shapes.Styles, wanted: float, obstacle: str | None = None) -> Scene:
+def _tilted_door(rng: Random, styles: shapes.Styles) -> list[Body]:
+    door = _door(rng, shapes.opening(rng, rng.choice(styles.doors)))
+    rotation = meshes.rotation(rng.uniform(-1, 1, 3) * np.radians([3, 3, 8]))
+    return [body.moved(rotation) for body in door]
+
+
+def random_scene(
+    rng: Random, styles: shapes.Styles, wanted: float, obstacle: str | None = None, is_perforated: bool = True
+) -> Scene:
     """With a clearance within half a millimetre of the wanted one: to the obstacle, if one of that style is named."""
     to_door = rng.uniform(max(wanted, 0.04), 0.085) if obstacle else wanted
     while True:
-        carried = _carried(rng, rng.choice(styles.parts))
-        door = _door(rng, shapes.opening(rng, rng.choice(styles.doors)))
-        rotation = meshes.rotation(rng.uniform(-1, 1, 3) * np.radians([3, 3, 8]))
-        door = [body.moved(rotation) for body in door]
+        carried, door = _carried(rng, rng.choice(styles.parts)), _tilted_door(rng, styles)
         section, free = swept(carried), shapely.get_parts(shapely.box(-0.6, -0.6, 0.6, 0.6) - swept(door))
         translation, clearance = _door_offset(rng, section, max(free, key=shapely.area), to_door)
         if abs(clearance - to_door) < 0.0005:
             break
     distance = rng.uniform(*RANGES)
     place = [*translation, SENSOR_DEPTH + distance]
-    machine = [body.moved(translation=place) for body in door + _interior(rng)]
+    machine = [body.moved(translation=place) for body in door + _interior(rng, is_perforated)]
     depths = rng.uniform(0.8, place[2] - 0.03, rng.choice(4, p=[0.25, 0.35, 0.25, 0.15]))
     cables = [_cable(rng, depth) for depth in depths]
     cables = [cable for cable in cables if shapely.distance(swept([cable]), section) > max(CABLE_GAP, wanted)]
     blocking = _obstacle(rng, obstacle, section, wanted, place[2]) if obstacle else []
-    return Scene([*carried, *machine, *cables, *blocking], distance, wanted if obstacle else clearance)
+    return Scene([*carried, *machine, *cables, *blocking], distance, wanted if obstacle else clearance, is_perforated)
+
+
+def crowded_scene(rng: Random, styles: shapes.Styles, is_perforated: bool) -> Scene:
+    """For training: with up to four obstacles, and quick to make, since no clearance is measured."""
+    distance = rng.uniform(*RANGES)
+    door = SENSOR_DEPTH + distance
+    place = [*rng.normal(0, [0.09, 0.07]), door]
+    bodies = _carried(rng, rng.choice(styles.parts))
+    bodies += [body.moved(translation=place) for body in _tilted_door(rng, styles) + _interior(rng, is_perforated)]
+    bodies += [_cable(rng, depth) for depth in rng.uniform(0.8, door - 0.03, rng.integers(3))]
+    for style in rng.choice(styles.obstacles, rng.choice(5, p=[0.3, 0.4, 0.15, 0.1, 0.05])):
+        parts, heading = _any_obstacle(rng, style)
+        is_shut = obstacles.is_leaf(style) and rng.random() < 0.35
+        offset = rng.normal(0, 0.03, 2) + (-0.4 if is_shut else rng.uniform(-0.03, 0.16)) * heading
+        depth = door + rng.uniform(0.03, 0.07) * (-1 if distance > 0.1 and not is_shut and rng.random() < 0.3 else 1)
+        bodies += [part.moved(translation=[*offset, depth]) for part in parts]
+    return Scene(bodies, distance, np.nan, is_perforated)

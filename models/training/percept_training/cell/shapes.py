@@ -20,10 +20,13 @@ class Styles:
 
 STYLES = {
     "train": Styles(
-        ("rectangle", "rounded", "ellipse", "chamfered", "trapezoid", "notched"),
-        ("stepped cylinder", "block", "lobed moulding", "ring"),
+        ("rectangle", "rounded", "ellipse", "chamfered", "trapezoid", "notched", "polygon"),
+        ("stepped cylinder", "block", "lobed moulding", "ring", "cut-out"),
         ("plain", "speckle", "grain", "stripes", "dots"),
-        ("plain leaf", "panelled leaf", "handled leaf", "flat bar", "round bar", "cable", "box", "bottle", "hook"),
+        (
+            *("plain leaf", "panelled leaf", "handled leaf", "pierced leaf", "flat bar", "round bar", "cable"),
+            *("beads", "box", "bottle", "hook", "cut-out"),
+        ),
     ),
     "test": Styles(
         ("arch", "hexagon", "slot", "gable", "shouldered"),
@@ -42,8 +45,35 @@ def _rounded(outline: shapely.Geometry, radius: float) -> shapely.Geometry:
     return shapely.buffer(shapely.buffer(outline, -radius), radius)
 
 
+def _polygon(rng: Random, least_radius: float) -> shapely.Geometry:
+    """Its corners are up to 1 from the origin."""
+    corners = rng.integers(4, 11)
+    angles = 2 * np.pi * (np.arange(corners) + rng.uniform(-0.3, 0.3, corners) + rng.random()) / corners
+    return shapely.Polygon((rng.uniform(least_radius, 1, corners) * np.array([np.cos(angles), np.sin(angles)])).T)
+
+
+def cut_out(rng: Random, x: float, y: float) -> shapely.Geometry:
+    """Any flat shape in one piece, within about x and y of the origin. It may have limbs, bites and holes."""
+
+    def piece(size: float) -> shapely.Geometry:
+        kinds = (_polygon(rng, 0.4), _ellipse(1, 1).simplify(0.01), shapely.box(-1, -1, 1, 1))
+        shape = affinity.scale(kinds[rng.integers(3)], *size * rng.uniform(0.3, 1, 2))
+        return affinity.translate(shape, *rng.uniform(-0.5, 0.5, 2))
+
+    shape = shapely.union_all([piece(0.9) for _ in range(rng.integers(1, 5))])
+    for _ in range(rng.integers(3)):
+        bitten = shape - piece(0.45)
+        shape = bitten if bitten.area > shape.area / 2 else shape
+    shape = max(shapely.get_parts(shape), key=shapely.area)
+    left, top, right, bottom = shape.bounds
+    centred = affinity.translate(shape, -(left + right) / 2, -(top + bottom) / 2)
+    return affinity.scale(centred, 2 * x / (right - left), 2 * y / (bottom - top), origin=(0, 0))
+
+
 def opening(rng: Random, style: str) -> shapely.Geometry:
     x, y = rng.uniform(0.16, 0.27), rng.uniform(0.15, 0.22)
+    if style == "polygon":
+        return affinity.scale(_polygon(rng, 0.75), 1.3 * x, 1.3 * y)
     whole, cut, rise = shapely.box(-x, -y, x, y), rng.uniform(0.04, 0.1), rng.uniform(0.06, 0.12)
     notch = shapely.box(x - cut - 0.02, -y, x, rise - y)
     outlines = {
@@ -93,6 +123,9 @@ def _lobed_moulding(rng: Random) -> Array:
 def _plate(rng: Random, style: str) -> Array:
     x, y, z = rng.uniform(0.03, 0.065), rng.uniform(0.022, 0.05), rng.uniform(0.02, 0.05)
     whole = shapely.box(-x, -y, x, y)
+    if style == "cut-out":
+        boss = meshes.prism(cut_out(rng, x / 2, y / 2), -rng.uniform(0.002, 0.015), 0)
+        return np.concatenate([meshes.prism(cut_out(rng, x, y), 0, z), boss][: rng.integers(1, 3)])
     if style == "ring":
         return meshes.prism(shapely.difference(_ellipse(x, x), _ellipse(*[x * rng.uniform(0.3, 0.7)] * 2)), 0, z)
     if style == "angle block":
