@@ -10,9 +10,10 @@ EXTRA_DIST += $(srcdir)/tests/bench/*.py tests/bench/peers.txt tests/fuzz/run.py
 # The benchmarks need the Python tools that `./quickstart check` installs.
 python = ORT_DISABLE_TELEMETRY=1 PERCEPT_BUILD=. PYTHONPATH=$(PEERS)$(srcdir)/tests/system:$(srcdir)/models/training \
 	$(srcdir)/.venv/bin/python
-bench_programs = tests/bench/fill_map tests/bench/icp tests/bench/peak
+bench_programs = tests/bench/fill_map tests/bench/icp tests/bench/library tests/bench/peak
 check_PROGRAMS += $(bench_programs)
 tests_bench_fill_map_LDADD = libstore.la libinternal.la
+tests_bench_library_LDADD = libpercept.la
 
 peers/peers.txt: $(srcdir)/tests/bench/peers.txt
 	rm -rf peers && $(python) -m pip install --quiet --no-deps --target peers -r $< && cp $< $@

@@ -1,115 +1,160 @@
-"""The networks that are timed, as ONNX files of fixed size, and each runtime at its best float32 settings."""
+"""The networks that are timed, in each peer's formats. They are kept in the build folder, since quantising is slow."""
 
-import re
+import contextlib
+import functools
+import hashlib
+import json
+import logging
 import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import onnx
 import onnxruntime
-import torch
+from onnx import helper, numpy_helper
+from onnxruntime import quantization
 
-from daemon import BUILD, ROOT, run_program
-from percept_training.layers import resnet_stages
+import runtimes
+from daemon import BUILD, ROOT
+from timing import median_ms
 
 VGG16_TO_CONV4_3 = [64, 64, "pool", 128, 128, "pool", 256, 256, 256, "pool", 512, 512, 512]
 
 
-class LeanFcn(torch.nn.Module):
-    """The quickest ResNet-18 FCN, which interpolates where the published one has a transposed convolution."""
+@functools.cache
+def _vgg16():
+    """Its weights are random, since time does not depend on them."""
+    rng, nodes, weights, channels = np.random.default_rng(1), [], [], 3
+    for i, layer in enumerate(VGG16_TO_CONV4_3):
+        if layer == "pool":
+            nodes.append(helper.make_node("MaxPool", [f"x{i}"], [f"x{i + 1}"], kernel_shape=[2, 2], strides=[2, 2]))
+            continue
+        kernel = np.float32(rng.normal(0, (2 / 9 / channels) ** 0.5, (layer, channels, 3, 3)))
+        weights += [numpy_helper.from_array(kernel, f"w{i}"), numpy_helper.from_array(np.zeros(layer, "f4"), f"b{i}")]
+        nodes.append(helper.make_node("Conv", [f"x{i}", f"w{i}", f"b{i}"], [f"y{i}"], pads=[1] * 4))
+        nodes.append(helper.make_node("Relu", [f"y{i}"], [f"x{i + 1}"]))
+        channels = layer
+    ports = {"x0": (1, 3, 224, 224), nodes[-1].output[0]: (1, 512, 28, 28)}
+    image, features = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ports[name]) for name in ports)
+    graph = helper.make_graph(nodes, "vgg16", [image], [features], weights)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=8)
+    infer = runtimes.onnx_runtime(model.SerializeToString(), 1)
+    run = functools.partial(infer, np.float32(rng.uniform(-1, 1, ports["x0"])))
+    run()
+    return run
 
-    def __init__(self):
-        super().__init__()
-        self.encoder, self.scores = resnet_stages((4,), pretrained=False), torch.nn.Conv2d(512, 8, 1)
 
-    def forward(self, image):
-        return torch.nn.functional.interpolate(self.scores(self.encoder(image)[0]), scale_factor=32.0, mode="bilinear")
+def yardstick_ms():
+    """VGG16 to conv4_3 at 224x224, on ONNX Runtime in float32 with one thread."""
+    return median_ms(_vgg16(), 1, warm_up=0)
 
 
 class Graph:
-    def __init__(self, path, shape):
-        self.path, self.shape = path, shape
-        self.input = np.random.default_rng(1).uniform(-1, 1, shape).astype(np.float32)
+    """A shipped network at the size at which it is served. Peers get that size fixed, and the constants folded."""
 
+    def __init__(self, name):
+        self.folder = ROOT / "models" / name
+        manifest, self.source = json.loads((self.folder / "model.json").read_text()), self.folder / "model.onnx"
+        self.layer, size = manifest.get("layer"), manifest["input"]
+        if "pixels" in size:
+            width = (size["pixels"] * 4 / 3) ** 0.5
+            width = size["multiple"] * round(width / size["multiple"] + 0.3)
+            size = {"width": width, "height": size["multiple"] * round(size["pixels"] / width / size["multiple"])}
+        axes = onnx.load(self.source, load_external_data=False).graph.input[0].type.tensor_type.shape.dim
+        self.shape = (1, axes[1].dim_value, size["height"], size["width"])
+        self.input = np.float32(np.random.default_rng(1).uniform(-1, 1, self.shape))
+        recipe = self.source.read_bytes() + (ROOT / "tests/bench/peers.txt").read_bytes() + str(self.shape).encode()
+        self.cache = BUILD / "peer-graphs" / f"{name}-{hashlib.sha256(recipe).hexdigest()[:12]}"
 
-def exported(network, path, shape):
-    torch.onnx.export(network.eval(), (torch.zeros(shape),), path, verbose=False, external_data=False)
-    return Graph(path, shape)
+    def _cached(self, name, write):
+        """`write` may leave other files beside the one that it is asked for."""
+        kept = self.cache / Path(name).stem
+        if not kept.exists():
+            self.cache.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self.cache) as folder, contextlib.redirect_stdout(sys.stderr):
+                write(Path(folder) / name)
+                Path(folder).rename(kept)
+        return kept / name
 
+    def float32(self):
+        def write(path):
+            model = onnx.load(self.source)
+            for axis, size in zip(model.graph.input[0].type.tensor_type.shape.dim, self.shape, strict=True):
+                axis.dim_value = size
+            model = onnx.shape_inference.infer_shapes(model)
+            if self.layer:
+                model = onnx.utils.Extractor(model).extract_model([model.graph.input[0].name], [self.layer])
+            options = onnxruntime.SessionOptions()
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+            options.optimized_model_filepath = str(path)
+            onnxruntime.InferenceSession(model.SerializeToString(), options)
 
-def vgg16(folder):
-    """Its weights are random, like the next one's, since time does not depend on them."""
-    layers, channels = [], 3
-    for layer in VGG16_TO_CONV4_3:
-        if layer == "pool":
-            layers.append(torch.nn.MaxPool2d(2))
-        else:
-            layers += [torch.nn.Conv2d(channels, layer, 3, padding=1), torch.nn.ReLU()]
-            torch.nn.init.kaiming_normal_(layers[-2].weight)
-            channels = layer
-    return exported(torch.nn.Sequential(*layers), folder / "vgg16.onnx", (1, 3, 224, 224))
+        return self._cached("float32.onnx", write)
 
+    def by_nncf(self, as_transformer=False):
+        """Like the next, it is calibrated on random input, since only its time is used."""
 
-def resnet_fcn(folder):
-    return exported(LeanFcn(), folder / "fcn.onnx", (1, 3, 480, 640))
+        def write(path):
+            import nncf
+            import openvino
 
+            nncf.set_log_level(logging.ERROR)
+            model, kind = openvino.Core().read_model(self.float32()), nncf.ModelType.TRANSFORMER
+            settings = {"preset": nncf.QuantizationPreset.PERFORMANCE, "model_type": kind if as_transformer else None}
+            openvino.save_model(nncf.quantize(model, nncf.Dataset([self.input]), subset_size=1, **settings), path)
 
-def shipped(folder, name, shape, *layers):
-    """With its size fixed and its constants folded, which helps only the peers."""
-    model, path = onnx.load(ROOT / "models" / name / "model.onnx"), folder / f"{name.replace('-', '_')}.onnx"
-    for axis, size in zip(model.graph.input[0].type.tensor_type.shape.dim, shape, strict=True):
-        axis.dim_value = size
-    model = onnx.shape_inference.infer_shapes(model)
-    if layers:
-        model = onnx.utils.Extractor(model).extract_model([model.graph.input[0].name], list(layers))
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    options.optimized_model_filepath = str(path)
-    onnxruntime.InferenceSession(model.SerializeToString(), options)
-    return Graph(path, shape)
+        return self._cached("nncf_transformer.xml" if as_transformer else "nncf.xml", write)
 
+    def statically_quantised(self):
+        def write(path):
+            feeds = iter([{onnx.load(self.float32()).graph.input[0].name: self.input}])
 
-def perceptd_ms(graph, threads, runs):
-    shape = ",".join(map(str, graph.shape))
-    printed = run_program("percept", "bench", graph.path, "--shape", shape, "--threads", threads, "--runs", runs)
-    assert printed.returncode == 0, printed.stderr
-    return float(re.match(r"median (\S+)", printed.stdout)[1])
+            class Reader(quantization.CalibrationDataReader):
+                def get_next(self):
+                    return next(feeds, None)
 
+            quantization.quantize_static(self.float32(), path, Reader(), activation_type=quantization.QuantType.QUInt8)
 
-def on_onnx_runtime(graph, threads=1):
-    """Like the next two, gives a function that runs the graph and returns its first output."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
-    session = onnxruntime.InferenceSession(graph.path, options)
-    return lambda: session.run(None, {session.get_inputs()[0].name: graph.input})[0]
+        return self._cached("static.onnx", write)
 
+    def dynamically_quantised(self):
+        write = functools.partial(quantization.quantize_dynamic, self.float32(), op_types_to_quantize=["MatMul"])
+        return self._cached("dynamic.onnx", write)
 
-def on_openvino(graph, threads):
-    import openvino
+    def for_ncnn(self):
+        """Without the grasp network's small `quality` output, whose ReduceMax the converter cannot take."""
 
-    settings = {"INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads}
-    settings |= {"ENABLE_HYPER_THREADING": True, "ENABLE_CPU_PINNING": False}
-    request = openvino.Core().compile_model(graph.path, "CPU", settings).create_infer_request()
-    return lambda: request.infer(graph.input, share_inputs=True, share_outputs=True)[0]
+        def write(path):
+            graph = onnx.load(self.float32()).graph
+            outputs = [output.name for output in graph.output if output.name != "quality"]
+            onnx.utils.extract_model(self.float32(), path.with_name("graph.onnx"), [graph.input[0].name], outputs)
+            command = [BUILD / "peers/pnnx/pnnx", "graph.onnx", f"inputshape={list(self.shape)}", "fp16=0"]
+            subprocess.run(command, cwd=path.parent, check=True, capture_output=True)
+            path.write_text(path.read_text().replace(",-2147483648", ",2147483647"))  # pnnx overflows an open slice
 
+        return self._cached("graph.ncnn.param", write)
 
-def on_ncnn(graph, threads):
-    import ncnn
+    def settings(self):
+        """For each peer, the runtimes and files among which its fastest setting is sought.
 
-    stem = graph.path.with_suffix("")
-    if not stem.with_suffix(".ncnn.bin").exists():
-        command = [BUILD / "peers/pnnx/pnnx", graph.path.name, f"inputshape={list(graph.shape)}", "fp16=0"]
-        subprocess.run(command, cwd=stem.parent, check=True, capture_output=True)
-        layers = stem.with_suffix(".ncnn.param")  # in which pnnx overflows the end of an open slice
-        layers.write_text(layers.read_text().replace(",-2147483648", ",2147483647"))
-    network = ncnn.Net()
-    network.opt.num_threads, network.opt.use_vulkan_compute, network.opt.use_bf16_storage = threads, False, False
-    network.opt.use_fp16_storage = network.opt.use_fp16_packed = network.opt.use_fp16_arithmetic = False
-    network.load_param(f"{stem}.ncnn.param")
-    network.load_model(f"{stem}.ncnn.bin")
+        ncnn's packages lack its int8 converter.
+        """
+        by_nncf, quantised = [self.by_nncf()], [self.statically_quantised()]
+        if self.layer:
+            by_nncf.append(self.by_nncf(as_transformer=True))
+            quantised.append(self.dynamically_quantised())
+        return {
+            "OpenVINO at its default": [(runtimes.openvino, self.float32())],
+            "OpenVINO in int8": [
+                (start, path) for path in by_nncf for start in (runtimes.openvino, runtimes.openvino_without_bfloat16)
+            ],
+            "ONNX Runtime in int8": [(runtimes.onnx_runtime, path) for path in quantised],
+            "ncnn": [(start, self.for_ncnn()) for start in (runtimes.ncnn, runtimes.ncnn_in_bfloat16)],
+        }
 
-    def infer():
-        with network.create_extractor() as extractor:
-            extractor.input("in0", ncnn.Mat(graph.input[0]))
-            return [extractor.extract(name)[1] for name in sorted(network.output_names())][0]  # noqa: RUF015
-
-    return infer
+    def fastest(self, settings, threads):
+        """That setting, and a function that runs the graph with it."""
+        runs = [(setting, functools.partial(setting[0](setting[1], threads), self.input)) for setting in settings]
+        return min(runs, key=lambda pair: median_ms(pair[1], 3)) if len(runs) > 1 else runs[0]

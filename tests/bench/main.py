@@ -1,48 +1,45 @@
-"""Measures perceptd beside its peers. Run it on a quiet machine with `make -C build bench BENCH="PART..."`.
+"""Measures perceptd beside its peers, and prints tables for docs/figures.md.
 
-Parts that need the public datasets are left out unless PERCEPT_TEST_DATA names their folder.
+Run it on a quiet machine with `make -C build bench BENCH="PART..."`. PERCEPT_TEST_DATA names the folder of real frames.
 """
 
 import argparse
 import importlib
 import os
 import tempfile
+import time
 from pathlib import Path
 
+import timing
 from daemon import BUILD
 
-PARTS = [
-    "kernels",
-    "networks",
-    "tasks",
-    "service",
-    "growth",
-    "clouds",
-    "crf",
-    "poses",
-    "pose_requests",
-    "places",
-    "rooms",
-    "teaching",
-    "python_client",
-]
+# Each part is the function of that name in a module.
+USUAL = {"networks": "networks", "tasks": "tasks", "service": "service", "icp": "poses", "pose_requests": "poses"}
+USUAL |= {"maps": "places"}
+OTHERS = {"kernels": "networks", "clouds": "tasks", "crf": "crf", "opencv_poses": "poses", "large_map": "places"}
+OTHERS |= {"teaching": "teaching"}
+NEED_DATA = ("tasks", "service", "poses", "places", "teaching")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; all by default")
-    data, cores = os.environ.get("PERCEPT_TEST_DATA"), os.sched_getaffinity(0)
-    for name in parser.parse_args().parts or PARTS:
-        if name not in PARTS:
-            parser.error(f"there is no part named {name}")
-        part = importlib.import_module(name)
-        print(f"\n== {name}: {part.__doc__.splitlines()[0]}", flush=True)
-        if getattr(part, "NEEDS_DATA", False) and not data:
-            print("left out: set PERCEPT_TEST_DATA")
+    names = f"by default {', '.join(USUAL)}; on request {', '.join(OTHERS)}"
+    parser.add_argument("parts", nargs="*", metavar="PART", help=names)
+    parser.add_argument("--rounds", type=int, default=timing.rounds, help="in which the contenders take turns")
+    arguments, modules, data = parser.parse_args(), USUAL | OTHERS, os.environ.get("PERCEPT_TEST_DATA")
+    if arguments.rounds < 1 or set(arguments.parts) - set(modules):
+        parser.error(f"--rounds starts at 1, and the parts are {names}")
+    timing.rounds = arguments.rounds
+    for name in arguments.parts or USUAL:
+        began, part = time.monotonic(), getattr(importlib.import_module(modules[name]), name)
+        print(f"## {name}: {part.__doc__.splitlines()[0]}\n", flush=True)
+        if modules[name] in NEED_DATA and not data:
+            print("It is left out, since PERCEPT_TEST_DATA is not set.\n")
             continue
         with tempfile.TemporaryDirectory(dir=BUILD) as folder:
-            part.run(Path(folder), data and Path(data))
-        os.sched_setaffinity(0, cores)
+            part(Path(folder), data and Path(data))
+        os.sched_setaffinity(0, timing.CORES)
+        print(f"This part took {time.monotonic() - began:.0f} s.\n", flush=True)
 
 
 if __name__ == "__main__":

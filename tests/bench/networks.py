@@ -1,46 +1,65 @@
-"""The executor beside ONNX Runtime, OpenVINO and ncnn, on one thread and on two."""
+"""The executor beside its peers."""
 
 import functools
+import itertools
+import re
 import time
 
 import numpy as np
 
-import graphs
-from daemon import ROOT
-from timing import in_turns, median_ms, report
+from daemon import ROOT, listed, run_program
+from graphs import Graph
+from timing import in_turns, median_ms, print_table, spread
 
-ROUNDS, RUNS = 7, 5
-PEERS = {"ONNX Runtime": graphs.on_onnx_runtime, "OpenVINO": graphs.on_openvino, "ncnn": graphs.on_ncnn}
+NETWORKS = ("grasp-resnet", "objects", "affordance-resnet", "cell", "lmo", "place-dinov2")
+PRODUCTS = ("66x256x256", "281x384x1536", "281x1536x384")
+RUNS = 5
 
 
-def peer_ms(infer):
-    milliseconds = median_ms(infer, RUNS)
-    time.sleep(0.25)  # its threads spin for a while, which would slow the next contender
+def our_ms(graph, threads, *flags):
+    flags += ("--shape", listed(graph.shape), "--threads", threads, "--runs", RUNS)
+    printed = run_program("percept", "bench", graph.source, *flags, *(("--layer", graph.layer) if graph.layer else ()))
+    assert printed.returncode == 0, printed.stderr
+    return float(re.match(r"median (\S+)", printed.stdout)[1])
+
+
+def peer_ms(run, threads):
+    milliseconds = median_ms(run, RUNS)
+    time.sleep(0.2 * (threads - 1))  # its threads spin for a while, which would slow the next contender
     return milliseconds
 
 
-def compare(label, graph, threads):
-    peers = [start(graph, threads) for start in PEERS.values()]
-    expected = peers[0]().ravel()
-    for name, infer in zip(PEERS, peers, strict=True):
-        np.testing.assert_allclose(np.array(infer()).ravel(), expected, atol=2e-3 * abs(expected).max(), err_msg=name)
-    measures = [functools.partial(peer_ms, infer) for infer in peers]
-    ours, *theirs = in_turns([lambda: graphs.perceptd_ms(graph, threads, RUNS), *measures], ROUNDS)
-    report(f"{label}, threads: {threads}", ours, "ms")
-    for name, times in zip(PEERS, theirs, strict=True):
-        report(f"  our speed over {name}'s", times / ours, "x")
-
-
-def run(folder, data):
-    timed = {
-        "VGG16 to conv4_3": graphs.vgg16(folder),
-        "ResNet-18 FCN": graphs.resnet_fcn(folder),
-        # Without `quality`, whose ReduceMax ncnn's converter cannot take.
-        "grasp-resnet": graphs.shipped(folder, "grasp-resnet", (1, 5, 240, 320), "angle", "width", "jaw"),
-        "cell": graphs.shipped(folder, "cell", (1, 3, 320, 448)),
+def compare(graph, threads):
+    peers = {name: graph.fastest(settings, threads)[1] for name, settings in graph.settings().items()}
+    ranges = graph.folder / "calibration.json"
+    measures = [functools.partial(our_ms, graph, threads, *(("--calibration", ranges) if ranges.exists() else ()))]
+    measures += [functools.partial(peer_ms, run, threads) for run in peers.values()]
+    ours, *theirs = in_turns(measures)
+    return {
+        "network": f"`{graph.folder.name}`, {graph.shape[3]}x{graph.shape[2]}",
+        "threads": threads,
+        "ours": f"{np.median(ours):.1f} ms" + ("" if ranges.exists() else ", in float32"),
+        "ours in float32": f"{our_ms(graph, threads):.1f} ms",
+        **{name: f"{np.median(times):.1f} ms" for name, times in zip(peers, theirs, strict=True)},
+        "our speed divided by the fastest peer's": spread(np.min(theirs, axis=0) / ours),
     }
-    if (ROOT / "models/place-dinov2/model.safetensors").exists():
-        timed["DINOv2-small"] = graphs.shipped(folder, "place-dinov2", (1, 3, 196, 280), "value9")
-    for label, graph in timed.items():
-        for threads in (1, 2):
-            compare(label, graph, threads)
+
+
+def networks(folder, data):
+    """Each default network, beside each peer at its fastest setting."""
+    pulled = (ROOT / "models/place-dinov2/model.safetensors").exists()
+    graphs = [Graph(name) for name in NETWORKS if pulled or name != "place-dinov2"]
+    for graph in graphs:
+        graph.settings()
+    print_table(compare(graph, threads) for graph in graphs for threads in (1, 2))
+
+
+def kernels(folder, data):
+    """The float32 matrix kernels, as a share of the core's measured peak."""
+    lines = [line.split() for line in run_program("tests/bench/peak").stdout.splitlines()]
+    rows = []
+    for name, rounds in itertools.groupby(lines, lambda line: line[0]):
+        peak, *speeds = np.array([line[1:] for line in rounds], float).T
+        shares = {product: spread(speed / peak) for product, speed in zip(PRODUCTS, speeds, strict=True)}
+        rows.append({"kernels": name, "peak in GFLOP/s": spread(peak), **shares})
+    print_table(rows)

@@ -1,4 +1,4 @@
-"""Maps of growing size, beside an exact FAISS search of one global descriptor a keyframe. It needs 6 GB of disk.
+"""Place queries in maps of growing size.
 
 A map holds noisy copies of the descriptors of one real route, so every word of a query is a common one.
 """
@@ -11,12 +11,14 @@ import faiss
 import numpy as np
 from PIL import Image
 
-import graphs
+import runtimes
 from daemon import BUILD, ROOT, Daemon, ok
-from timing import median_ms, peak_mib, report
+from graphs import Graph, yardstick_ms
+from timing import median_ms, only_model, peak_mib, poster, print_table, spread
+from workloads import MAP, ROOM
 
-NEEDS_DATA = True
-SIZES, QUERY_STEP, TOLERANCE = (1000, 10000, 100000), 4, 2
+MODEL, LARGE, QUERY_STEP, TOLERANCE = "place-dinov2", 100000, 4, 2
+LENS = {"intrinsics": "525,525,320,240"}
 NOISE = 0.6  # as in fill_map.c
 MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
@@ -24,15 +26,14 @@ MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0
 class GlobalSearch:
     """The same network's cells, averaged, centred and compared by cosine."""
 
-    def __init__(self, folder, mapped):
-        self.graph = graphs.shipped(folder, "place-dinov2", (1, 3, 196, 280), "value9")
-        self.infer = graphs.on_onnx_runtime(self.graph)
+    def __init__(self, mapped):
+        self.infer = runtimes.onnx_runtime(Graph(MODEL).float32(), 1)
         self.sources = np.array([self.describe(path) for path in mapped])
 
     def describe(self, path):
         colours = np.float32(Image.open(path).convert("RGB").resize((280, 196), Image.BOX)) / 255
-        self.graph.input = np.ascontiguousarray(((colours - MEAN) / DEVIATION).transpose(2, 0, 1)[None])
-        cells = self.infer().reshape(384, -1)
+        planes = np.ascontiguousarray(((colours - MEAN) / DEVIATION).transpose(2, 0, 1)[None])
+        cells = self.infer(planes)[0].reshape(384, -1)
         return ((cells - cells.mean(axis=0)) / cells.std(axis=0)).mean(axis=1)
 
     def normalised(self, rows):
@@ -46,6 +47,15 @@ class GlobalSearch:
         return index
 
 
+def map_path(folder):
+    return folder / f"state/maps/{MAP}.db"
+
+
+def fill_map(folder, size, pictures):
+    command = [BUILD / "tests/bench/fill_map", ROOT / "models" / MODEL, map_path(folder), str(size), *pictures]
+    subprocess.run(command, check=True)
+
+
 def forget(path):
     """Takes a file out of the page cache, as after a reboot."""
     with path.open("rb") as file:
@@ -54,18 +64,33 @@ def forget(path):
 
 def query(daemon, path, **options):
     """The index of the first candidate among the keyframes, and the time of each stage."""
-    answer = ok(daemon.post_frame("/v1/maps/site/query", image=path.read_bytes(), **options))
+    answer = ok(daemon.post_frame(f"/v1/maps/{MAP}/query", image=path.read_bytes(), **options))
     return int(answer["candidates"][0]["id"]) - 1, answer["timing_ms"]
 
 
-def time_start_and_queries(folder, label, queries):
+def size_row(folder, flags, label, queries, **options):
+    """The first pass is with the map's file out of the page cache."""
+    forget(map_path(folder))
     began = time.perf_counter()
-    with Daemon(folder, "--threads", 1, "--models", folder / "models") as daemon:
+    with Daemon(folder, *flags) as daemon:
         ready = time.perf_counter() - began
-        timings = [query(daemon, path)[1] for path in queries]
-        print(f"{label}: ready after {ready:.1f} s, peak memory {peak_mib(daemon.process.pid):.0f} MiB")
-    for stage in ("network", "search", "rerank", "verify"):
-        report(f"  {stage}", [timing[stage] for timing in timings], "ms")
+        posts = [poster(daemon, f"/v1/maps/{MAP}/query", image=path.read_bytes(), **options) for path in queries]
+        cold, warm = ([median_ms(post, 1, warm_up=0) for post in posts] for _ in range(2))
+        yardstick, answers = np.median([yardstick_ms() for _ in range(3)]), [post() for post in posts]
+        stages = {
+            stage: f"{np.median([answer['timing_ms'].get(stage, 0) for answer in answers]):.1f} ms"
+            for stage in ("network", "search", "rerank", "verify")
+        }
+        return {
+            "map": label,
+            "time to start": f"{ready:.1f} s",
+            "peak memory": f"{peak_mib(daemon.process.pid):.0f} MiB",
+            **stages,
+            "a whole query": f"{np.median(warm):.0f} ms",
+            "cold": f"{np.median(cold):.0f} ms",
+            "share of the yardstick": spread(np.divide(warm, yardstick)),
+            "with a pose": f"{sum(answer['pose'] is not None for answer in answers)} of {len(answers)}",
+        }
 
 
 def compare(daemon, peer, index, queries):
@@ -77,27 +102,50 @@ def compare(daemon, peer, index, queries):
         firsts = np.array([index.search(vector, 1)[1].item(), by_words, verified]) % len(peer.sources)
         rows.append([theirs, timing["search"], timing["rerank"], *(abs(firsts - len(rows) * QUERY_STEP) <= TOLERANCE)])
     theirs, search, rerank, *right = np.array(rows).T
-    recalls = (f"{name} {hits.mean():.0%}" for name, hits in zip(("FAISS", "words", "verified"), right, strict=True))
-    print(f"{queries[0].parent.name}, recall@1 of {len(rows)}: {', '.join(recalls)}")
-    report("  our search's speed over FAISS's", theirs / search, "x")
-    report("  with verification", theirs / (search + rerank), "x")
+    return {
+        "queries": queries[0].parent.name,
+        "our search's speed divided by FAISS's": spread(theirs / search),
+        "with ranking": spread(theirs / (search + rerank)),
+        **{
+            f"recall@1 of {name}": f"{hits.mean():.0%}"
+            for name, hits in zip(("FAISS", "our search", "our answer"), right, strict=True)
+        },
+    }
 
 
-def run(folder, data):
+def new_map(folder):
+    """Gives the flags of a daemon to serve it."""
+    flags = "--threads", 1, *only_model(folder, MODEL)
+    with Daemon(folder, *flags) as daemon:
+        ok(daemon.put(f"/v1/maps/{MAP}"), 201)
+    return flags
+
+
+def maps(folder, data):
+    """Queries with a pose, in a real room that is mapped among noisy copies of another's keyframes."""
+    flags, room = new_map(folder), data / ROOM
+    lines = (room / "map/poses.txt").read_text().splitlines()
+    with Daemon(folder, *flags) as daemon:
+        for name, *pose in map(str.split, lines):
+            image, depth = ((room / "map" / f"{name}{suffix}").read_bytes() for suffix in (".jpg", "_depth.png"))
+            fields = {"image": image, "depth": depth, "depth_scale": 0.001, "pose": pose}
+            ok(daemon.post_frame(f"/v1/maps/{MAP}/keyframes", **fields, **LENS), 201)
+
+    def row(size):
+        fill_map(folder, size, sorted((data / "rooms/fr1_desk_rpy/map").glob("*.jpg")))
+        queries = sorted((room / "query").glob("*.jpg"))[::QUERY_STEP]
+        return size_row(folder, flags, f"{size:,} keyframes", queries, **LENS)
+
+    print_table(map(row, (1000, 10000)))
+
+
+def large_map(folder, data):
+    """A map of 100,000 keyframes, which needs 6 GB of disk, beside an exact FAISS search of one descriptor each."""
     faiss.omp_set_num_threads(1)
-    route, model = data / "places/gardens_point", ROOT / "models/place-dinov2"
+    flags, route = new_map(folder), data / "places/gardens_point"
     mapped, day, night = (sorted((route / name).glob("*.jpg")) for name in ("day_right", "day_left", "night_right"))
-    (folder / "models").mkdir()
-    (folder / "models" / model.name).symlink_to(model)
-    with Daemon(folder, "--models", folder / "models") as daemon:
-        ok(daemon.put("/v1/maps/site"), 201)
-    path = folder / "state/maps/site.db"
-    for size in SIZES:
-        subprocess.run([BUILD / "tests/bench/fill_map", model, path, str(size), *mapped], check=True)
-        forget(path)
-        for cache in ("cold", "warm"):
-            time_start_and_queries(folder, f"{size} keyframes, {cache}", day[::QUERY_STEP])
-    peer = GlobalSearch(folder, mapped)
-    with Daemon(folder, "--threads", 1, "--models", folder / "models") as daemon:
-        for queries in (day, night):
-            compare(daemon, peer, peer.index(SIZES[-1]), queries[::QUERY_STEP])
+    fill_map(folder, LARGE, mapped)
+    print_table([size_row(folder, flags, f"{LARGE:,} keyframes", day[::QUERY_STEP])])
+    peer = GlobalSearch(mapped)
+    with Daemon(folder, *flags) as daemon:
+        print_table(compare(daemon, peer, peer.index(LARGE), queries[::QUERY_STEP]) for queries in (day, night))

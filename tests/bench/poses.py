@@ -1,12 +1,9 @@
-"""Masked pose requests beside OpenCV's point pair features with ICP, and our ICP beside Open3D's and small_gicp's.
+"""Pose requests beside the yardstick and OpenCV's point pair features, and our ICP beside Open3D's and small_gicp's."""
 
-It uses the real LINEMOD frames. OpenCV takes over a minute to learn each of their objects, and had not got past a YCB
-box after ten.
-"""
-
-import itertools
+import functools
+import json
 import os
-import time
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -15,11 +12,12 @@ import small_gicp
 from open3d.pipelines import registration
 
 import bop_scores
-from daemon import Daemon, run_program
+from daemon import Daemon, run_program, run_recipe
+from graphs import yardstick_ms
 from parts import pose
-from timing import CORES, median_ms, poster, report
+from timing import CORES, median_ms, poster, print_table, spread
 
-NEEDS_DATA = True
+REAL = [("pose/lmo", "test_rgbd"), *((f"pose-rgbd/{name}", "test") for name in ("ycbv", "icbin", "morobot"))]
 ICP_ROUNDS, ICP_POINTS = 30, 4000
 
 
@@ -38,14 +36,18 @@ def masked_cloud(fields, mask, diameter):
     return cloud
 
 
+@functools.cache
+def model_cloud(path):
+    mesh = open3d.io.read_triangle_mesh(str(path)).scale(0.001, [0, 0, 0]).compute_vertex_normals()
+    open3d.utility.random.seed(1)
+    return mesh.sample_points_uniformly(10000).normalize_normals()
+
+
 class Peer:
     """One object as OpenCV holds it, with the settings of its own sample. Training is not timed."""
 
     def __init__(self, path):
-        mesh = open3d.io.read_triangle_mesh(str(path)).scale(0.001, [0, 0, 0]).compute_vertex_normals()
-        open3d.utility.random.seed(1)
-        self.cloud = mesh.sample_points_uniformly(10000).normalize_normals()
-        self.points = surfels(self.cloud).astype(np.float32)
+        self.points = surfels(model_cloud(path)).astype(np.float32)
         self.detector = cv2.ppf_match_3d.PPF3DDetector(0.05, 0.05)
         self.detector.trainModel(self.points)
 
@@ -86,41 +88,70 @@ def time_icp(folder, model, cloud, truth, diameter):
             "tests/bench/icp", folder / "model", folder / "points", kind, diameter / 10, ICP_ROUNDS
         ).stdout
         ours = float(printed.split()[0])
-        ratios += [theirs / ours, small_gicp_ms(model, points, kind, diameter / 10) / ours]
+        ratios.append([theirs / ours, small_gicp_ms(model, points, kind, diameter / 10) / ours])
     return ratios
 
 
-def compare(daemon, folder, split):
-    """For each instance: their time and ours, whether their pose and our first are right, and the ICP ratios."""
-    objects, peers = bop_scores.store_objects(daemon, split.parent), {}
-    instances = ((fields, item) for fields, _, items in bop_scores.frames(split.parent, split.name) for item in items)
-    for fields, item in instances:
-        entry, name = objects[item["obj_id"]], f"obj_{item['obj_id']:06}"
-        peer = peers[name] = peers.get(name) or Peer(split.parent / f"models/{name}.ply")
-        cloud = masked_cloud(fields, item["mask"], entry["diameter"] / 1000)
-        post = poster(daemon, "/v1/poses", object=name, mask=item["mask"].read_bytes(), **fields)
-        began = time.perf_counter()
-        found = peer.find(cloud)
-        theirs, ours = 1000 * (time.perf_counter() - began), median_ms(post, 1)
-        rights = [
-            any(bop_scores.is_right(entry, one, item["pose"]) for one in some)
-            for some in ([found], post()["poses"][:1])
-        ]
-        yield theirs, ours, *rights, *time_icp(folder, peer.cloud, cloud, item["pose"], entry["diameter"] / 1000)
+def linemod_instances(data):
+    """Each real instance's frame, truth, diameter, mesh file and masked cloud."""
+    dataset = data / "pose/lmo"
+    entries = json.loads((dataset / "models/models_info.json").read_text())
+    for fields, _, instances in bop_scores.frames(dataset, "test_rgbd"):
+        for item in instances:
+            diameter = entries[str(item["obj_id"])]["diameter"] / 1000
+            mesh = dataset / f"models/obj_{item['obj_id']:06}.ply"
+            yield fields, item, diameter, mesh, masked_cloud(fields, item["mask"], diameter)
 
 
-def summarise(rows):
-    theirs, ours, they_right, we_right, *ratios = np.array(rows).T
-    print(f"{len(rows)} real instances; first pose right: OpenCV {they_right.sum():.0f}, ours {we_right.sum():.0f}")
-    report("a whole request", ours, "ms")
-    report("  our speed over OpenCV's matching and ICP alone", theirs / ours, "x")
-    for (kind, peer), values in zip(
-        itertools.product(("planes", "points"), ("Open3D", "small_gicp")), ratios, strict=True
-    ):
-        report(f"ICP to {kind}: our speed over {peer}'s", values, "x")
-
-
-def run(folder, data):
+def icp(folder, data):
+    """ICP on the real LINEMOD instances, on one core. The range is over the instances."""
     os.sched_setaffinity(0, CORES[:1])  # Open3D has no switch for its threads
+    ratios = [
+        time_icp(folder, model_cloud(mesh), cloud, item["pose"], diameter)
+        for _, item, diameter, mesh, cloud in linemod_instances(data)
+    ]
+    print_table(
+        {"ICP": f"point-to-{kind}", "our speed divided by Open3D's": spread(first), "by small_gicp's": spread(second)}
+        for kind, (first, second) in zip(("plane", "point"), np.transpose(ratios, (1, 2, 0)), strict=True)
+    )
+
+
+def opencv_poses(folder, data):
+    """Masked requests beside OpenCV's matching and ICP alone. OpenCV takes over a minute to learn each object."""
+    os.sched_setaffinity(0, CORES[:1])
+    peer_for, rows = functools.cache(Peer), []
     with Daemon(folder, "--threads", 1) as daemon:
-        summarise(list(compare(daemon, folder, data / "pose/lmo/test_rgbd")))
+        objects = bop_scores.store_objects(daemon, data / "pose/lmo")
+        for fields, item, _, mesh, cloud in linemod_instances(data):
+            post = poster(daemon, "/v1/poses", object=mesh.stem, mask=item["mask"].read_bytes(), **fields)
+            find = functools.partial(peer_for(mesh).find, cloud)
+            is_right = functools.partial(bop_scores.is_right, objects[item["obj_id"]], truth=item["pose"])
+            rights = is_right(find()), any(map(is_right, post()["poses"][:1]))
+            rows.append([*(median_ms(action, 1, warm_up=0) for action in (find, post)), *rights])
+    theirs, ours, they_right, we_right = np.array(rows).T
+    print_table(
+        {"method": name, "time": spread(times, "ms"), "first pose right": f"{rights.sum():.0f} of {len(rows)}"}
+        for name, times, rights in (("OpenCV", theirs, they_right), ("ours", ours, we_right))
+    )
+
+
+def requests_row(daemon, name, dataset, split):
+    """One request for each object in each frame."""
+    bop_scores.store_objects(daemon, dataset)
+    times, yardsticks = [], [yardstick_ms()]
+    for fields, image, instances in bop_scores.frames(dataset, split):
+        for number in sorted({item["obj_id"] for item in instances}):
+            post = poster(daemon, "/v1/poses", object=f"obj_{number:06}", image=image.read_bytes(), **fields)
+            times.append(median_ms(post, 1, warm_up=0))
+    shares = np.divide(times, np.median([*yardsticks, yardstick_ms(), yardstick_ms()]))
+    return {"frames": name, "requests": len(times), "time": spread(times, "ms"), "share of the yardstick": spread(shares)}
+
+
+def pose_requests(folder, data):
+    """Pose requests with no mask over HTTP, on real frames and on rendered full totes. The range is over the requests."""
+    datasets = {Path(name).name: (data / name, split) for name, split in REAL}
+    for camera in ("industrial", "stereo"):
+        run_recipe("pose.totes", folder / camera, "--camera", camera, "--frames", 4, "--empty", 0)
+        datasets[f"totes, by the {camera} camera"] = (folder / camera, "test")
+    with Daemon(folder, "--threads", 1) as daemon:
+        print_table(requests_row(daemon, name, *dataset) for name, dataset in datasets.items())

@@ -1,22 +1,24 @@
-"""The usual Python service, for the benchmark: FastAPI, OpenCV and ONNX Runtime around the default grasp network.
+"""The usual Python service, for the benchmark: FastAPI, OpenCV and a peer runtime around the default grasp network.
 
 It does less than perceptd: its table is one least-squares plane, it fits no gripper, and it keeps no results.
 """
 
 import os
+import queue
 from typing import Annotated
 
 import cv2
 import numpy as np
-import onnxruntime
 from fastapi import FastAPI, Form, UploadFile
+
+import runtimes
 
 SIZE, MEAN, DEVIATION = (320, 240), np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 cv2.setNumThreads(1)
-options = onnxruntime.SessionOptions()
-options.intra_op_num_threads = options.inter_op_num_threads = 1
-session = onnxruntime.InferenceSession(os.environ["GRASP_GRAPH"], options)
+idle = queue.SimpleQueue()  # copies of the network, each of which runs on one thread
+for _ in range(int(os.environ["GRASP_COPIES"])):
+    idle.put(getattr(runtimes, os.environ["GRASP_RUNTIME"])(os.environ["GRASP_GRAPH"], 1))
 app = FastAPI()
 
 
@@ -37,8 +39,9 @@ def grasps(
     metres = cv2.resize(counts, SIZE, interpolation=cv2.INTER_NEAREST) * np.float32(depth_scale)
     small = cv2.resize(colours, SIZE, interpolation=cv2.INTER_AREA).transpose(2, 0, 1) / np.float32(255)
     planes = [*((small - MEAN[:, None, None]) / DEVIATION[:, None, None]), heights_above_table(metres), metres > 0]
-    inputs = {session.get_inputs()[0].name: np.array([planes], np.float32)}
-    quality, angle, width = (output[0] for output in session.run(["quality", "angle", "width"], inputs))
+    infer = idle.get()
+    quality, angle, width = (output[0].copy() for output in infer(np.array([planes], np.float32))[:3])
+    idle.put(infer)
     row, column = np.unravel_index(quality.argmax(), quality.shape[1:])
     u, v = (int(cell * counts.shape[1] / quality.shape[2]) for cell in (column, row))
     fx, fy, cx, cy = map(float, intrinsics.split(","))

@@ -1,4 +1,4 @@
-"""The daemon as a service: a second core, its own cost, viewers, memory, and the usual Python service beside it."""
+"""The daemon as a service, on a grasp request: a second core, its own cost, viewers, and the usual Python service."""
 
 import contextlib
 import functools
@@ -7,117 +7,111 @@ import os
 import socket
 import subprocess
 import sys
+import time
 
 import numpy as np
 
-import graphs
 from daemon import ROOT, Daemon
-from every_task import ask_every_task
-from timing import CORES, grasp_frame, in_turns, median_ms, peak_mib, poster, report
+from graphs import Graph
+from timing import in_turns, median_ms, on_cores, only_model, peak_mib, poster, print_table, spread
 from traffic import HEALTH, Caller, Viewer, drive, message
+from workloads import clutter_frame
 
-ROUNDS, SECONDS, ROBOTS, VIEWERS = 5, 3, 4, 50
-WORK = ("decode", "prepare", "network", "select")
-
-
-def on_cores(count):
-    return ("taskset", "--cpu-list", ",".join(map(str, CORES[:count])))
+SECONDS, ROBOTS, VIEWERS = 2, 4, 50
+IDLE_S = 1
 
 
 def throughput(port, request, others=()):
     return drive(port, [*(Caller(request) for _ in range(ROBOTS)), *others], SECONDS)
 
 
-@contextlib.contextmanager
-def python_service(graph, workers):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        command = [*on_cores(2), sys.executable, "-m", "uvicorn", "python_service:app", "--log-level=error"]
-        command += [f"--fd={listener.fileno()}", f"--workers={workers}", f"--app-dir={ROOT / 'tests/bench'}"]
-        environment = os.environ | {"GRASP_GRAPH": str(graph.path)}
-        with subprocess.Popen(command, pass_fds=[listener.fileno()], env=environment) as process:
-            try:
-                yield process.pid, listener.getsockname()[1]
-            finally:
-                process.terminate()
+def first_request_ms(folder, cores, frame):
+    with Daemon(folder / "new", wrapper=on_cores(cores)) as daemon:
+        return median_ms(poster(daemon, "/v1/grasps", **frame), 1, warm_up=0)
 
 
-def time_second_core(one, two, frame, request):
+def idle_request_ms(post):
+    time.sleep(IDLE_S)
+    return median_ms(post, 1, warm_up=0)
+
+
+def second_core(folder, one, two, frame, request):
     posts = [poster(daemon, "/v1/grasps", **frame) for daemon in (one, two)]
-    slow, fast = in_turns([functools.partial(median_ms, post, 40) for post in posts], 2 * ROUNDS)
-    report("a lone grasp request on two cores", fast, "ms")
-    report("  its speed over that on one", slow / fast, "x")
-    slow, fast = in_turns([functools.partial(throughput, daemon.port, request) for daemon in (one, two)], ROUNDS)
-    report("grasps under load on two cores", fast, "/s")
-    report("  over those on one", fast / slow, "x")
+    for label, measures in {
+        "a lone request on two cores": [functools.partial(median_ms, post, 20) for post in posts],
+        f"the same after {IDLE_S} s of idleness": [functools.partial(idle_request_ms, post) for post in posts],
+        "the first request of a new daemon": [functools.partial(first_request_ms, folder, n, frame) for n in (1, 2)],
+    }.items():
+        slow, fast = in_turns(measures)
+        yield label, f"{np.median(fast):.1f} ms, which is {spread(slow / fast, 'times')} as fast as on one core"
+    slow, fast = in_turns([functools.partial(throughput, daemon.port, request) for daemon in (one, two)])
+    yield "throughput on two cores", f"{np.median(fast):.0f} a second, {spread(fast / slow, 'times')} that on one"
 
 
-def share_outside_work(body, whole_ms):
-    return 100 * (1 - sum(json.loads(body)["timing_ms"][name] for name in WORK) / whole_ms)
+def own_cost(one, two, request):
+    caller, probe = Caller(request), Caller(HEALTH, 0.005)
+    drive(one.port, [caller], 1)
+    stages = [json.loads(body)["timing_ms"] for body in caller.bodies]
+    work = [sum(ms for name, ms in each.items() if name not in ("total", "queue")) for each in stages]
+    outside = np.median(1 - np.divide(work, caller.times_ms))
+    yield "the share of a request's time that is neither decoding nor computing", f"{outside:.1%}"
+    throughput(two.port, request, [probe])
+    yield "the 99th percentile of `/healthz` under load", f"{np.percentile(probe.times_ms, 99):.1f} ms"
 
-
-def time_own_cost(one, two, request):
-    callers = [Caller(request) for _ in range(ROUNDS)]
-    for caller in callers:
-        drive(one.port, [caller], 1)
-    shares = [
-        np.median([share_outside_work(*answer) for answer in zip(c.bodies, c.times_ms, strict=True)]) for c in callers
-    ]
-    report("of a request as its client times it, what is not the work", shares, "%")
-    probes = [Caller(HEALTH, 0.005) for _ in range(ROUNDS)]
-    for probe in probes:
-        throughput(two.port, request, [probe])
-    report("/healthz under load, 99th percentile", [np.percentile(probe.times_ms, 99) for probe in probes], "ms")
-
-
-def time_viewers(two, request):
     def watched():
         viewers = [Viewer() for _ in range(VIEWERS)]
         rate = throughput(two.port, request, viewers)
         assert min(viewer.events for viewer in viewers) >= 0.85 * rate * SECONDS
         return rate
 
-    alone, shown = in_turns([lambda: throughput(two.port, request), watched], ROUNDS)
-    report(f"grasps with {VIEWERS} viewers, over those with none", shown / alone, "x")
+    alone, shown = in_turns([lambda: throughput(two.port, request), watched])
+    yield f"throughput with {VIEWERS} viewers of the event stream, divided by that with none", spread(shown / alone)
 
 
-def time_python(folder, two, request):
+@contextlib.contextmanager
+def python_service(start, graph, processes):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        command = [*on_cores(2), sys.executable, "-m", "uvicorn", "python_service:app", "--log-level=error"]
+        command += [f"--fd={listener.fileno()}", f"--workers={processes}", f"--app-dir={ROOT / 'tests/bench'}"]
+        settings = {"GRASP_RUNTIME": start.__name__, "GRASP_GRAPH": str(graph), "GRASP_COPIES": str(2 // processes)}
+        with subprocess.Popen(command, pass_fds=[listener.fileno()], env=os.environ | settings) as process:
+            try:
+                yield process.pid, listener.getsockname()[1]
+            finally:
+                process.terminate()
+
+
+def beside_python(folder, two, request):
     """Python gets whichever of one process and two is faster in each round, and the memory of one."""
-    graph = graphs.shipped(folder, "grasp-resnet", (1, 5, 240, 320))
-    with python_service(graph, 1) as (pid, single), python_service(graph, 2) as (_, double):
-        for port in (single, double):
-            drive(port, [Caller(request)], 6)
-        ports = (two.port, single, double)
-        ours, *theirs = in_turns([functools.partial(throughput, port, request) for port in ports], ROUNDS)
-        report("grasps under load, over the Python service's", ours / np.max(theirs, axis=0), "x")
-        report("peak memory with that model alone", peak_mib(two.process.pid), "MiB")
-        report("  over the Python service's", peak_mib(two.process.pid) / peak_mib(pid), "x")
-
-
-def measure_memory(folder, request):
-    models = folder / "shipped"
-    models.mkdir()
-    for manifest in ROOT.glob("models/*/model.json"):
-        if manifest.parent.name != "place-vgg16":  # loaded only where someone has pulled it
-            (models / manifest.parent.name).symlink_to(manifest.parent)
-    with Daemon(folder / "all", "--models", models, wrapper=on_cores(2)) as daemon:
-        for _ in range(10):
-            ask_every_task(daemon)
-        throughput(daemon.port, request)
-        report("peak memory with the shipped models loaded and every task used", peak_mib(daemon.process.pid), "MiB")
-
-
-def run(folder, data):
-    frame = grasp_frame(data)
-    request = message("/v1/grasps", frame)
-    (folder / "models").mkdir()
-    (folder / "models/grasp-resnet").symlink_to(ROOT / "models/grasp-resnet")
+    graph = Graph("grasp-resnet")
+    peers = {setting: name for name, settings in graph.settings().items() if name != "ncnn" for setting in settings}
+    setting = graph.fastest(list(peers), 1)[0]
     with (
-        Daemon(folder / "one", "--models", folder / "models", wrapper=on_cores(1)) as one,
-        Daemon(folder / "two", "--models", folder / "models", wrapper=on_cores(2)) as two,
+        python_service(*setting, 1) as (pid, single),
+        python_service(*setting, 2) as (_, double),
+        Daemon(folder / "lean", *only_model(folder, "grasp-resnet"), wrapper=on_cores(2)) as lean,
     ):
-        time_second_core(one, two, frame, request)
-        time_own_cost(one, two, request)
-        time_python(folder, two, request)
-        time_viewers(two, request)
-    measure_memory(folder, request)
+        for port in (single, double):
+            drive(port, [Caller(request)], 5)
+        ports = (two.port, lean.port, single, double)
+        rates = in_turns([functools.partial(throughput, port, request) for port in ports])
+        theirs, their_mib = rates[2:].max(axis=0), peak_mib(pid)
+        yield f"the Python service, with {peers[setting]}", f"{np.median(theirs):.0f} a second, in {their_mib:.0f} MiB"
+        for label, daemon, ours in (("every default model", two, rates[0]), ("the grasp model alone", lean, rates[1])):
+            mib = peak_mib(daemon.process.pid)
+            memory = f"{mib:.0f} MiB, or {mib / their_mib:.2f} of its memory"
+            yield f"ours with {label}", f"{spread(ours / theirs, 'times')} its throughput, in {memory}"
+
+
+def service(folder, data):
+    """A grasp request on a table, on one core and two, and beside FastAPI with the fastest peer."""
+    frame = clutter_frame(data, "osd/test45")
+    request = message("/v1/grasps", frame)
+    with Daemon(folder / "one", wrapper=on_cores(1)) as one, Daemon(folder / "two", wrapper=on_cores(2)) as two:
+        parts = (
+            second_core(folder, one, two, frame, request),
+            beside_python(folder, two, request),
+            own_cost(one, two, request),
+        )
+        print_table({"measurement": label, "result": result} for part in parts for label, result in part)

@@ -11,8 +11,8 @@ from PIL import Image
 
 from daemon import Daemon, encoded, ok
 from instance_models import instances_of
+from timing import print_table
 
-NEEDS_DATA = True
 VIEWS, MIN_AREA, MIN_IOU = 5, 25, 0.5
 
 
@@ -96,18 +96,19 @@ def measure(daemon, hots, teaching, testing):
 
 
 def show(whole, halves):
-    for label, part, total in [
+    rows = [
         ("objects found", whole["taught found"], whole["taught"]),
         ("objects found and named rightly", whole["taught right"], whole["taught"]),
         ("names that are another object's", whole["wrong"], whole["names"]),
         ("names on what the dataset leaves unlabelled", whole["unlabelled"], whole["names"]),
         ("half taught: untaught objects that get a name", halves["untaught named"], halves["untaught"]),
         ("half taught: taught objects found and named rightly", halves["taught right"], halves["taught"]),
-    ]:
-        print(f"{label:64}{100 * part / max(total, 1):9.1f} %   ({part} of {total})", flush=True)
+    ]
+    print_table({"measurement": label, "result": f"{part / max(total, 1):.1%} ({part} of {total})"} for label, part, total in rows)
 
 
-def run(folder, data):
+def teaching(folder, data):
+    """Naming the objects of HOTS after five views of each."""
     hots = Hots(data / "segmentation/hots")
     with Daemon(folder) as daemon:
         show(*measure(daemon, hots, hots.scenes("train"), hots.scenes("val")))

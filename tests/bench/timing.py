@@ -11,21 +11,22 @@ from pathlib import Path
 import numpy as np
 import requests
 
-from daemon import KINECT, SAMPLES, form_parts
+from daemon import ROOT, form_parts
 
 CORES = sorted(os.sched_getaffinity(0))
+rounds = 3  # --rounds sets it
 
 
-def median_ms(action, runs):
+def median_ms(action, runs, warm_up=1):
     times = []
-    for _ in range(runs + 2):
+    for _ in range(warm_up + runs):
         began = time.perf_counter()
         action()
         times.append(1000 * (time.perf_counter() - began))
-    return statistics.median(times[2:])
+    return statistics.median(times[warm_up:])
 
 
-def in_turns(measures, rounds):
+def in_turns(measures):
     """For each function that gives a figure, its figure in every round."""
     return np.array([[measure() for measure in measures] for _ in range(rounds)]).T
 
@@ -34,12 +35,12 @@ def prepared_form(fields):
     return requests.Request("POST", "http://localhost", files=form_parts(fields)).prepare()
 
 
-def poster(server, path, **fields):
+def poster(server, route, **fields):
     """Gives a function that posts the form over a kept-alive connection, and returns the answer."""
     form, connection = prepared_form(fields), http.client.HTTPConnection("127.0.0.1", server.port)
 
     def post():
-        connection.request("POST", path, form.body, form.headers)
+        connection.request("POST", route, form.body, form.headers)
         response = connection.getresponse()
         answer = json.loads(response.read())
         assert response.status == 200, answer
@@ -48,19 +49,32 @@ def poster(server, path, **fields):
     return post
 
 
-def grasp_frame(data):
-    """A real 640x480 frame as a JPEG and a 16-bit PNG or, without the datasets, the rendered sample."""
-    image, depth = SAMPLES / "table.jpg", SAMPLES / "table-depth.png"
-    if data:
-        depth = min((data / "cornell").rglob("*d.png"))
-        image = depth.with_name(depth.name.replace("d.png", "r.jpg"))
-    return {"image": image.read_bytes(), "depth": depth.read_bytes(), "intrinsics": KINECT, "depth_scale": 0.001}
+def on_cores(count):
+    return "taskset", "--cpu-list", ",".join(map(str, CORES[:count]))
+
+
+def only_model(folder, name):
+    """The flags of a daemon that loads no other."""
+    (folder / name).mkdir()
+    (folder / name / name).symlink_to(ROOT / "models" / name)
+    return "--models", folder / name
 
 
 def peak_mib(pid):
     return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-def report(label, values, unit):
-    values = np.atleast_1d(values)
-    print(f"{label:64}{np.median(values):9.2f} {unit:4}({min(values):.2f} to {max(values):.2f})", flush=True)
+def spread(values, unit=""):
+    """The median, with the range in brackets."""
+    middle, low, high = np.percentile(values, [50, 0, 100])
+    places = 0 if middle >= 100 else 1 if middle >= 10 else 2 if middle >= 0.1 else 3
+    text = f"{middle:,.{places}f} {unit}".strip()
+    return text if low == high else f"{text} ({low:,.{places}f} to {high:,.{places}f})"
+
+
+def print_table(rows):
+    """As Markdown, each row as soon as it is measured. A row maps the headings to its cells."""
+    for index, row in enumerate(rows):
+        for cells in [*([row, ["---"] * len(row)] if index == 0 else []), row.values()]:
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print()

@@ -1,6 +1,5 @@
 """Trains the segmenter of the model `cell` on scenes that it renders as it goes, and writes a model folder."""
 
-import argparse
 import io
 from collections.abc import Iterator
 
