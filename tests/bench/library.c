@@ -1,7 +1,7 @@
-/* library MODELS KEYFRAMES PICTURE...: answers requests through libpercept's public functions, for tests/bench/tasks.py.
- * Its map holds the pictures over and over. Each line of input is a request, with "-" for a file that it lacks:
- *     TASK IMAGE DEPTH MESH DEPTH_SCALE FX FY CX CY
- * and each line of output is the milliseconds that it took, from the files' bytes to the result. */
+/* library MODELS KEYFRAMES PICTURE...: answers requests through libpercept's public functions, for
+ * tests/bench/tasks.py. Its map holds the pictures over and over. Each line of input is a request, with "-" for a file
+ * that it lacks: TASK IMAGE DEPTH MESH DEPTH_SCALE FX FY CX CY and each line of output is the milliseconds that it
+ * took, from the files' bytes to the result. */
 #include <percept/bin.h>
 #include <percept/path.h>
 #include <percept/pick.h>

@@ -144,11 +144,16 @@ def requests_row(daemon, name, dataset, split):
             post = poster(daemon, "/v1/poses", object=f"obj_{number:06}", image=image.read_bytes(), **fields)
             times.append(median_ms(post, 1, warm_up=0))
     shares = np.divide(times, np.median([*yardsticks, yardstick_ms(), yardstick_ms()]))
-    return {"frames": name, "requests": len(times), "time": spread(times, "ms"), "share of the yardstick": spread(shares)}
+    return {
+        "frames": name,
+        "requests": len(times),
+        "time": spread(times, "ms"),
+        "share of the yardstick": spread(shares),
+    }
 
 
 def pose_requests(folder, data):
-    """Pose requests with no mask over HTTP, on real frames and on rendered full totes. The range is over the requests."""
+    """Pose requests with no mask over HTTP, on real frames and rendered totes. The range is over the requests."""
     datasets = {Path(name).name: (data / name, split) for name, split in REAL}
     for camera in ("industrial", "stereo"):
         run_recipe("pose.totes", folder / camera, "--camera", camera, "--frames", 4, "--empty", 0)

@@ -11,7 +11,7 @@ import time
 
 import numpy as np
 
-from daemon import ROOT, Daemon
+from daemon import ROOT, Client, Daemon
 from graphs import Graph
 from timing import in_turns, median_ms, on_cores, only_model, peak_mib, poster, print_table, spread
 from traffic import HEALTH, Caller, Viewer, drive, message
@@ -82,7 +82,7 @@ def python_service(start, graph, processes):
                 process.terminate()
 
 
-def beside_python(folder, two, request):
+def beside_python(folder, two, frame, request):
     """Python gets whichever of one process and two is faster in each round, and the memory of one."""
     graph = Graph("grasp-resnet")
     peers = {setting: name for name, settings in graph.settings().items() if name != "ncnn" for setting in settings}
@@ -93,7 +93,8 @@ def beside_python(folder, two, request):
         Daemon(folder / "lean", *only_model(folder, "grasp-resnet"), wrapper=on_cores(2)) as lean,
     ):
         for port in (single, double):
-            drive(port, [Caller(request)], 5)
+            poster(Client(f"http://127.0.0.1:{port}"), "/v1/grasps", **frame)()  # waits for it to start
+            throughput(port, request)
         ports = (two.port, lean.port, single, double)
         rates = in_turns([functools.partial(throughput, port, request) for port in ports])
         theirs, their_mib = rates[2:].max(axis=0), peak_mib(pid)
@@ -111,7 +112,7 @@ def service(folder, data):
     with Daemon(folder / "one", wrapper=on_cores(1)) as one, Daemon(folder / "two", wrapper=on_cores(2)) as two:
         parts = (
             second_core(folder, one, two, frame, request),
-            beside_python(folder, two, request),
+            beside_python(folder, two, frame, request),
             own_cost(one, two, request),
         )
         print_table({"measurement": label, "result": result} for part in parts for label, result in part)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -27,10 +28,11 @@ WAYS = ("over HTTP", "by the Python client", "by libpercept")
 
 
 @contextlib.contextmanager
-def library(folder, data, pictures):
-    """Gives a function from a task and a form to the time that libpercept takes over it."""
+def library(folder, data, pictures, **environment):
+    """Gives its process's id, and a function from a task and a form to the time that libpercept takes over it."""
     command = [BUILD / "tests/bench/library", ROOT / "models", str(KEYFRAMES), *pictures]
-    with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=folder, env=os.environ | environment, **pipes) as process:
 
         def milliseconds(task, form):
             files = {part: form.get(part) for part in ("image", "depth")}
@@ -42,7 +44,7 @@ def library(folder, data, pictures):
             print(task, *names, *numbers, file=process.stdin, flush=True)
             return float(process.stdout.readline())
 
-        yield milliseconds
+        yield process.pid, milliseconds
 
 
 def time_form(daemon, client, library_ms, workload, form):
@@ -67,14 +69,14 @@ def time_workload(daemon, client, library_ms, workload):
     return np.transpose(times, (1, 2, 0)), np.median(yardsticks)
 
 
-def request_mib(folder, workload, width):
-    """How far one request raises a new daemon's peak, from what it held before."""
-    with Daemon(folder, "--threads", 1) as daemon:
-        post = poster(daemon, workload.route, **resized(workload.forms[0], width))
-        Path(f"/proc/{daemon.process.pid}/clear_refs").write_text("5")
-        before = peak_mib(daemon.process.pid)
-        post()
-        return peak_mib(daemon.process.pid) - before
+def request_mib(pid, library_ms, workload, width):
+    """How far one request raises the peak of a program that gives its freed memory back, as the daemon does not."""
+    request = functools.partial(library_ms, workload.task, resized(workload.forms[0], width))
+    request()
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+    before = peak_mib(pid)
+    request()
+    return peak_mib(pid) - before
 
 
 def usual_row(workload, times, yardstick):
@@ -83,9 +85,9 @@ def usual_row(workload, times, yardstick):
     return {"request at 640x480": workload.label, "time over HTTP": time, **shares, "target": workload.target or ""}
 
 
-def growth_row(folder, workload, times, yardstick):
+def growth_row(program, workload, times, yardstick):
     small, large = (", ".join(f"{ms / yardstick:.2f}" for ms in np.median(times[size], axis=1)) for size in (0, 2))
-    usual_mib, large_mib = (request_mib(folder, workload, width) for width in (USUAL, LARGE))
+    usual_mib, large_mib = (request_mib(*program, workload, width) for width in (USUAL, LARGE))
     return {
         "request": workload.label,
         "at 320x240, by HTTP, client and library": small,
@@ -115,14 +117,15 @@ def tasks(folder, data):
         ok(daemon.put(f"/v1/maps/{MAP}"), 201)
     fill_map(folder, KEYFRAMES, pictures)
     with (
-        library(folder, data, pictures) as library_ms,
+        library(folder, data, pictures) as (_, library_ms),
         Daemon(folder, "--threads", 1) as daemon,
         percept.Client(daemon.url) as client,
     ):
         timed = [(workload, *time_workload(daemon, client, library_ms, workload)) for workload in all_workloads]
     print(f"The yardstick took {spread([each[2] for each in timed], 'ms')}.\n")
     print_table(usual_row(*each) for each in timed)
-    print_table(growth_row(folder, *each) for each in timed)
+    with library(folder, data, pictures[:8], MALLOC_MMAP_THRESHOLD_="16384", MALLOC_TRIM_THRESHOLD_="0") as program:
+        print_table(growth_row(program, *each) for each in timed)
     peak = peak_with_every_task(folder, all_workloads)
     print(f"With every model loaded and used, on two cores, the daemon's memory peaked at {peak:.0f} MiB.\n")
 

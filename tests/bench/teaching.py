@@ -104,7 +104,10 @@ def show(whole, halves):
         ("half taught: untaught objects that get a name", halves["untaught named"], halves["untaught"]),
         ("half taught: taught objects found and named rightly", halves["taught right"], halves["taught"]),
     ]
-    print_table({"measurement": label, "result": f"{part / max(total, 1):.1%} ({part} of {total})"} for label, part, total in rows)
+    print_table(
+        {"measurement": label, "result": f"{part / max(total, 1):.1%} ({part} of {total})"}
+        for label, part, total in rows
+    )
 
 
 def teaching(folder, data):

@@ -39,7 +39,9 @@ def _frame(image, depth, camera):
 
 def clutter_frame(data, name):
     stem = data / "clutter" / name
-    camera = next(path for path in (stem.with_name(f"{stem.name}_camera.json"), stem.with_name("camera.json")) if path.exists())
+    camera = next(
+        path for path in (stem.with_name(f"{stem.name}_camera.json"), stem.with_name("camera.json")) if path.exists()
+    )
     return _frame(stem.with_suffix(".jpg"), stem.with_name(f"{stem.name}_depth.png"), json.loads(camera.read_text()))
 
 
@@ -80,7 +82,10 @@ def workloads(data):
     posed = [_last_bop_frame(data / "pose-rgbd" / name) for name in ("ycbv", "icbin", "morobot")]
     tables = [clutter_frame(data, "osd/test45"), clutter_frame(data, "osd/test64"), posed[0][0]]
     bins = [clutter_frame(data, "arc_tote/full"), posed[1][0], posed[2][0]]
-    tools = [_tool_frame(data / "umd" / name) for name in ("tools/turner_05", "unlabelled/qmul/Hammer2", "unlabelled/qmul/Mug")]
+    tools = [
+        _tool_frame(data / "umd" / name)
+        for name in ("tools/turner_05", "unlabelled/qmul/Hammer2", "unlabelled/qmul/Mug")
+    ]
     images = [{"image": frame["image"]} for frame in tables]
     depths = [{name: value for name, value in frame.items() if name != "image"} for frame in tables]
     queries = [{"image": path.read_bytes()} for path in sorted((data / ROOM / "query").glob("*.jpg"))[::20]]

@@ -23,7 +23,7 @@ static const double RANGE_FACTORS[STATISTIC_COUNT][2] = {
 
 typedef struct {
     option_numbers carried_depth;
-    double sensor_depth, range, margin;
+    double sensor_depth, range, margin, workpiece_log_odds;
 } train_options;
 
 typedef struct {
@@ -102,6 +102,7 @@ static bool describe(cJSON *json, const percept_collision_model *model, int coun
     for (int statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         whole = whole && add_numbers(in_distribution, statistic_names[statistic], model->in_distribution[statistic], 2);
     return whole && cJSON_AddNumberToObject(cell, "margin", model->margin) &&
+           cJSON_AddNumberToObject(cell, "workpiece_log_odds", model->workpiece_log_odds) &&
            add_numbers(json, "classifier", model->weights, CLASSIFIER_WEIGHTS);
 }
 
@@ -133,6 +134,7 @@ static percept_status take_depths(const cli_call *call, percept_collision_model 
     model->carried_depth[1] = depths[1];
     model->sensor_depth = options->sensor_depth;
     model->margin = options->margin;
+    model->workpiece_log_odds = options->workpiece_log_odds;
     return PERCEPT_OK;
 }
 
@@ -201,6 +203,9 @@ const cli_command train_collision_command = {
         VERDICTS_RANGE_ROW(AT(range)),
         {"margin", OPTION_NUMBER, AT(margin), "The default margin, as a share of the picture's width.", "0.02",
          .max = 1},
+        {"workpiece-log-odds", OPTION_NUMBER, AT(workpiece_log_odds),
+         "How readily a doubtful pixel counts as the workpiece. Less gives more `clear` answers, and more risk.",
+         AS_TEXT(CONSERVATIVE_WORKPIECE_LOG_ODDS), .max = MAX_LOG_ODDS},
         {0},
     },
     sizeof(train_options),

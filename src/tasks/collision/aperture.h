@@ -49,6 +49,7 @@ percept_status aperture_find_outlines(percept_job *job, const uint8_t part_of_la
 
 /* Between the outlines' coordinates and the posted image's. */
 void view_pixel(const aperture_view *view, image_point point, double pixel[2]);
+percept_status view_point(percept_job *job, const aperture_view *view, double u, double v, image_point *point);
 /* The part there, or -1 outside the image. */
 int view_part(const aperture_view *view, image_point point);
 

@@ -48,6 +48,32 @@ static bool touches_obstacle(const aperture *outlines)
     return false;
 }
 
+/* The gap to the cells that are probably an obstacle, however few. One that the arm or the load hides may show only a
+ * sliver, which the CRF and the filter on regions would remove. */
+static percept_status measure_sliver_gap(percept_job *job, const percept_collision_model *model, const score_grid *grid,
+                                         const aperture *nominal, double *gap)
+{
+    aperture slivers = *nominal;
+    outline_points *found = &slivers.obstacles;
+    *found = (outline_points){.points = job_alloc(job, (size_t)grid->columns * grid->rows, sizeof(image_point))};
+    if (!found->points)
+        return job_failure(job);
+    for (int k = 0; k < grid->count; k++) {
+        if (model->part_of_label[grid->labels[k]] != PART_OBSTACLE)
+            continue;
+        for (int row = 0; row < grid->rows; row++) {
+            for (int column = 0; column < grid->columns; column++) {
+                double u = (column + 0.5) / grid->scale_u - 0.5, v = (row + 0.5) / grid->scale_v - 0.5;
+                if (grid->values[((size_t)row * grid->columns + column) * grid->stride + k] > SLIVER_LOG_PROBABILITY &&
+                    u < nominal->view.parts.width && v < nominal->view.parts.height)
+                    TRY(view_point(job, &nominal->view, u, v, &found->points[found->count++]));
+            }
+        }
+    }
+    *gap = aperture_obstacle_gap(&slivers, nominal->scales[0], 1).distance;
+    return PERCEPT_OK;
+}
+
 static double gap_feature(double distance)
 {
     return 2 * tanh(distance / (2 * GAP_FEATURE_SCALE));
@@ -71,12 +97,12 @@ static percept_status measure_conservative_gap(percept_job *job, const percept_c
     const aperture *nominal = evidence->outlines;
     const float part_log_odds[] = {[PART_OPENING] = CONSERVATIVE_OPENING_LOG_ODDS,
                                    [PART_CARRIED] = CONSERVATIVE_GRIPPER_LOG_ODDS,
-                                   [PART_OBSTACLE] = CONSERVATIVE_OBSTACLE_LOG_ODDS};
+                                   [PART_OBSTACLE] = 0};
     const label_picture *size = &nominal->view.parts;
     for (int k = 0; k < grid->count; k++) {
         int label = grid->labels[k];
         float odds =
-            label == model->workpiece ? CONSERVATIVE_WORKPIECE_LOG_ODDS : part_log_odds[model->part_of_label[label]];
+            label == model->workpiece ? (float)model->workpiece_log_odds : part_log_odds[model->part_of_label[label]];
         for (size_t cell = 0; cell < (size_t)grid->columns * grid->rows; cell++)
             grid->values[cell * grid->stride + k] += odds;
     }
@@ -94,8 +120,7 @@ static percept_status measure_conservative_gap(percept_job *job, const percept_c
             : -INFINITY;
     /* Thin obstacles show faintly, and least where they pass behind what is carried. */
     conservative->carried = nominal->carried;
-    evidence->is_obstructed = touches_obstacle(nominal) ||
-                              aperture_obstacle_gap(conservative, nominal->scales[0], 1).distance < MIN_OBSTACLE_GAP;
+    evidence->is_obstructed |= aperture_obstacle_gap(conservative, nominal->scales[0], 1).distance < MIN_FAINT_GAP;
     return PERCEPT_OK;
 }
 
@@ -107,8 +132,10 @@ static percept_status measure_gaps(percept_job *job, const percept_collision_mod
     for (int end = 0; end < 2; end++)
         outlines->scales[end] =
             model->has_depths ? MIN(model->carried_depth[end] / (model->sensor_depth + range), 1) : end;
-    double near = outlines->scales[0], far = outlines->scales[1];
+    double near = outlines->scales[0], far = outlines->scales[1], sliver_gap;
     evidence->gap = aperture_clearance(outlines, outlines->likely, near, far);
+    TRY(measure_sliver_gap(job, model, grid, outlines, &sliver_gap));
+    evidence->is_obstructed = sliver_gap < MIN_SLIVER_GAP || touches_obstacle(outlines);
     TRY(measure_conservative_gap(job, model, grid, evidence));
     evidence->obstacle_gap = aperture_obstacle_gap(outlines, near, far);
     evidence->occluded_gap = gap_to_occluded(outlines);

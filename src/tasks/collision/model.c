@@ -42,8 +42,11 @@ static percept_status find_classes(percept_collision_model *model, percept_error
 
 static percept_status read_cell(const cJSON *json, percept_collision_model *model, percept_error *error)
 {
-    TRY(json_check_keys(json, (const char *[]){"carried_depth", "sensor_depth", "margin", NULL}, error));
+    TRY(json_check_keys(json, (const char *[]){"carried_depth", "sensor_depth", "margin", "workpiece_log_odds", NULL}, error));
     TRY(json_number(json, "margin", 0, 1, &model->margin, error));
+    model->workpiece_log_odds = CONSERVATIVE_WORKPIECE_LOG_ODDS;
+    if (json_field(json, "workpiece_log_odds"))
+        TRY(json_number(json, "workpiece_log_odds", 0, MAX_LOG_ODDS, &model->workpiece_log_odds, error));
     if (!(model->has_depths = json_field(json, "carried_depth") || json_field(json, "sensor_depth")))
         return PERCEPT_OK;
     TRY(json_numbers(json, "carried_depth", 2, model->carried_depth, error));

@@ -22,6 +22,7 @@ typedef enum {
 extern const char *const statistic_names[];
 
 enum { MAX_CELL_DEPTH = 10 }; /* metres */
+enum { MAX_LOG_ODDS = 20 };
 enum { FEATURES = 8, HIDDEN_UNITS = 8, CLASSIFIER_WEIGHTS = HIDDEN_UNITS * (FEATURES + 2) + 1 };
 
 struct percept_collision_model {
@@ -31,6 +32,7 @@ struct percept_collision_model {
     bool has_depths;
     double carried_depth[2], sensor_depth; /* metres along the camera's axis */
     double margin;                         /* a share of the image's width */
+    double workpiece_log_odds; /* that the conservative segmentation adds */
     double in_distribution[STATISTIC_COUNT][2];
     double weights[CLASSIFIER_WEIGHTS];
 };

@@ -23,7 +23,7 @@ int view_part(const aperture_view *view, image_point point)
     return view->parts.labels[(size_t)(pixel[1] + 0.5) * view->parts.width + (size_t)(pixel[0] + 0.5)];
 }
 
-static percept_status undistort(percept_job *job, const aperture_view *view, double u, double v, image_point *point)
+percept_status view_point(percept_job *job, const aperture_view *view, double u, double v, image_point *point)
 {
     percept_vector ray;
     if (!percept_camera_ray(&view->camera, u, v, &ray))
@@ -53,7 +53,7 @@ static percept_status add_outline(percept_job *job, const aperture_view *view, p
     for (int i = 0; i < count; i++) {
         double du = corners[(i + 1) % count].u - corners[i].u, dv = corners[(i + 1) % count].v - corners[i].v;
         for (int step = 0, steps = 1 + (int)(hypot(du, dv) / unit); step < steps; step++)
-            TRY(undistort(job, view, corners[i].u + du * step / steps, corners[i].v + dv * step / steps,
+            TRY(view_point(job, view, corners[i].u + du * step / steps, corners[i].v + dv * step / steps,
                           &points[outline->count++]));
     }
     return job_check(job);
@@ -115,9 +115,9 @@ static percept_status place_centre(percept_job *job, const label_runs *runs, con
         v += run->v * (run->length / area);
         longest = !longest || run->length > longest->length ? run : longest;
     }
-    TRY(undistort(job, &found->view, u, v, &found->centre));
+    TRY(view_point(job, &found->view, u, v, &found->centre));
     if (longest && view_part(&found->view, found->centre) == PART_FRAME)
-        return undistort(job, &found->view, longest->u + (longest->length - 1) / 2.0, longest->v, &found->centre);
+        return view_point(job, &found->view, longest->u + (longest->length - 1) / 2.0, longest->v, &found->centre);
     return PERCEPT_OK;
 }
 

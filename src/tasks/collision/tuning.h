@@ -1,5 +1,5 @@
 /* The collision task's tuned values. For pictures, lengths are in the network's pixels, and angles in radians. The
- * checks were set on three sets of rendered scenes, other than the one that the manual's figures come from. */
+ * checks were set on rendered scenes other than those that the manual's figures come from. */
 #ifndef TASKS_COLLISION_TUNING_H
 #define TASKS_COLLISION_TUNING_H
 
@@ -9,10 +9,11 @@ static const double MAX_CLEAR_PROBABILITY = 0.05; /* of a collision, by the clas
  */
 static const double OCCLUSION_ALLOWANCE = 3.7;
 
-/* The conservative segmentation adds these to the classes' log-probabilities. A limb of an unfamiliar part can pass for
- * the opening, so a probability of a thousandth joins a pixel to the workpiece. */
+/* The conservative segmentation adds these to the classes' log-probabilities. */
 static const float CONSERVATIVE_OPENING_LOG_ODDS = -1.2F, CONSERVATIVE_GRIPPER_LOG_ODDS = 0.3F;
-static const float CONSERVATIVE_WORKPIECE_LOG_ODDS = 7.3F, CONSERVATIVE_OBSTACLE_LOG_ODDS = 0.75F;
+/* Unless the model has its own. A limb of an unfamiliar part can pass for the opening, so a probability of a thousandth
+ * joins a pixel to the workpiece. */
+#define CONSERVATIVE_WORKPIECE_LOG_ODDS 7.3
 
 /* A trained model depends on these two, so a change needs `percept train collision` again. */
 static const float CONFIDENT_LOG_PROBABILITY = -0.22F; /* 80%; a cell with no class above it is uncertain */
@@ -33,8 +34,10 @@ static const double JUNCTION_RADIUS = 2.5; /* segmenters round the T-junction wh
 static const double TANGENT_LENGTH = 14, MIN_TANGENT_LENGTH = 5, MIN_CORNER_CHORD = 10;
 static const double MIN_INWARD_ANGLE = 0.25, MIN_CORNER_ANGLE = 1.1, MAX_APEX_ANGLE = 1.3;
 
-/* Obstacles in a picture. Between the camera and the door, the margin does not apply, but this gap does. */
-static const double MIN_OBSTACLE_GAP = 2;
+/* Obstacles in a picture. Between the camera and the door, the margin does not apply, but these gaps do: to one in the
+ * segmentation, to one in the conservative segmentation, and to the middle of any cell that is probably one. */
+static const double MIN_OBSTACLE_GAP = 2, MIN_FAINT_GAP = 1.2, MIN_SLIVER_GAP = 4;
+static const float SLIVER_LOG_PROBABILITY = -0.4F; /* 67% */
 static const double MIN_OBSTACLE_LENGTH = 24; /* one must reach in from the frame, so a shorter region is noise */
 static const double MIN_UNKNOWN_AREA = 60; /* square pixels of background, apart from the arm, that make an obstacle */
 

@@ -86,7 +86,7 @@ def loss(scores: Tensor, labels: Tensor) -> Tensor:
 
 
 def main() -> None:
-    parser = recipe_parser(__doc__, None, steps=20000, batch=32)
+    parser = recipe_parser(__doc__, None, steps=22720, batch=32)
     parser.add_argument("--renderers", type=int, default=1, help="processes that render")
     parser.add_argument("--kept", type=int, default=2000, help="scenes to draw from, at 0.6 MB each")
     arguments = start_recipe(parser)
@@ -106,6 +106,7 @@ def main() -> None:
         "task": "segment",
         "input": picture_input(WIDTH * HEIGHT, network.size_multiple),
         "classes": CLASSES,
+        "crf": {"default": True, "widths": [20, 10, 3], "weights": [1.5, 0.5], "iterations": 5},
     }
     write_model_folder(network, arguments.output, ["scores"], network.size_multiple, manifest)
 
