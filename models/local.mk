@@ -2,7 +2,7 @@
 
 nobase_dist_pkgdata_DATA = \
 	models/affordance-resnet/README.md models/affordance-resnet/model.json models/affordance-resnet/model.onnx \
-	models/cell/README.md models/cell/model.json models/cell/model.onnx \
+	models/cell/README.md models/cell/calibration.json models/cell/model.json models/cell/model.onnx \
 	models/grasp-double-attention/README.md models/grasp-double-attention/model.json \
 	models/grasp-double-attention/model.onnx \
 	models/grasp-resnet/README.md models/grasp-resnet/model.json models/grasp-resnet/model.onnx \

@@ -1,19 +1,15 @@
-"""Scores the model `cell` on a folder that the cell generator wrote.
-
-Run it as: PYTHONPATH=models/training .venv/bin/python tests/system/cell_scores.py FOLDER
-"""
+"""Scores the model `cell` through the API, on a folder that the cell generator wrote."""
 
 import csv
-import sys
-import tempfile
-from collections import Counter
-from pathlib import Path
+from collections import namedtuple
 
 import numpy as np
 from PIL import Image
 
-from daemon import Daemon, labels_of, ok
+from daemon import labels_of, ok
 from segmenters import confusion, mean_iou
+
+Scored = namedtuple("Scored", "kind has_obstacle verdict")
 
 
 def posted_rows(daemon, folder):
@@ -32,29 +28,19 @@ def posted_rows(daemon, folder):
 
 
 def score(daemon, folder):
-    """The count of each kind of scene, verdict and reason; and the mean IoU."""
-    counts, table = Counter(), 0
+    """Each scene, and the mean IoU."""
+    scenes, table = [], 0
     for row, fields in posted_rows(daemon, folder):
         answer = ok(daemon.post_frame("/v1/collisions", model="cell", include="labels", **fields))
         kind = "roomy" if float(row["clearance"]) >= 0.02 else "tight" if row["verdict"] == "clear" else "colliding"
-        counts[kind, answer["verdict"], answer["reason"]] += 1
+        scenes.append(Scored(kind, bool(row["obstacle"]), answer["verdict"]))
         table += confusion(
             np.asarray(Image.open(folder / f"SegmentationClass/{row['name']}.png")),
             labels_of(answer),
             len(answer["classes"]),
         )
-    return counts, mean_iou(table)
+    return scenes, mean_iou(table)
 
 
-def share(counts, kind, verdict):
-    return sum(n for key, n in counts.items() if key[:2] == (kind, verdict)) / sum(
-        n for key, n in counts.items() if key[0] == kind
-    )
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as state, Daemon(Path(state)) as running:
-        found, iou = score(running, Path(sys.argv[1]))
-    for key, count in sorted(found.items()):
-        print(*key, count, f"({share(found, *key[:2]):.1%} with that verdict)")
-    print(f"mean IoU {iou:.4f}")
+def share(scenes, kind, verdict):
+    return np.mean([one.verdict == verdict for one in scenes if one.kind == kind])

@@ -1,6 +1,7 @@
 """The cell generator, and the model that was trained on it."""
 
 import io
+import json
 
 import cv2
 import numpy as np
@@ -42,12 +43,18 @@ def test_the_truth_agrees_with_rays_cast_along_the_advance(styles):
 
 
 def test_the_shipped_model_on_unseen_styles(server, rendered):
-    counts, iou = cell_scores.score(server, rendered)
+    scenes, iou = cell_scores.score(server, rendered)
     assert iou >= 0.9
-    assert cell_scores.share(counts, "colliding", "clear") == 0
-    # A shut door and an obstacle are both unknown, so only the frame and half-shut leaves give collision.
-    assert cell_scores.share(counts, "colliding", "collision") >= 0.4
-    assert cell_scores.share(counts, "roomy", "clear") >= 0.65
+    assert cell_scores.share(scenes, "colliding", "clear") == 0
+    assert cell_scores.share(scenes, "roomy", "clear") >= 0.85
+    # A picture does not tell how far away an obstacle is, so a scene with one may rightly be unknown.
+    unobstructed = [one for one in scenes if not one.has_obstacle]
+    assert cell_scores.share(unobstructed, "colliding", "collision") >= 0.85
+
+
+def test_the_recipe_writes_a_segmenter(tmp_path):
+    run_recipe("cell.train", tmp_path, "--steps", 1, "--batch", 1, "--no-pretrained", "--threads", 1)
+    assert json.loads((tmp_path / "model.json").read_text())["classes"] == scene.CLASSES
 
 
 def test_the_published_cameras_frames_and_spoilt_ones(server, rendered):
@@ -84,6 +91,19 @@ def test_a_leaf_or_a_bar_of_any_colour_is_never_clear(server, colour):
     for region in (u >= 0, u < 545, v > 440, abs(u - 535) < 15, abs(u + v - 950) < 15):
         covered = region & (labels_of(answer) == scene.OPENING)
         assert check(np.where(covered[..., None], np.uint8(colour), door))["verdict"] != "clear"
+
+
+def test_a_piece_of_a_real_photograph_in_the_way_is_never_clear(server, real_data, is_long):
+    door, rng = np.asarray(Image.open(SAMPLES / "door.jpg")), np.random.default_rng(0)
+    fields = {"range": 0.108, "model": "cell", "include": "labels"}
+    is_open = labels_of(ok(server.post_frame("/v1/collisions", image=encoded(door), **fields))) == scene.OPENING
+    for path in sorted((real_data / "places/vocabulary").rglob("*.jpg"))[:: 8 if is_long else 160]:
+        start = np.array([540, 420]) + rng.normal(0, 25, 2)
+        end = start + rng.normal(0, 1, 2) @ np.diag([1, 4]) * 1000 - [300, 0]
+        cover = cv2.line(np.zeros(is_open.shape, np.uint8), *np.int32([start, end]).tolist(), 1, rng.integers(20, 240))
+        thing = np.asarray(Image.open(path).convert("RGB").resize(door.shape[1::-1]))
+        picture = encoded(np.where((is_open & (cover > 0))[..., None], thing, door), "JPEG", quality=95)
+        assert ok(server.post_frame("/v1/collisions", image=picture, **fields))["verdict"] != "clear", path
 
 
 def test_no_real_photograph_is_clear(server, real_data, is_long):

@@ -48,11 +48,12 @@ static bool touches_obstacle(const aperture *outlines)
     return false;
 }
 
-/* The gap to the cells that are probably an obstacle, however few. One that the arm or the load hides may show only a
- * sliver, which the CRF and the filter on regions would remove. */
+/* The gap to the cells that are probably an obstacle, but that the CRF or the filter on regions has removed. One that
+ * the arm or the load hides may show only such a sliver. */
 static percept_status measure_sliver_gap(percept_job *job, const percept_collision_model *model, const score_grid *grid,
                                          const aperture *nominal, double *gap)
 {
+    const label_picture *parts = &nominal->view.parts;
     aperture slivers = *nominal;
     outline_points *found = &slivers.obstacles;
     *found = (outline_points){.points = job_alloc(job, (size_t)grid->columns * grid->rows, sizeof(image_point))};
@@ -65,7 +66,8 @@ static percept_status measure_sliver_gap(percept_job *job, const percept_collisi
             for (int column = 0; column < grid->columns; column++) {
                 double u = (column + 0.5) / grid->scale_u - 0.5, v = (row + 0.5) / grid->scale_v - 0.5;
                 if (grid->values[((size_t)row * grid->columns + column) * grid->stride + k] > SLIVER_LOG_PROBABILITY &&
-                    u < nominal->view.parts.width && v < nominal->view.parts.height)
+                    u < parts->width && v < parts->height &&
+                    parts->labels[(size_t)v * parts->width + (size_t)u] != PART_OBSTACLE)
                     TRY(view_point(job, &nominal->view, u, v, &found->points[found->count++]));
             }
         }

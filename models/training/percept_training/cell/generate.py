@@ -37,7 +37,7 @@ def _render(arguments: argparse.Namespace, rows: list[list[str]]) -> Iterator[La
         wanted = rng.uniform(*CLEARANCES[index % len(CLEARANCES)])
         scene = random_scene(rng, styles, wanted, obstacle, arguments.inside == "perforated")
         verdict, reading = "clear" if scene.clearance > 0 else "collision", scene.range + rng.normal(0, RANGE_NOISE)
-        rows.append([f"{index:06}", verdict, f"{reading:.4f}", lens, f"{scene.clearance:.5f}"])
+        rows.append([f"{index:06}", verdict, f"{reading:.4f}", lens, f"{scene.clearance:.5f}", obstacle or ""])
         yield Labelled(f"{index:06}", *photograph(rng, scene, camera, styles.patterns))
 
 
@@ -56,7 +56,7 @@ def main() -> None:
         sys.exit(f"{arguments.output} exists; name a new folder")
     cv2.setNumThreads(1)
     (arguments.output / "cameras").mkdir(parents=True)
-    rows = [["name", "verdict", "range", "camera", "clearance"]]
+    rows = [["name", "verdict", "range", "camera", "clearance", "obstacle"]]
     voc.write(arguments.output, CLASSES, _render(arguments, rows))
     with (arguments.output / "verdicts.csv").open("w", newline="") as table:
         csv.writer(table).writerows(rows)
