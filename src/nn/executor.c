@@ -15,8 +15,7 @@ enum { MIN_PART_COST = 100000 };
 typedef struct {
     memory_arena arena;
     nn_plan plan;
-    nn_layout layout;
-    nn_array inputs[NN_MAX_PORTS];
+    plan_key key;
     atomic_int holders; /* the cache, and each run */
 } shared_plan;
 
@@ -35,27 +34,51 @@ static void let_go(shared_plan *shared)
     }
 }
 
-static bool serves(const shared_plan *shared, nn_layout layout, const nn_array *inputs, int count)
+static bool is_blank(const float *channel, int64_t pixels, int64_t step)
 {
-    bool same = shared && shared->layout == layout;
-    for (int i = 0; same && i < count; i++) {
-        same = shared->inputs[i].rank == inputs[i].rank &&
-               memcmp(shared->inputs[i].dims, inputs[i].dims, inputs[i].rank * sizeof(int64_t)) == 0;
+    for (int64_t i = 0; i < pixels; i++) {
+        if (channel[i * step] != 0)
+            return false;
+    }
+    return true;
+}
+
+static plan_key key_of(const nn_graph *graph, nn_layout layout, const nn_array *inputs)
+{
+    plan_key key = {.layout = layout};
+    memcpy(key.inputs, inputs, graph->input_count * sizeof *inputs);
+    const nn_array *first = key.inputs;
+    if (first->data && first->rank == 4 && first->dims[0] == 1) {
+        int64_t channels = first->dims[1], pixels = first->dims[2] * first->dims[3];
+        bool plain = layout == NN_PLAIN;
+        for (int64_t c = channels - 1;
+             c > 0 && is_blank(first->data + c * (plain ? pixels : 1), pixels, plain ? 1 : channels); c--)
+            key.blank_channels++;
+    }
+    return key;
+}
+
+static bool serves(const shared_plan *shared, const plan_key *key)
+{
+    bool same = shared && shared->key.layout == key->layout && shared->key.blank_channels == key->blank_channels;
+    for (int i = 0; same && i < NN_MAX_PORTS; i++) {
+        const nn_array *own = &shared->key.inputs[i];
+        same = own->rank == key->inputs[i].rank &&
+               memcmp(own->dims, key->inputs[i].dims, own->rank * sizeof(int64_t)) == 0;
     }
     return same;
 }
 
-static shared_plan *new_plan(const nn_graph *graph, nn_layout layout, const nn_array *inputs, percept_error *error)
+static shared_plan *new_plan(const nn_graph *graph, const plan_key *key, percept_error *error)
 {
     shared_plan *shared = calloc(1, sizeof *shared);
     if (!shared) {
         error_set(error, PERCEPT_NO_MEMORY, "out of memory for a plan");
         return NULL;
     }
-    shared->layout = layout;
+    shared->key = *key;
     shared->holders = 1;
-    memcpy(shared->inputs, inputs, graph->input_count * sizeof *inputs);
-    if (plan_make(graph, layout, inputs, &shared->arena, &shared->plan, error) == PERCEPT_OK)
+    if (plan_make(graph, key, &shared->arena, &shared->plan, error) == PERCEPT_OK)
         return shared;
     let_go(shared);
     return NULL;
@@ -63,13 +86,13 @@ static shared_plan *new_plan(const nn_graph *graph, nn_layout layout, const nn_a
 
 static shared_plan *hold_plan(executor_model *model, nn_layout layout, const nn_array *inputs, percept_error *error)
 {
+    plan_key key = key_of(&model->graph, layout, inputs);
     pthread_mutex_lock(&model->lock);
     int place = 0;
-    while (place < CACHED_PLANS - 1 && !serves(model->plans[place], layout, inputs, model->graph.input_count))
+    while (place < CACHED_PLANS - 1 && !serves(model->plans[place], &key))
         place++;
     shared_plan *shared = model->plans[place];
-    if (!serves(shared, layout, inputs, model->graph.input_count) &&
-        (shared = new_plan(&model->graph, layout, inputs, error)))
+    if (!serves(shared, &key) && (shared = new_plan(&model->graph, &key, error)))
         let_go(model->plans[place]);
     if (shared) {
         memmove(model->plans + 1, model->plans, place * sizeof(shared_plan *));

@@ -30,13 +30,14 @@ static percept_status plan_graph_output(nn_planner *planner, int index, nn_layou
     return plan_copy(planner, value, output);
 }
 
-percept_status plan_make(const nn_graph *graph, nn_layout layout, const nn_array *inputs, memory_arena *arena,
-                         nn_plan *plan, percept_error *error)
+percept_status plan_make(const nn_graph *graph, const plan_key *key, memory_arena *arena, nn_plan *plan,
+                         percept_error *error)
 {
     nn_planner planner;
     TRY(planner_start(&planner, graph, arena, error));
+    planner.blank_channels = key->blank_channels;
     for (int i = 0; i < graph->input_count; i++)
-        TRY(plan_graph_input(&planner, &graph->inputs[i], layout, &inputs[i]));
+        TRY(plan_graph_input(&planner, &graph->inputs[i], key->layout, &key->inputs[i]));
     for (int i = 0; i < graph->output_count; i++)
         TRY(plan_tensor(&planner, 0, NULL, order_plain(), &planner.plan.outputs[i]));
     planner.plan.first_working_buffer = planner.plan.buffer_count;
@@ -45,7 +46,8 @@ percept_status plan_make(const nn_graph *graph, nn_layout layout, const nn_array
             TRY(planner_take_node(&planner, node));
     }
     for (int i = 0; i < graph->output_count; i++)
-        TRY(plan_graph_output(&planner, i, layout));
+        TRY(plan_graph_output(&planner, i, key->layout));
+    planner_drop_unused_constants(&planner);
     arena_release(arena, planner.values);
     *plan = planner.plan;
     return plan_place_buffers(plan, arena, error);

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { STEP_RESIDUAL = 2, STEP_INPUTS = 3 };
+enum { STEP_BIAS = 1, STEP_RESIDUAL = 2, STEP_INPUTS = 3 };
 
 typedef struct nn_step nn_step;
 
@@ -33,7 +33,7 @@ struct nn_step {
     const void *detail; /* what `run` needs beyond the tensors */
     /* What later nodes can have it do as it stores its output: nothing, quantise, or all of a finish. */
     enum { STEP_STORES, STEP_QUANTISES, STEP_FINISHES } ending;
-    nn_finish finish;       /* the residual is in[STEP_RESIDUAL] */
+    nn_finish finish;       /* the residual is in[STEP_RESIDUAL], and a fused bias is also in[STEP_BIAS] */
     int64_t scratch_floats; /* for each thread */
     int64_t depth;          /* about how many multiplications an output costs; decides whether to split */
 };
@@ -85,6 +85,9 @@ typedef struct {
     percept_error *error;
     nn_tensor *values;
     nn_plan plan;
+    const float **constants; /* the blocks that folding has made */
+    int constant_count;
+    int64_t blank_channels;
     const nn_node *node;
     bool folding;    /* the node's inputs are constant, so its steps run at once */
     int open_value;  /* the value that the last step makes, if more can be fused into that step */
@@ -98,9 +101,19 @@ percept_status planner_start(nn_planner *planner, const nn_graph *graph, memory_
 bool planner_can_fold(const nn_planner *planner, const nn_node *node);
 percept_status planner_take_node(nn_planner *planner, const nn_node *node);
 
-/* The plan's memory comes from `arena`. Only the shapes of `inputs` are read. */
-percept_status plan_make(const nn_graph *graph, nn_layout layout, const nn_array *inputs, memory_arena *arena,
-                         nn_plan *plan, percept_error *error);
+/* Frees the constants that were only steps on the way to others. */
+void planner_drop_unused_constants(nn_planner *planner);
+
+/* All that a plan depends on. */
+typedef struct {
+    nn_layout layout;
+    nn_array inputs[NN_MAX_PORTS]; /* only their shapes */
+    int64_t blank_channels; /* this many last channels of the first input are all 0, as for a frame with no depth */
+} plan_key;
+
+/* The plan's memory comes from `arena`. */
+percept_status plan_make(const nn_graph *graph, const plan_key *key, memory_arena *arena, nn_plan *plan,
+                         percept_error *error);
 
 /* placement.c: gives each working buffer an offset, sharing memory among those that are never live together. */
 percept_status plan_place_buffers(nn_plan *plan, memory_arena *arena, percept_error *error);
@@ -109,6 +122,8 @@ percept_status plan_place_buffers(nn_plan *plan, memory_arena *arena, percept_er
 const nn_tensor *plan_input(const nn_planner *planner, int index); /* NULL if absent */
 percept_status plan_output(nn_planner *planner, int index, nn_tensor tensor);
 percept_status plan_tensor(nn_planner *planner, int rank, const int64_t *dims, nn_order order, nn_tensor *tensor);
+/* Frees a constant that plan_tensor made, and nothing reads any more. */
+void plan_drop_constant(nn_planner *planner, const nn_tensor *tensor);
 /* Has a tensor that was just made hold bytes, if the quantiser says so. */
 void plan_store_as(nn_planner *planner, nn_quantiser quantiser, nn_tensor *tensor);
 /* Copies `detail` into the plan. */

@@ -44,6 +44,9 @@ percept_status plan_tensor(nn_planner *planner, int rank, const int64_t *dims, n
         if (!(made.constant =
                   arena_alloc(planner->arena, tensor_count(&made) + SLACK_FLOATS, sizeof(float), planner->error)))
             return failure(planner->error);
+        if (!(planner->constants = grown(planner, planner->constants, planner->constant_count, sizeof(float *))))
+            return failure(planner->error);
+        planner->constants[planner->constant_count++] = made.constant;
     } else {
         if (!(plan->buffers = grown(planner, plan->buffers, plan->buffer_count, sizeof *plan->buffers)))
             return failure(planner->error);
@@ -78,12 +81,12 @@ static percept_status run_now(nn_planner *planner, const nn_step *step)
 
 percept_status plan_step(nn_planner *planner, nn_step step, const void *detail, size_t detail_size)
 {
+    step.detail = detail;
+    if (step.out.constant)
+        return tensor_count(&step.out) > 0 ? run_now(planner, &step) : PERCEPT_OK;
     planner->open_value = planner->row_softmax = NN_ABSENT;
     if (tensor_count(&step.out) == 0)
         return PERCEPT_OK;
-    step.detail = detail;
-    if (step.out.constant)
-        return run_now(planner, &step);
     nn_plan *plan = &planner->plan;
     if (!(step.detail = arena_copy(planner->arena, detail, detail_size, planner->error)) ||
         !(plan->steps = grown(planner, plan->steps, plan->step_count, sizeof *plan->steps)))
@@ -122,6 +125,27 @@ percept_status planner_start(nn_planner *planner, const nn_graph *graph, memory_
     return PERCEPT_OK;
 }
 
+void plan_drop_constant(nn_planner *planner, const nn_tensor *tensor)
+{
+    for (int i = 0; i < planner->constant_count; i++) {
+        if (planner->constants[i] == tensor->constant)
+            planner->constants[i] = NULL;
+    }
+    arena_release(planner->arena, tensor->constant);
+}
+
+void planner_drop_unused_constants(nn_planner *planner)
+{
+    const nn_plan *plan = &planner->plan;
+    for (int i = 0; i < planner->constant_count; i++) {
+        bool used = false;
+        for (int at = 0; !used && at < plan->step_count * STEP_INPUTS; at++)
+            used = plan->steps[at / STEP_INPUTS].in[at % STEP_INPUTS].constant == planner->constants[i];
+        if (!used)
+            arena_release(planner->arena, planner->constants[i]);
+    }
+}
+
 bool planner_can_fold(const nn_planner *planner, const nn_node *node)
 {
     for (int i = 0; i < node->input_count; i++) {
@@ -151,7 +175,7 @@ static percept_status take_inputs(nn_planner *planner, const nn_node *node)
 static bool is_about_to_fuse(const nn_planner *planner)
 {
     const nn_node *next = planner->node + 1, *end = planner->graph->nodes + planner->graph->node_count;
-    while (next < end && !next->op)
+    while (next < end && (!next->op || planner_can_fold(planner, next)))
         next++;
     const nn_step *last = &planner->plan.steps[planner->plan.step_count - 1];
     int value = planner->open_value;

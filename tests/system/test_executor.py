@@ -73,6 +73,14 @@ def test_shipped_model(path, size, tmp_path):
     assert_agree(path, [picture], tmp_path)
 
 
+@pytest.mark.parametrize("blank", [1, 2, 5])
+def test_channels_that_are_all_zero_are_folded_to_the_same_answer(blank, tmp_path):
+    picture = normal(np.random.default_rng(1), 1, 5, 48, 64)
+    picture[:, 3:] = 0.02 * np.abs(picture[:, 3:])
+    picture[:, -blank:] = 0
+    assert_agree(ROOT / "models/grasp-resnet/model.onnx", [picture], tmp_path)
+
+
 def test_threads_do_not_change_a_bit(tmp_path):
     path, x = ROOT / "models/grasp-resnet/model.onnx", normal(np.random.default_rng(2), 1, 5, 144, 208)
     alone, shared = (run_ours(path, [x], tmp_path, "--threads", threads) for threads in (1, 5))

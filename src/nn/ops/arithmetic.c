@@ -52,12 +52,14 @@ static bool fuse_addend(nn_planner *planner, int product_input)
         return false;
     const nn_tensor *sum = plan_input(planner, product_input), *addend = plan_input(planner, 1 - product_input);
     nn_tensor *residual = &open->in[STEP_RESIDUAL];
-    if (!open->finish.bias && is_bias_for(addend, sum, planner->column_axis))
+    if (!open->finish.bias && is_bias_for(addend, sum, planner->column_axis)) {
+        open->in[STEP_BIAS] = *addend;
         open->finish.bias = addend->constant + addend->offset;
-    else if (!residual->buffer && !residual->constant && tensor_same_layout(sum, addend))
+    } else if (!residual->buffer && !residual->constant && tensor_same_layout(sum, addend)) {
         *residual = *addend;
-    else
+    } else {
         return false;
+    }
     return true;
 }
 

@@ -147,8 +147,16 @@ static nn_tensor slice_axis(const nn_tensor *tensor, int axis, int64_t start, in
     return slice;
 }
 
+/* Whether a slice that starts here, and goes forwards, holds only channels that the caller left at 0. */
+static bool is_blank_from(const nn_planner *planner, int axis, int64_t start)
+{
+    return planner->blank_channels > 0 && planner->node->inputs[0] == planner->graph->inputs[0].value && axis == 1 &&
+           start >= plan_input(planner, 0)->dims[1] - planner->blank_channels;
+}
+
 percept_status op_slice(nn_planner *planner)
 {
+    bool blank = false;
     nn_tensor tensor = *plan_input(planner, 0);
     nn_ints starts, ends, axes, steps;
     TRY(operand_ints(planner, "starts", 1, &starts));
@@ -164,6 +172,12 @@ percept_status op_slice(nn_planner *planner)
         if (step == 0)
             return REFUSE(planner->error, "a step is 0 or missing");
         tensor = slice_axis(&tensor, axis, starts.values[i], ends.values[i], step);
+        blank |= step > 0 && is_blank_from(planner, axis, starts.values[i]);
+    }
+    if (blank) {
+        nn_tensor shape = tensor;
+        TRY(plan_constant(planner, &(float){0}, 0, 1, &tensor));
+        tensor_broadcast(&tensor, &shape);
     }
     return plan_output(planner, 0, tensor);
 }

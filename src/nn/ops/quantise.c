@@ -45,7 +45,7 @@ static percept_status quantise_constant(nn_planner *planner)
     TRY(plan_binary(planner, NN_ADD, stages[1], zero, &stages[2]));
     TRY(plan_unary(planner, NN_CLAMP, is_signed ? INT8_MIN : 0, is_signed ? INT8_MAX : UINT8_MAX, stages[2], &tensor));
     for (size_t i = 0; i < COUNT_OF(stages); i++)
-        arena_release(planner->arena, stages[i].constant);
+        plan_drop_constant(planner, &stages[i]);
     tensor.integer = true;
     return plan_output(planner, 0, tensor);
 }
@@ -73,7 +73,7 @@ percept_status op_dequantise(nn_planner *planner)
     TRY(read_operand(planner, 2, &zero));
     TRY(plan_binary(planner, NN_SUBTRACT, *plan_input(planner, 0), zero, &shifted));
     TRY(plan_binary(planner, NN_MULTIPLY, shifted, scale, &tensor));
-    arena_release(planner->arena, shifted.constant);
+    plan_drop_constant(planner, &shifted);
     tensor.integer = false;
     return plan_output(planner, 0, tensor);
 }
