@@ -69,10 +69,11 @@ fuzz: with-libfuzzer/Makefile all
 	$(MAKE) -C $(<D) generated/onnx.pb-c.h && $(MAKE) -C $(<D) tests/fuzz/fuzzer
 	$(python) -u $(srcdir)/tests/fuzz/run.py $(<D)/tests/fuzz/fuzzer $(FUZZ)
 # Needs gcc-aarch64-linux-gnu, libc6-dev-arm64-cross, libcmocka-dev:arm64 and qemu-user.
+arm_cc = aarch64-linux-gnu-gcc -O2 -Werror $(kernel_cflags) -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -Igenerated
 check-arm: $(BUILT_SOURCES)
-	aarch64-linux-gnu-gcc -O2 -Werror $(kernel_cflags) -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src \
-		-Igenerated -ffunction-sections -Wl,--gc-sections \
-		$(srcdir)/src/nn/kernels/*.c $(srcdir)/src/nn/ops/winograd.c $(srcdir)/tests/unit/test_kernels.c \
-		-lcmocka -lm -o test_kernels-aarch64
-	qemu-aarch64 ./test_kernels-aarch64 && rm test_kernels-aarch64
+	$(arm_cc) -DKERNELS_DOT -c $(srcdir)/src/nn/kernels/multiply_integers.c -o dot-aarch64.o
+	$(arm_cc) -ffunction-sections -Wl,--gc-sections dot-aarch64.o $(srcdir)/src/nn/kernels/*.c \
+		$(srcdir)/src/nn/ops/winograd_weights.c $(srcdir)/src/core/arena.c $(srcdir)/src/core/budget.c \
+		$(srcdir)/src/core/error.c $(srcdir)/tests/unit/test_kernels.c -lcmocka -lm -o test_kernels-aarch64
+	qemu-aarch64 ./test_kernels-aarch64 && rm test_kernels-aarch64 dot-aarch64.o
 .PHONY: bench check-arm check-asan check-long check-tsan faults floods fuzz schema
