@@ -36,7 +36,9 @@ static int better_first(const void *left, const void *right)
 /* Matches coarsely in the order of the words' scores, until the best has long had no contender. */
 static percept_status choose_finalists(place_search *search, const uint8_t *is_free)
 {
-    int least = MAX(search->options->count, MIN_FINALISTS), most = MAX(least, FINALISTS * MIN(search->view_count, 2));
+    const percept_frame *frame = search->options->frame;
+    int least = MAX(search->options->count, frame && frame->camera.fx != 0 ? POSE_FINALISTS : MIN_FINALISTS),
+        most = MAX(least, FINALISTS * MIN(search->view_count, 2));
     if (search->count <= least)
         return PERCEPT_OK;
     view_matcher coarse;

@@ -28,7 +28,7 @@ enum {
     SHORTLIST = 256,
     FINALISTS = 24
 }; /* the most keyframes that are matched coarsely, and then finely; twice for a sequence */
-enum { MIN_FINALISTS = 8 };
+enum { MIN_FINALISTS = 8, POSE_FINALISTS = 48 }; /* a pose also draws on keyframes that see the place from afar */
 /* Shares of the best coarse score. The shortlist ends this many keyframes after the last contender. */
 static const float CONTENDER_SHARE = 0.4F, FINALIST_SHARE = 0.35F;
 enum { PATIENCE = 64 };
