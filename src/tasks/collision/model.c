@@ -42,7 +42,8 @@ static percept_status find_classes(percept_collision_model *model, percept_error
 
 static percept_status read_cell(const cJSON *json, percept_collision_model *model, percept_error *error)
 {
-    TRY(json_check_keys(json, (const char *[]){"carried_depth", "sensor_depth", "margin", "workpiece_log_odds", NULL}, error));
+    TRY(json_check_keys(json, (const char *[]){"carried_depth", "sensor_depth", "margin", "workpiece_log_odds", NULL},
+                        error));
     TRY(json_number(json, "margin", 0, 1, &model->margin, error));
     model->workpiece_log_odds = CONSERVATIVE_WORKPIECE_LOG_ODDS;
     if (json_field(json, "workpiece_log_odds"))

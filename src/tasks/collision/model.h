@@ -32,7 +32,7 @@ struct percept_collision_model {
     bool has_depths;
     double carried_depth[2], sensor_depth; /* metres along the camera's axis */
     double margin;                         /* a share of the image's width */
-    double workpiece_log_odds; /* that the conservative segmentation adds */
+    double workpiece_log_odds;             /* that the conservative segmentation adds */
     double in_distribution[STATISTIC_COUNT][2];
     double weights[CLASSIFIER_WEIGHTS];
 };

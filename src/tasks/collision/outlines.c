@@ -54,7 +54,7 @@ static percept_status add_outline(percept_job *job, const aperture_view *view, p
         double du = corners[(i + 1) % count].u - corners[i].u, dv = corners[(i + 1) % count].v - corners[i].v;
         for (int step = 0, steps = 1 + (int)(hypot(du, dv) / unit); step < steps; step++)
             TRY(view_point(job, view, corners[i].u + du * step / steps, corners[i].v + dv * step / steps,
-                          &points[outline->count++]));
+                           &points[outline->count++]));
     }
     return job_check(job);
 }
