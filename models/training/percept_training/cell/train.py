@@ -1,4 +1,7 @@
-"""Trains the segmenter of the model `cell` on scenes that it renders as it goes, and writes a model folder."""
+"""Trains the segmenter of the model `cell` on scenes that it renders as it goes, and writes a model folder.
+
+No scene is held out: score the result with `percept eval collision`.
+"""
 
 import io
 from collections.abc import Iterator
