@@ -98,11 +98,12 @@ typedef struct {
 
 /* planner.c */
 percept_status planner_start(nn_planner *planner, const nn_graph *graph, memory_arena *arena, percept_error *error);
-bool planner_can_fold(const nn_planner *planner, const nn_node *node);
-percept_status planner_take_node(nn_planner *planner, const nn_node *node);
-
 /* Frees the constants that were only steps on the way to others. */
 void planner_drop_unused_constants(nn_planner *planner);
+
+/* plan_node.c */
+bool planner_can_fold(const nn_planner *planner, const nn_node *node);
+percept_status planner_take_node(nn_planner *planner, const nn_node *node);
 
 /* All that a plan depends on. */
 typedef struct {

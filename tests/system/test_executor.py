@@ -29,15 +29,18 @@ def test_random_convolution_with_fused_tail(seed, tmp_path):
     assert_agree(save_graph(tmp_path / "m.onnx", nodes, x.shape, weights), [x], tmp_path)
 
 
+@pytest.mark.parametrize("addends", ["dc", "de", "fc", "ef"])
 @pytest.mark.parametrize("outputs", [["y"], ["y", "c"], ["y", "d"], ["y", "sum"]])
-def test_a_normalisation_of_two_convolutions_sum(outputs, tmp_path):
+def test_a_normalisation_of_two_convolutions_sum(outputs, addends, tmp_path):
     rng = np.random.default_rng(0)
     weights = {"w": normal(rng, 5, 4, 3, 3), "u": normal(rng, 5, 4, 3, 3)}
     weights |= {name: np.abs(normal(rng, 5)) + np.float32(0.5) for name in "absomv"}
     nodes = [
         helper.make_node("Conv", ["x", "w", "a"], ["c"]),
         helper.make_node("Conv", ["x", "u", "b"], ["d"]),
-        helper.make_node("Add", ["d", "c"], ["sum"]),
+        helper.make_node("BatchNormalization", ["c", "a", "b", "m", "v"], ["e"]),
+        helper.make_node("BatchNormalization", ["d", "b", "a", "m", "v"], ["f"]),
+        helper.make_node("Add", list(addends), ["sum"]),
         helper.make_node("BatchNormalization", ["sum", "s", "o", "m", "v"], ["y"]),
     ]
     path = save_graph(tmp_path / "m.onnx", nodes, [1, 4, 9, 7], weights, outputs)

@@ -18,12 +18,17 @@ typedef struct {
 typedef struct {
     enum { CONV_DIRECT, CONV_DEPTHWISE, CONV_PLANAR, CONV_WINOGRAD } method;
     bool transposed;
+    bool is_scaled_for_sum;          /* by the normalisation of its sum with a later convolution, which does the rest */
     nn_quantiser quantiser;          /* of the input, as it is multiplied */
     int64_t inputs, outputs, groups; /* channels in all */
     int64_t kernel[2], phase_counts[2];
     conv_phase *phases;
     float *bias;
 } conv_weights;
+
+/* conv_normalization.c. Sets the bias, and gives the factor by which each output channel's weights must be scaled. */
+percept_status conv_fold_normalization(nn_graph *graph, nn_node *node, conv_weights *conv, float **factors,
+                                       percept_error *error);
 
 /* winograd_weights.c. Turns a 3x3 kernel into Winograd's 36 points, `stride` floats apart. */
 void winograd_transform_kernel(const float kernel[9], float *points, int64_t stride);

@@ -14,32 +14,27 @@ static float weight_at(const matrix_view *weights, int64_t row, int64_t column)
     return weights->values[row * weights->depth_stride + column * weights->column_stride];
 }
 
-/* The largest scale of which a column's weights are all multiples, by at most 255, or else 0. Recovering it from the
- * weights lets them be folded and transposed like any others. */
-static float column_scale(const matrix_view *weights, int64_t column)
+/* Finds the largest scale of which a column's weights are all multiples, by at most 255. Recovering it from the weights
+ * lets them be folded and transposed like any others. */
+static bool find_scale(const matrix_view *weights, int64_t column, float *scale)
 {
-    int64_t depth = weights->runs * weights->run;
-    float peak = 0;
-    for (int64_t k = 0; k < depth; k++)
-        peak = fmaxf(peak, fabsf(weight_at(weights, k, column)));
-    if (peak == 0)
-        return 1;
-    for (int levels = 1; levels <= UINT8_MAX; levels++) {
-        float scale = peak / (float)levels, inverse = 1 / scale;
-        int64_t k = 0;
-        while (k < depth && fabsf(remainderf(weight_at(weights, k, column) * inverse, 1)) < 1e-3F)
+    int64_t depth = weights->runs * weights->run, k = -1;
+    float peak = 1e-20F;
+    for (int64_t row = 0; row < depth; row++)
+        peak = fmaxf(peak, fabsf(weight_at(weights, row, column)));
+    for (int levels = 1; levels <= UINT8_MAX && k < depth; levels++) {
+        *scale = peak / (float)levels;
+        for (k = 0; k < depth && fabsf(remainderf(weight_at(weights, k, column) / *scale, 1)) < 1e-3F;)
             k++;
-        if (k == depth)
-            return scale;
     }
-    return 0;
+    return k == depth;
 }
 
 bool matrix_takes_bytes(const nn_graph *graph, int input, const matrix_view *weights)
 {
     bool takes = graph->kernels->multiply_bytes && graph->values[input].quantiser.bytes;
     for (int64_t column = 0; takes && !graph->calibrated && column < weights->columns; column++)
-        takes = column_scale(weights, column) > 0;
+        takes = find_scale(weights, column, &(float){0});
     return takes;
 }
 
@@ -74,9 +69,9 @@ static percept_status keep_integers(nn_graph *graph, const matrix_view *weights,
     if (!(*scales = arena_alloc(&graph->arena, weights->columns, sizeof **scales, error)))
         return failure(error);
     for (int64_t column = 0; column < weights->columns; column++) {
-        float scale = (*scales)[column] = column_scale(weights, column);
+        find_scale(weights, column, &(*scales)[column]);
         for (int64_t k = 0; k < weights->runs * weights->run; k++) {
-            int64_t integer = lrintf(weight_at(weights, k, column) / scale);
+            int64_t integer = lrintf(weight_at(weights, k, column) / (*scales)[column]);
             *shares = MAX(*shares, integer < 0 ? divide_up(-integer, -kernels->min_weight)
                                                : divide_up(integer, kernels->max_weight));
         }
