@@ -6,6 +6,7 @@ from percept_training import meshes
 from percept_training.affordance.tools import Tool, lying, plain_solid
 from percept_training.affordance.utensils import ALONG, rod, rounded
 from percept_training.arrays import Random
+from percept_training.instance import shapes
 
 WRAP_GRASP = 7
 
@@ -49,4 +50,9 @@ def _can(rng: Random) -> Tool:
     return lying([(solid[is_side], WRAP_GRASP), (solid[~is_side], 0)])
 
 
-KINDS = (_box, _box, _dome, _slab, _slab, _fruit, _pen, _can)
+def _goods(rng: Random) -> Tool:
+    kinds = (shapes.carton, shapes.gable_carton, shapes.gable_carton, shapes.bag, shapes.screen, shapes.fruit)
+    return lying([(kinds[rng.integers(len(kinds))](rng), 0)])
+
+
+KINDS = (_box, _goods, _goods, _dome, _slab, _slab, _fruit, _pen, _can)

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from percept_training.affordance import aligned
-from percept_training.affordance.frames import CLASSES, Frame, read_folder
-from percept_training.affordance.network import AffordanceNetwork
+from percept_training.affordance.frames import CLASSES, PIXEL_METRES, Frame, read_folder
+from percept_training.affordance.network import ResNetAffordances, SmallAffordances
 from percept_training.arrays import Array, Random
 from percept_training.errors import DatasetError
 from percept_training.export import picture_input, serving_hint, write_model_folder
@@ -20,13 +20,17 @@ from percept_training.height_map import CHANNELS, network_input
 from percept_training.run import CHECKPOINT, Run, needs_hub_weights, recipe_parser, start_recipe
 from percept_training.segment import objective
 from percept_training.segment.augment import relight
+from percept_training.segment.networks import Segmenter
 from percept_training.segment.pictures import VOID
 from percept_training.textures import smooth_noise
 from percept_training.unfold import load_exported
 
 SIDE = 128
 MAX_PIXELS = 384 * 288  # of the served input
-REAL_SHARE = 0.3
+REAL_SHARE = 0.25
+# Of the crops: cells of up to 2.4 mm, as the daemon crops thin things, and the rest of up to MAX_CELL_METRES.
+FINE_SHARE, MAX_CELL_METRES = 0.6, 0.0036
+TEMPERATURE = 2.0  # of the distillation
 COLOURLESS_SHARE = 0.15
 POOR_DEPTH_SHARE = 0.55  # of the crops with colour
 BLADE_SHARE = 0.4  # of the crops of frames that have one
@@ -65,7 +69,8 @@ def _sample(rng: Random, frame: Frame) -> tuple[Array, Array]:
     anchor = _anchor(rng, frame)
     is_flat = np.percentile(frame.height_map.heights[::4, ::4], 98) < 2 * LOW
     angle = rng.uniform(-np.pi, np.pi) if rng.random() < (0.6 if is_flat else 0.15) else rng.normal(0, 0.25)
-    stretch = np.exp(rng.uniform(-0.42, 0.02) + rng.uniform(-0.1, 0.1, 2)) * [rng.choice([-1, 1]), 1]
+    zoom = rng.uniform(-0.42, 0.02) if rng.random() < FINE_SHARE else rng.uniform(np.log(PIXEL_METRES / MAX_CELL_METRES), -0.42)
+    stretch = np.exp(zoom + rng.uniform(-0.1, 0.1, 2)) * [rng.choice([-1, 1]), 1]
     linear = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * stretch
     affine = np.column_stack([linear, rng.uniform(0.38, 0.62, 2) * SIDE - linear @ anchor[::-1]])
     height_map, image = frame.height_map.sample(rng, affine, SIDE), None
@@ -104,11 +109,20 @@ def _batch(rng: Random, real: Source, rendered: Source, size: int, aligned_share
     return torch.from_numpy(inputs).permute(0, 3, 1, 2), torch.from_numpy(labels)
 
 
-def _batch_loss(run: Run, real: Source, rendered: Source, rng: Random) -> Tensor:
-    inputs, labels = _batch(rng, real, rendered, run.arguments.batch, run.arguments.aligned_share)
+def distillation_loss(scores: Tensor, taught: Tensor) -> Tensor:
+    """Hinton, Vinyals and Dean, "Distilling the Knowledge in a Neural Network"."""
+    own, theirs = ((logits.float() / TEMPERATURE).log_softmax(dim=1) for logits in (scores, taught.detach()))
+    return TEMPERATURE**2 * (theirs.exp() * (theirs - own)).sum(dim=1).mean()
+
+
+def _batch_loss(run: Run, real: Source, rendered: Source, teacher: Segmenter | None, rng: Random) -> Tensor:
+    inputs, labels = (
+        part.to(run.device) for part in _batch(rng, real, rendered, run.arguments.batch, run.arguments.aligned_share)
+    )
     with run.precision():
-        scores = run.network(inputs.to(run.device))
-    return objective.loss(rng, scores, labels.to(run.device))
+        scores, taught = run.network(inputs), teacher(inputs) if teacher else None
+    error = objective.loss(rng, scores, labels)
+    return error if taught is None else error + distillation_loss(scores, taught)
 
 
 @torch.no_grad()

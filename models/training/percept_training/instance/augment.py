@@ -11,11 +11,11 @@ from percept_training.instance import distractors, frames, inputs
 from percept_training.instance.frames import UNLABELLED, Frame
 from percept_training.layers import DEVIATION, MEAN
 
-WIDTH, HEIGHT = 224, 176
-FRAME_WIDTH = 320  # at which a zoom is 1
-ZOOMS = (0.72, 1.3)
-COLOUR_ALONE, DEPTH_ALONE = 0.2, 0.14
-PRINT_SHARE, FAR_CLUTTER_SHARE = 0.25, 0.4
+WIDTH, HEIGHT = 256, 192
+FRAME_WIDTH = 384  # at which a zoom is 1
+ZOOMS = (0.7, 1.25)
+COLOUR_ALONE, DEPTH_ALONE = 0.22, 0.14
+PRINT_SHARE, FAR_CLUTTER_SHARE = 0.2, 0.4
 SAMPLED_PIXELS = 192  # whose embeddings are compared, each with each
 
 
@@ -34,11 +34,15 @@ def _random_view(rng: Random, frame: Frame) -> Frame:
 
 def _recoloured(rng: Random, image: Array) -> Array:
     """Normalised as the network takes it."""
-    saturation = 0 if rng.random() < 0.06 else rng.uniform(0.45, 1.2)
+    saturation = 0 if rng.random() < 0.06 else rng.uniform(0.45, 1.35)
     order = rng.permutation(3) if rng.random() < 0.4 else np.arange(3)
-    mixing = (saturation * np.eye(3)[order] + (1 - saturation) / 3) * rng.uniform(0.92, 1.08, (3, 1))
+    mixing = (saturation * np.eye(3)[order] + (1 - saturation) / 3) * np.exp(rng.normal(0, 0.08, (3, 1)))
     curve = (np.arange(256) / 255) ** np.exp(rng.normal(0, 0.25)) * rng.uniform(0.65, 1.2) + rng.uniform(-0.04, 0.08)
-    values: Array = cv2.LUT(cv2.transform(image, mixing), curve.clip(0, 1).astype(np.float32))
+    image = cv2.transform(image, mixing)
+    if rng.random() < 0.3:
+        encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 98))])[1]
+        image = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
+    values: Array = cv2.LUT(image, curve.clip(0, 1).astype(np.float32))
     soft = cv2.blur(values, (3, 3))
     values = cv2.addWeighted(values, 1 + (sharpening := rng.uniform(-0.4, 1)), soft, -sharpening, 0)
     values += float(0.07 * rng.random() ** 2) * (rng.random(values.shape, np.float32) - 0.5)

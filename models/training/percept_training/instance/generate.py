@@ -12,7 +12,7 @@ from percept_training.instance import camera, frames, real, scenes, shapes
 from percept_training.instance.inputs import dominant_plane
 from percept_training.instance.materials import Materials
 
-OSD_SHARE, CORNELL_SHARE = 0.12, 0.04
+OSD_SHARE, CORNELL_SHARE = 0.08, 0.04
 
 
 def _grey_photographs(folder: Path) -> list[Array]:
@@ -57,7 +57,7 @@ def main() -> None:
     add("cornell", type=Path, help="the Cornell Grasping Dataset; only train.txt's frames are read")
     add("osd", type=Path, help="the Object Segmentation Database; only its `learn` frames are read")
     add("output", type=Path, help="the folder to write; frames that it has already are kept")
-    add("--count", type=int, default=3000, help="frames")
+    add("--count", type=int, default=40000, help="frames")
     add("--seed", type=int, default=1)
     add("--held-out", action="store_true", help="use the sixth of the `learn` frames that is otherwise left out")
     arguments = parser.parse_args()

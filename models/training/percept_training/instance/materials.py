@@ -12,7 +12,7 @@ TILE = 96  # pixels
 TILES_ACROSS = 48
 PLAIN_TILES = TILES_ACROSS**2 // 2  # the rest carry print
 SURFACE_SIDE = 384
-SURFACES = 300
+SURFACES = 600
 
 
 def _paint(rng: Random) -> Array:
@@ -32,7 +32,7 @@ def _photograph(rng: Random, photographs: list[Array], width: int, height: int) 
     v, u = (rng.integers(extent - side + 1) for extent in picture.shape[:2])
     part: Array = cv2.resize(picture[v : v + side, u : u + side], (width, height), interpolation=cv2.INTER_AREA)
     if part.ndim == 3:
-        return np.asarray(part[..., rng.permutation(3)] / np.float32(255))
+        return np.ascontiguousarray(part[..., rng.permutation(3)] / np.float32(255))
     stops = np.array([_paint(rng) for _ in range(rng.integers(2, 6))])
     return np.asarray(cv2.resize(stops, (3, 256))[part])
 
@@ -112,7 +112,10 @@ class Materials:
             return _bytes(_photograph(rng, self.photographs, 256, 256))
         if role == "container" and rng.random() < 0.7:
             return _bytes(_paint(rng) * (1 + 0.03 * textures.smooth_noise(rng, 32, 6, 6)[..., None]))
-        return self.surfaces[int(rng.integers(SURFACES))]
+        surface = self.surfaces[int(rng.integers(SURFACES))].copy()
+        if rng.random() < 0.15:  # the seam between two boards
+            surface[:, : rng.integers(1, 3)] //= 2
+        return surface
 
 
 def random_tiles(rng: Random, printed: float) -> Array:

@@ -9,12 +9,13 @@ from percept_training.run import Run
 
 MOMENTUM = 0.92
 ADAM_LIKE_RMS = 0.3  # of an update, so that one learning rate serves both optimisers
-CHANNELS = range(16, 129)  # of the layers that it takes: heads do better with Adam, and wider layers cost too much
+MIN_CHANNELS = 16  # of the layers that it takes: heads do better with Adam
+WEIGHT_DECAY = 0.05
 DECAY_SHARE = 0.45  # of the steps
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
-    """By Newton-Schulz iteration. It has no more rows than columns."""
+    """By Newton-Schulz iteration."""
     result: Tensor = (matrix / (matrix.norm() + 1e-12)).bfloat16()
     for _ in range(5):
         gram = result @ result.T
@@ -29,7 +30,7 @@ class Muon(torch.optim.Adam):
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             for weights in group["params"]:
-                if weights.grad is None or weights.dim() != 4 or len(weights) not in CHANNELS:
+                if weights.grad is None or weights.dim() != 4 or len(weights) < MIN_CHANNELS:
                     continue
                 state = self.state[weights]
                 if not state:
@@ -37,7 +38,7 @@ class Muon(torch.optim.Adam):
                 ahead = weights.grad.lerp(state["momentum"].lerp_(weights.grad, 1 - MOMENTUM), MOMENTUM)
                 rows = ahead.permute(0, 2, 3, 1)
                 update = _orthogonalised(rows.flatten(1)).view(rows.shape).permute(0, 3, 1, 2)
-                weights.sub_(update, alpha=group["lr"] * ADAM_LIKE_RMS * rows[0].numel() ** 0.5)
+                weights -= group["lr"] * (ADAM_LIKE_RMS * rows[0].numel() ** 0.5 * update + WEIGHT_DECAY * weights)
                 weights.grad = None
         return super().step(closure)
 

@@ -14,7 +14,7 @@ from percept_training.instance.camera import HEIGHT, WIDTH
 from percept_training.instance.frames import UNLABELLED, Frame
 from percept_training.instance.inputs import dominant_plane
 
-HALVE = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25]])
+SHRINK = np.array([[0.75, 0, -0.125], [0, 0.75, -0.125]])  # from 640x480 to the size of a rendered frame
 HELD_OUT_EVERY = 6  # of OSD's `learn` frames
 
 
@@ -39,7 +39,7 @@ def osd_frame(stem: Path) -> Frame:
     instances = np.where(frame.inverse_depth > 0, frame.instances, UNLABELLED).astype(np.uint8)
     objects = (frame.instances > 0).astype(np.uint8)
     instances[(instances == UNLABELLED) & (cv2.dilate(objects, np.ones((61, 61), np.uint8)) == 0)] = 0
-    return frames.warped(replace(frame, instances=instances), HALVE, (WIDTH, HEIGHT))
+    return frames.warped(replace(frame, instances=instances), SHRINK, (WIDTH, HEIGHT))
 
 
 def osd_cutouts(frame: Frame) -> list[Cutout]:
@@ -47,7 +47,7 @@ def osd_cutouts(frame: Frame) -> list[Cutout]:
     cutouts = []
     for number in np.setdiff1d(frame.instances, [0, UNLABELLED]):
         mask = cv2.morphologyEx(
-            (frame.instances == number).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)
+            (frame.instances == number).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)
         )
         u, v, width, height = cv2.boundingRect(mask)
         shadow = 0.3 * cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 3)
@@ -61,56 +61,58 @@ def _cornell_frame(stem: Path, image: Array, rectangles: Array, coverage: Array)
     instances = np.zeros(image.shape[:2], np.uint8)
     instances[v : v + coverage.shape[0], u : u + coverage.shape[1]] = coverage > 0.3
     inverse_depth = frames.inverted(frames.read_picture(Path(f"{stem}d.png")) / 1000)
-    return frames.warped(Frame(image, inverse_depth, instances, cornell.KINECT_FOCAL), HALVE, (WIDTH, HEIGHT))
+    return frames.warped(Frame(image, inverse_depth, instances, cornell.KINECT_FOCAL), SHRINK, (WIDTH, HEIGHT))
+
+
+def _cornell_stems(folder: Path) -> list[Path]:
+    return [path.parent / name for path in sorted(folder.rglob("train.txt")) for name in path.read_text().split()]
 
 
 def read_cornell(folder: Path) -> tuple[list[Frame], list[Cutout]]:
     """Objects are told from the white table by colour. A cut-out's depth is made up, by inflating its outline."""
     whole, cutouts = [], []
-    for name in (folder / "train.txt").read_text().split():
-        has_depth = (folder / f"{name}d.png").exists()
-        stem = folder / name if has_depth else folder / "rgb_only" / name
+    for stem in _cornell_stems(folder):
         image = frames.read_picture(Path(f"{stem}r.jpg"), cv2.IMREAD_COLOR_RGB)
         rectangles = cornell.read_rectangles(Path(f"{stem}cpos.txt"))
-        found = cut_out(cornell.Frame(name, name, image, rectangles, np.ones(len(rectangles)), None))
+        found = cut_out(cornell.Frame(stem.name, stem.name, image, rectangles, np.ones(len(rectangles)), None))
         if not found:
             continue
         coverage = found.image[..., 3] / 255
         inside = cv2.distanceTransform((coverage > 0.3).astype(np.uint8), cv2.DIST_L2, 3)
         layers = np.dstack([found.image[..., :3], coverage, found.shadow / 255, 1 + 0.006 * np.sqrt(inside)])
-        cutouts.append(Cutout(cv2.resize(cv2.blur(layers.astype(np.float32), (2, 2)), None, fx=0.6, fy=0.6), False))
-        if has_depth:
+        cutouts.append(Cutout(cv2.resize(layers.astype(np.float32), None, fx=0.75, fy=0.75), False))
+        if Path(f"{stem}d.png").exists():
             whole.append(_cornell_frame(stem, image, rectangles, coverage))
     return whole, cutouts
 
 
 def cornell_photographs(folder: Path) -> list[Array]:
     """The middles of the frames, as pictures for packaging."""
-    paths = [folder / "rgb_only" / f"{name}r.jpg" for name in (folder / "train.txt").read_text().split()[::3]]
-    return [frames.read_picture(path, cv2.IMREAD_COLOR_RGB)[130:290, 100:260] for path in paths if path.exists()]
+    stems = _cornell_stems(folder)[::3]
+    return [frames.read_picture(Path(f"{stem}r.jpg"), cv2.IMREAD_COLOR_RGB)[130:290, 100:260] for stem in stems]
 
 
 def with_cutout(rng: Random, frame: Frame, support: Array, cutout: Cutout) -> Frame:
     """Stands it somewhere on the support, whose inverse depth is given, behind whatever is nearer."""
     free = (frame.instances == 0) & (np.abs(frame.inverse_depth - support) < 0.01 * support)
-    v, u = np.nonzero(free[40:-10:4, 30:-30:4])
+    v, u = np.nonzero(free[60:-15:6, 45:-45:6])
     if not len(v):
         return frame
-    spot = np.argmin(np.hypot(4 * u - 130 - rng.normal(0, 55), 4 * v - 100 - rng.normal(0, 40)))
+    spot = np.argmin(np.hypot(6 * u - 195 - rng.normal(0, 90), 6 * v - 150 - rng.normal(0, 70)))
     height, width = cutout.layers.shape[:2]
     angle, scale = (
-        (rng.normal(0, 7), rng.uniform(0.55, 1.1)) if cutout.upright else (rng.uniform(0, 360), rng.uniform(0.6, 1.4))
+        (rng.normal(0, 7), rng.uniform(0.55, 1.1)) if cutout.upright else (rng.uniform(0, 360), rng.uniform(0.55, 1.6))
     )
     anchor = (width / 2, height * (0.8 if cutout.upright else 0.5))
     matrix = cv2.getRotationMatrix2D(anchor, angle, scale)
-    matrix[:, 2] += np.array([4 * u[spot] + 30, 4 * v[spot] + 40]) - anchor
+    matrix[:, 2] += np.array([6 * u[spot] + 45, 6 * v[spot] + 60]) - anchor
     layers = cutout.layers[:, :: rng.choice([-1, 1])]
     colour = cv2.warpAffine(np.ascontiguousarray(layers[..., :3]), matrix, (WIDTH, HEIGHT))
     coverage, shadow, rise = (
         cv2.warpAffine(np.ascontiguousarray(layers[..., layer]), matrix, (WIDTH, HEIGHT), flags=flags)
         for layer, flags in ((3, cv2.INTER_LINEAR), (4, cv2.INTER_LINEAR), (5, cv2.INTER_NEAREST))
     )
-    own: Array = (rise > 0) * (1 + (rise - 1) * float(scale if cutout.upright else rng.uniform(0.2, 1.5)))
+    own: Array = (rise > 0) * (1 + (rise - 1) * float(scale if cutout.upright else rng.uniform(0.05, 1.4)))
     inside = coverage > 0.5
     others = inside & (frame.instances > 0) & (frame.instances != UNLABELLED)
     nearer = own * support > frame.inverse_depth
@@ -123,7 +125,7 @@ def with_cutout(rng: Random, frame: Frame, support: Array, cutout: Cutout) -> Fr
         own *= max(1.0, float(np.quantile(frame.inverse_depth[overlap] / (own * support)[overlap], 0.7)))
     colour = colour[..., rng.permutation(3) if rng.random() < 0.6 else [0, 1, 2]] * float(rng.uniform(0.75, 1.2))
     image = cv2.blendLinear(frame.image * (1 - shadow[..., None]), np.ascontiguousarray(colour), 1 - coverage, coverage)
-    grain = cv2.resize(rng.normal(1, 0.0006, (HEIGHT // 2, WIDTH // 2)).astype(np.float32), (WIDTH, HEIGHT))
+    grain = cv2.resize(rng.normal(1, 0.0006, (HEIGHT // 3, WIDTH // 3)).astype(np.float32), (WIDTH, HEIGHT))
     inverse_depth = np.where(inside, np.maximum(own * support * grain, 0), frame.inverse_depth)
     number = frame.instances[frame.instances != UNLABELLED].max() + 1
     return Frame(cv2.convertScaleAbs(image), inverse_depth, np.where(inside, number, frame.instances), frame.focal)

@@ -11,12 +11,31 @@ from percept_training.instance import materials, shapes
 
 CELL = 0.008  # metres, of the height map
 CELLS = 192
+STEEL, DARK, CLEAR, PAINTED = range(4)
 
 
 @dataclass(frozen=True)
 class Body:
     triangles: Array
     uv: Array  # in the atlas
+    finish: Array  # of each triangle
+
+
+@dataclass(frozen=True)
+class Product:
+    shape: shapes.Shape
+    tiles: Array
+    finish: int
+    scale: Array
+
+    def placed(self, triangles: Array) -> Body:
+        uv = materials.atlas_coordinates(self.tiles[self.shape.face], self.shape.uv)
+        return Body(triangles, uv, np.where(self.shape.steel, STEEL, self.finish).astype(np.uint8))
+
+
+def _product(rng: Random, shape: shapes.Shape, scale: Array) -> Product:
+    finish = int(np.searchsorted(np.cumsum(shape.finishes), rng.random()))
+    return Product(shape, materials.random_tiles(rng, shape.printed), finish, scale)
 
 
 @dataclass
@@ -34,8 +53,9 @@ def _cells(points: Array) -> Array:
     return np.asarray(cells[..., 1] * CELLS + cells[..., 0])
 
 
-def _drop(scene: Scene, shape: shapes.Shape, tiles: Array, matrices: Array, spots: Array) -> None:
+def _drop(scene: Scene, product: Product, matrices: Array, spots: Array) -> None:
     """Lowers it onto the height map in each of several poses, and keeps the one that ends lowest."""
+    shape = product.shape
     points = shape.points[:300] @ matrices.transpose(0, 2, 1)
     if scene.walled:
         room = np.maximum(scene.half_size - np.abs(points[..., :2]).max(axis=1), 0)
@@ -45,38 +65,40 @@ def _drop(scene: Scene, shape: shapes.Shape, tiles: Array, matrices: Array, spot
     best = int(np.argmin(lifts.round(3)))
     shift = np.append(spots[best], lifts[best])
     points = meshes.moved(shape.points, matrices[best], shift)
-    if points[:, 2].min() > 0.2 or points[:, 2].max() > 0.38:
+    if points[:, 2].min() > 0.2 or points[:, 2].max() > (0.38 if scene.walled else 0.48):
         return
     own = np.zeros_like(scene.heights)
     np.maximum.at(own.reshape(-1), _cells(points), points[:, 2].astype(np.float32))
     np.maximum(scene.heights, cv2.morphologyEx(own, cv2.MORPH_CLOSE, np.ones((3, 3))), out=scene.heights)
-    triangles = meshes.moved(shape.triangles, matrices[best], shift)
-    scene.bodies.append(Body(triangles, materials.atlas_coordinates(tiles[shape.face], shape.uv)))
+    scene.bodies.append(product.placed(meshes.moved(shape.triangles, matrices[best], shift)))
 
 
 def _yaw(angle: float) -> Array:
     return meshes.rotation([0, 0, angle])
 
 
-def _stock(rng: Random, library: shapes.Library, count: int) -> list[tuple[shapes.Shape, Array, Array]]:
-    """Shapes, with their tiles and scales: a mixture, one family, or many copies of a few parts."""
+def _stock(rng: Random, library: shapes.Library, count: int) -> list[Product]:
+    """A mixture, one family, or many copies of a few parts."""
     kinds, style = library.by_kind, rng.random()
     family = library.all
-    if style < 0.25:
+    if style < 0.2:
         family = kinds[shapes.carton] + kinds[shapes.can] + kinds[shapes.vessel] + kinds[shapes.slab][:40]
-    elif style < 0.35:
-        family = library.tools + kinds[shapes.rod] + kinds[shapes.slab][:40]
+    elif style < 0.3:
+        family = 3 * library.tools + kinds[shapes.rod] + kinds[shapes.slab][:100] + library.utensils
+    elif style < 0.45:
+        desk = (shapes.pen, shapes.pen, shapes.plate, shapes.vessel, shapes.fruit, shapes.slab, shapes.screen)
+        family = [shape for kind in desk for shape in kinds[kind]] + library.utensils + library.all[::8]
     scale = min(1.0, (14 / max(count, 1)) ** 0.4) * rng.uniform(0.8, 1.15)
     picks = [family[i] for i in rng.integers(len(family), size=rng.integers(1, 4) if rng.random() < 0.18 else count)]
-    items = [(s, materials.random_tiles(rng, s.printed), scale * rng.uniform(0.85, 1.15, 3)) for s in picks]
+    items = [_product(rng, shape, scale * rng.uniform(0.85, 1.15, 3)) for shape in picks]
     return [items[index % len(items)] for index in range(count)]
 
 
 def _scatter(rng: Random, scene: Scene, library: shapes.Library, count: int) -> None:
     """Upright, apart or touching, and some stacked squarely on the one before."""
-    reach, stacking = scene.half_size * rng.uniform(0.45, 1), rng.choice([0, 0.15, 0.5])
+    reach, stacking = scene.half_size * rng.uniform(0.45, 1), rng.choice([0, 0, 0.15, 0.5])
     common, aligned, spot = rng.uniform(0, 7), rng.random() < 0.35, np.zeros((1, 2))
-    for shape, tiles, scale in sorted(_stock(rng, library, count), key=lambda item: -np.ptp(item[0].points[:, :2])):
+    for product in sorted(_stock(rng, library, count), key=lambda item: -np.ptp(item.shape.points[:, :2])):
         yaw = common + rng.normal(0, 0.06) + np.pi / 2 * rng.integers(4) if aligned else rng.uniform(0, 7)
         spots = rng.uniform(-reach, reach, (14, 2))
         if scene.bodies and rng.random() < stacking:
@@ -84,34 +106,32 @@ def _scatter(rng: Random, scene: Scene, library: shapes.Library, count: int) -> 
         elif rng.random() < 0.4:
             spots = spot + np.linspace(0.03, 0.3, 28)[:, None] * _yaw(rng.uniform(0, 7))[0, :2]
             spots = np.clip(spots, -scene.half_size, scene.half_size)
-        _drop(scene, shape, tiles, np.repeat([_yaw(yaw) * scale], len(spots), axis=0), spots)
+        _drop(scene, product, np.repeat([_yaw(yaw) * product.scale], len(spots), axis=0), spots)
         spot = scene.bodies[-1].triangles.mean(axis=(0, 1))[None, :2] if scene.bodies else spot
 
 
 def _heap(rng: Random, scene: Scene, library: shapes.Library, count: int) -> None:
     reach = scene.half_size * (rng.uniform(0.6, 1) if scene.walled else rng.uniform(0.3, 0.7))
-    for shape, tiles, scale in _stock(rng, library, count):
-        tall = np.ptp(shape.points[:, 2]) > np.ptp(shape.points[:, :2]) and rng.random() < 0.8
-        upright = _yaw(rng.uniform(0, 7)) @ (shapes.LYING if tall else np.eye(3)) * scale
+    for product in _stock(rng, library, count):
+        tall = np.ptp(product.shape.points[:, 2]) > np.ptp(product.shape.points[:, :2]) and rng.random() < 0.8
+        upright = _yaw(rng.uniform(0, 7)) @ (shapes.LYING if tall else np.eye(3)) * product.scale
         tilts = [np.eye(3), *(meshes.rotation(rng.normal(0, 0.4, 3)) for _ in range(9))]
-        _drop(scene, shape, tiles, np.array(tilts) @ upright, rng.uniform(-reach, reach) + rng.normal(0, 0.02, (10, 2)))
+        _drop(scene, product, np.array(tilts) @ upright, rng.uniform(-reach, reach) + rng.normal(0, 0.02, (10, 2)))
 
 
 def _pack(rng: Random, scene: Scene, library: shapes.Library, count: int) -> None:
     """Rows of one product."""
     family = library.by_kind[shapes.carton if rng.random() < 0.7 else shapes.can]
     shape = family[rng.integers(len(family))]
-    tiles, pitch = (
-        materials.random_tiles(rng, 0.7),
-        np.ptp(shape.triangles, axis=(0, 1))[:2] + rng.uniform(0.001, 0.008),
-    )
+    product = _product(rng, shape, np.ones(3))
+    pitch = np.ptp(shape.triangles, axis=(0, 1))[:2] + rng.uniform(0.001, 0.008)
     across = np.clip(2 * scene.half_size // pitch, 1, rng.integers(2, 7, 2)).astype(int)
     rotation = _yaw(0 if scene.walled else rng.uniform(0, 7))
     for place in list(np.ndindex(*across))[: 2 * count]:
         spot = rotation[:2, :2] @ ((place - (across - 1) / 2) * pitch)
         triangles = meshes.moved(shape.triangles, rotation @ _yaw(rng.normal(0, 0.02)))
         triangles += [*spot, rng.uniform(0, 0.003) - triangles[..., 2].min()]
-        scene.bodies.append(Body(triangles, materials.atlas_coordinates(tiles[shape.face], shape.uv)))
+        scene.bodies.append(product.placed(triangles))
 
 
 UNIT_BLOCK = meshes.block([0, 0, 0], [1, 1, 1])
@@ -189,7 +209,7 @@ def _shelf(rng: Random, half_size: Array) -> Array:
 
 def random_scene(rng: Random, library: shapes.Library) -> Scene:
     kind = rng.choice(["table", "tote", "shelf"], p=[0.55, 0.37, 0.08])
-    half_size = rng.uniform([0.17, 0.12], [0.42, 0.3] if kind == "table" else [0.3, 0.22])
+    half_size = rng.uniform([0.17, 0.12], [0.58, 0.42] if kind == "table" else [0.3, 0.22])
     degrees = {"table": (25, 70) if rng.random() < 0.7 else (70, 90), "tote": (58, 90), "shelf": (3, 28)}[kind]
     scene = Scene(half_size, np.radians(rng.uniform(*degrees)), walled=kind != "table")
     if kind == "shelf":
@@ -205,14 +225,14 @@ def random_scene(rng: Random, library: shapes.Library) -> Scene:
     if rng.random() < (0.14 if kind == "tote" else 0.05):
         return scene
     odds = {"table": [0.67, 0.28, 0.05], "tote": [0.25, 0.66, 0.09], "shelf": [0.8, 0.05, 0.15]}[kind]
-    arrange, most = ((_scatter, 8 if scene.walled else 17), (_heap, 38), (_pack, 16))[rng.choice(3, p=odds)]
+    arrange, most = ((_scatter, 8 if scene.walled else 19), (_heap, 44), (_pack, 16))[rng.choice(3, p=odds)]
     arrange(rng, scene, library, int(rng.integers(1 + most // 12, most)))
     return scene
 
 
 def random_view(rng: Random, scene: Scene, tangent: float) -> tuple[Array, Array]:
     """The rotation into the frame of a camera with this tangent of half its field of view, and where it is."""
-    distance = scene.half_size[0] / tangent * rng.uniform(0.95, 2.0 if scene.walled else 1.9)
+    distance = scene.half_size[0] / tangent * rng.uniform(*((0.95, 2.0) if scene.walled else (0.8, 1.6)))
     from_above = scene.elevation > np.radians(68)
     roll = rng.normal(0, 0.08) + (rng.choice([0, 0, np.pi / 2, np.pi, rng.uniform(0, 7)]) if from_above else 0)
     rotation, eye = resting.looking_down(min(scene.elevation, 1.5), roll, max(distance, 0.45))

@@ -9,6 +9,7 @@ import open3d
 import shapely
 
 from percept_training import meshes
+from percept_training.affordance import utensils
 from percept_training.arrays import Array, Random
 
 SURFACE_POINTS = 1200
@@ -23,6 +24,8 @@ class Shape:
     face: Array  # of each triangle: which of six sides of a cube its texture is projected from
     uv: Array  # of each corner, in 0..1
     printed: float  # how often it carries print
+    finishes: tuple[float, ...]  # how often it is all steel, dark, or clear
+    steel: Array  # of each triangle: it is steel even when the rest is not
 
 
 def _box(rng: Random, size: Array) -> Array:
@@ -57,6 +60,14 @@ def can(rng: Random) -> Array:
     return _perhaps_lying(rng, meshes.lathe(profile, 24))
 
 
+def gable_carton(rng: Random) -> Array:
+    half, height, roof = rng.uniform([0.028, 0.09, 0.02], [0.045, 0.21, 0.04])
+    square = half * np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]])
+    levels = [([0, 0], 0), ([1, 1], 0), ([1, 1], height), ([1, 0.03], height + roof), ([1, 0], height + roof + 0.015)]
+    body = meshes.skin(np.array([np.column_stack([square * share, np.full(4, z)]) for share, z in levels]))
+    return np.concatenate([body, meshes.lathe([(0.014, 0), (0.014, roof)], 10) + np.array([0, half / 2, height])])
+
+
 def bottle(rng: Random) -> Array:
     radius, height, neck, shoulder = rng.uniform([0.02, 0.09, 0.25, 0.5], [0.048, 0.28, 0.8, 0.8])
     radii = radius * np.array([0.9, 1, rng.uniform(0.8, 1.05), 1, 0.9, neck, neck, neck + 0.08, neck + 0.08])
@@ -78,6 +89,12 @@ def vessel(rng: Random) -> Array:
     arc = np.linspace(-1.8, 1.8, 8)
     path = np.column_stack([radius + 0.026 * np.cos(arc), height * (0.5 + 0.3 * np.sin(arc)), 0 * arc])
     return np.concatenate([body, meshes.tube(path, 0.006)[..., [0, 2, 1]]])
+
+
+def plate(rng: Random) -> Array:
+    radius, height, well = rng.uniform([0.07, 0.012, 0.5], [0.15, 0.04, 0.8])
+    outside = [(well * radius, 0), ((well + 0.12) * radius, 0.75 * height), (radius, height)]
+    return meshes.lathe([*outside, *((r - 0.002, z + 0.004) for r, z in outside[::-1])], 32)
 
 
 def _lump(rng: Random, half_size: Array, squareness: float, roughness: float) -> Array:
@@ -109,6 +126,11 @@ def rod(rng: Random) -> Array:
     return body
 
 
+def pen(rng: Random) -> Array:
+    radii = rng.uniform(0.004, 0.009) * utensils.rounded(rng.uniform(0.02, 0.15)) * utensils.rounded(0.02)[::-1]
+    return utensils.rod(0, rng.uniform(0.11, 0.17), radii, radii)
+
+
 def bracket(rng: Random) -> Array:
     """Plates, rings and extrusions."""
     path = np.cumsum(rng.uniform(-0.06, 0.06, (rng.integers(2, 5), 2)), axis=0)
@@ -135,12 +157,12 @@ def assembly(rng: Random) -> Array:
 
 def screen(rng: Random) -> Array:
     """A panel on a foot, or an open laptop."""
-    width, height = rng.uniform(0.18, 0.36), rng.uniform(0.13, 0.24)
+    width = rng.uniform(0.22, 0.5)
+    height = width * rng.uniform(0.55, 0.72)
     panel = meshes.moved(_box(rng, np.array([width, 0.016, height])), meshes.rotation([-rng.uniform(0, 0.4), 0, 0]))
     if rng.random() < 0.5:
-        return np.concatenate(
-            [panel, meshes.moved(_box(rng, np.array([width, height, 0.016])), None, [0, -height / 2, 0])]
-        )
+        base = meshes.moved(_box(rng, np.array([width, height, 0.016])), None, [0, -height / 2, 0])
+        return np.concatenate([panel, base]) * min(1.0, 0.38 / width)
     neck, foot = _box(rng, np.array([0.04, 0.03, 0.1])), _box(rng, np.array([0.15, 0.12, 0.012]))
     return np.concatenate([meshes.moved(panel, None, [0, -0.01, 0.06]), neck, foot])
 
@@ -157,16 +179,32 @@ KINDS: dict[Callable[[Random], Array], tuple[int, float]] = {
     rod: (10, 0.2),
     bracket: (5, 0.05),
     assembly: (7, 0.2),
-    screen: (1, 0.3),
+    screen: (2, 0.3),
+    gable_carton: (2, 0.9),
+    plate: (3, 0.15),
+    pen: (4, 0.15),
 }
+# How often a kind is steel, dark and clear.
+FINISHES: dict[Callable[[Random], Array], tuple[float, ...]] = {
+    slab: (0.04, 0.2, 0),
+    bottle: (0.03, 0.05, 0.12),
+    vessel: (0.06, 0.08, 0.16),
+    bracket: (0.4, 0.1, 0),
+    screen: (0.03, 0.7, 0),
+    pen: (0.05, 0.2, 0),
+}
+USUAL_FINISHES = (0.04, 0.05, 0)
 
 
-def _finished(rng: Random, triangles: Array, printed: float) -> Shape:
+def _finished(
+    rng: Random, triangles: Array, printed: float, finishes: tuple[float, ...], steel: Array | None = None
+) -> Shape:
+    steel = np.zeros(len(triangles), bool) if steel is None else steel
     low, high = triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))
     triangles = (triangles - (low + high) / 2).astype(np.float32)
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     areas = np.linalg.norm(normals, axis=1).astype(np.float64)
-    triangles, normals, areas = (values[areas > 1e-12] for values in (triangles, normals, areas))
+    triangles, normals, areas, steel = (values[areas > 1e-12] for values in (triangles, normals, areas, steel))
     chosen = triangles[rng.choice(len(areas), SURFACE_POINTS, p=areas / areas.sum())]
     points = (chosen * rng.dirichlet([0.7] * 3, SURFACE_POINTS)[..., None]).sum(axis=1)
     axis = np.abs(normals).argmax(axis=1)
@@ -174,7 +212,13 @@ def _finished(rng: Random, triangles: Array, printed: float) -> Shape:
     order = np.argsort(low - high)
     across = np.array([order[order != own] for own in range(3)])[axis]
     uv = np.take_along_axis(triangles / (high - low) + 0.5, across[:, None], axis=2).astype(np.float32)
-    return Shape(triangles, points, 2 * axis + (triangles.mean(axis=1)[np.arange(len(axis)), axis] > 0), uv, printed)
+    face = 2 * axis + (triangles.mean(axis=1)[np.arange(len(axis)), axis] > 0)
+    return Shape(triangles, points, face, uv, printed, finishes, steel)
+
+
+def _utensil(rng: Random) -> Shape:
+    tool = rng.choice([*utensils.KINDS, utensils.spoon_or_fork, utensils.spoon_or_fork])(rng)
+    return _finished(rng, tool.triangles, 0.05, (tool.steel, 0.1, 0), tool.labels[:, 0] != utensils.GRASP)
 
 
 def _simplified(path: Path) -> Array:
@@ -183,10 +227,11 @@ def _simplified(path: Path) -> Array:
 
 
 class Library:
-    def __init__(self, rng: Random, mesh_folder: Path) -> None:
+    def __init__(self, rng: Random, mesh_folder: Path, each: int = 30) -> None:
         self.by_kind = {
-            kind: [_finished(rng, kind(rng), printed) for _ in range(12 * share)]
+            kind: [_finished(rng, kind(rng), printed, FINISHES.get(kind, USUAL_FINISHES)) for _ in range(each * share)]
             for kind, (share, printed) in KINDS.items()
         }
-        self.tools = [_finished(rng, _simplified(path), 0.1) for path in sorted(mesh_folder.rglob("*.ply"))]
-        self.all = [shape for shapes in self.by_kind.values() for shape in shapes] + 2 * self.tools
+        self.tools = [_finished(rng, _simplified(path), 0.1, (0.25, 0.1, 0)) for path in sorted(mesh_folder.rglob("*.ply"))]
+        self.utensils = [_utensil(rng) for _ in range(10 * each)]
+        self.all = [shape for shapes in self.by_kind.values() for shape in shapes] + 3 * self.tools + self.utensils

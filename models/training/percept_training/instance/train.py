@@ -14,7 +14,7 @@ from percept_training.instance.muon import MuonRun
 from percept_training.instance.network import CHANNELS, SIZE_MULTIPLE, InstanceNetwork
 
 LEARNING_RATE = 2.5e-3
-PIXELS = 384 * 288  # a little finer than the frames, which serves small objects
+PIXELS = 384 * 288
 # Two cells are on one object with the logit SAME_LOGIT less the distance between their embeddings, in which a cell's
 # own place counts PLACE_GAIN a cell. src/model/instance_tuning.h has both.
 SAME_LOGIT, PLACE_GAIN = 5.0, 0.25
@@ -23,9 +23,10 @@ EDGE_WEIGHT = 3.0  # of a pixel on a contact or an outline, against one that is 
 
 def _map_loss(logits: Tensor, maps: Tensor) -> Tensor:
     targets, labelled = maps[:, :3], maps[:, 3:]
-    weights = torch.cat([1 + 2 * maps[:, 2:3], 1 + (EDGE_WEIGHT - 1) * maps[:, 1:3]], dim=1) * labelled
+    weights = torch.cat([1 + 3 * maps[:, 2:3], 1 + (EDGE_WEIGHT - 1) * maps[:, 1:3]], dim=1) * labelled
     errors = functional.binary_cross_entropy_with_logits(logits, targets, weights, reduction="none")
-    return errors.mean(dim=(0, 2, 3)) @ errors.new_tensor([2.0, 3.0, 0.7])
+    on_object, contact, outline = errors.mean(dim=(0, 2, 3))
+    return 2 * on_object + 3 * contact + 0.7 * outline
 
 
 def _embedding_loss(offsets: Tensor, samples: Tensor) -> Tensor:
@@ -39,6 +40,10 @@ def _embedding_loss(offsets: Tensor, samples: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(SAME_LOGIT - distances, same.float(), counted * (1.0 + same))
 
 
+def loss(outputs: tuple[Tensor, Tensor], maps: Tensor, samples: Tensor) -> Tensor:
+    return _map_loss(outputs[0].float(), maps.permute(0, 3, 1, 2)) + 2 * _embedding_loss(outputs[1].float(), samples)
+
+
 def main() -> None:
     parser = run.recipe_parser(__doc__, "a folder of frames", steps=3400, batch=8)
     parser.set_defaults(validation_share=0)
@@ -46,7 +51,7 @@ def main() -> None:
     if arguments.validation_share:
         parser.error("make validation frames with another seed, and score them with `percept eval segment`")
     stems = frames.stems_in(arguments.data)
-    network = InstanceNetwork(run.needs_hub_weights(arguments))
+    network = InstanceNetwork()
     training = MuonRun(network, LEARNING_RATE, arguments, {"steps": None})
 
     def batch_loss(rng: Random) -> Tensor:
@@ -57,8 +62,8 @@ def main() -> None:
             torch.from_numpy(np.stack(part)).to(training.device) for part in zip(*examples, strict=True)
         )
         with training.precision():
-            logits, offsets = network(image.permute(0, 3, 1, 2))
-        return _map_loss(logits.float(), maps.permute(0, 3, 1, 2)) + 2 * _embedding_loss(offsets.float(), samples)
+            outputs = network(image.permute(0, 3, 1, 2))
+        return loss(outputs, maps, samples)
 
     training.train(batch_loss, None)
     write_model(network, arguments.output)
