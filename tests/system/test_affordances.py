@@ -17,7 +17,7 @@ from daemon import ROOT, Daemon, encoded, labels_of, npy, ok, refused, run_progr
 from parts import CUP, HANDLE, HEAD, INTRINSICS, look, on_table, placed, write_tool
 from percept_training import meshes
 from percept_training.affordance.frames import CLASSES
-from percept_training.affordance.network import AffordanceNetwork
+from percept_training.affordance.network import SmallAffordances
 from percept_training.unfold import load_exported
 
 MODELS = ["affordance-resnet", "sparse-crf"]
@@ -248,7 +248,7 @@ def test_the_recipe_writes_a_model_that_is_served(views, several, tmp_path):
 
 
 def test_training_can_start_from_the_shipped_model():
-    path, network = ROOT / "models/affordance-resnet/model.onnx", AffordanceNetwork(pretrained=False)
+    path, network = ROOT / "models/affordance-resnet/model.onnx", SmallAffordances()
     batch = (
         torch.rand(2, 5, 64, 64, generator=torch.Generator().manual_seed(0))
         * torch.tensor([1, 1, 1, 0.02, 1])[:, None, None]

@@ -10,7 +10,7 @@ from percept_training.layers import convolution, enlarged
 from percept_training.segment.networks import Light, Segmenter
 from percept_training.unet import UNet
 
-STAGES = ((32, 1), (64, 2), (96, 2))
+STAGES = ((32, 1), (64, 2), (96, 4))
 
 
 class ResNetAffordances(Light):
