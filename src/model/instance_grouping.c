@@ -5,9 +5,9 @@
 #include "model/instance_tuning.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-enum { NONE = -1 };
+enum { NONE = -1, COST_LEVELS = 2048 };
+static const float MAX_SORTED_COST = 2;
 
 typedef struct {
     float parts[INSTANCE_EMBEDDING];
@@ -119,18 +119,32 @@ static void merge(node *nodes, int a, int b)
     other->parent = root;
 }
 
-static int by_cost(const void *a, const void *b)
+static int cost_level(const cell_link *link)
 {
-    const cell_link *first = a, *second = b;
-    if (first->cost != second->cost)
-        return first->cost < second->cost ? -1 : 1;
-    return first->a != second->a ? first->a - second->a : first->b - second->b;
+    return (int)MIN(link->cost * (COST_LEVELS / MAX_SORTED_COST), COST_LEVELS - 1);
+}
+
+/* Cheapest first, by a counting sort. */
+static percept_status sort_links(percept_job *job, cell_graph *graph)
+{
+    int starts[COST_LEVELS + 1] = {0};
+    cell_link *sorted = job_alloc(job, graph->link_count + 1, sizeof *sorted);
+    if (!sorted)
+        return job_failure(job);
+    for (int i = 0; i < graph->link_count; i++)
+        starts[cost_level(&graph->links[i]) + 1]++;
+    for (int level = 0; level < COST_LEVELS; level++)
+        starts[level + 1] += starts[level];
+    for (int i = 0; i < graph->link_count; i++)
+        sorted[starts[cost_level(&graph->links[i])]++] = graph->links[i];
+    job_release(job, graph->links);
+    graph->links = sorted;
+    return PERCEPT_OK;
 }
 
 static void form_fragments(cell_graph *graph)
 {
     node *nodes = graph->nodes;
-    qsort(graph->links, graph->link_count, sizeof *graph->links, by_cost);
     for (const cell_link *link = graph->links; link < graph->links + graph->link_count; link++) {
         int a = root_of(nodes, link->a), b = root_of(nodes, link->b);
         if (a != b && (MIN(nodes[a].size, nodes[b].size) < FRAGMENT_CELLS ||
@@ -255,6 +269,7 @@ percept_status instances_group(percept_job *job, const instance_outputs *outputs
 {
     cell_graph graph;
     TRY(build_graph(job, outputs, &graph));
+    TRY(sort_links(job, &graph));
     form_fragments(&graph);
     do
         TRY(offer_neighbours(job, &graph));

@@ -51,7 +51,9 @@ static percept_status read_input(const cJSON *input, model_manifest *manifest, p
                           "deviation",
                           "channels",
                           "layout",
-                          strcmp(manifest->task, "grasp") == 0 ? "depth" : NULL,
+                          strcmp(manifest->task, "grasp") == 0        ? "depth"
+                          : strcmp(manifest->task, "affordance") == 0 ? "max_cell_metres"
+                                                                      : NULL,
                           NULL};
     TRY(json_check_keys(input, keys, error));
     if (fixed) {
@@ -62,6 +64,8 @@ static percept_status read_input(const cJSON *input, model_manifest *manifest, p
         TRY(json_integer(input, "multiple", 1, 256, &manifest->input_multiple, error));
     }
     TRY(json_optional_bool(input, "depth", &manifest->takes_depth, error));
+    if (json_field(input, "max_cell_metres"))
+        TRY(json_number(input, "max_cell_metres", 0.002, 0.02, &manifest->max_cell_metres, error));
     TRY(read_conventions(input, manifest, error));
     TRY(json_numbers(input, "mean", 3, manifest->mean, error));
     TRY(json_numbers(input, "deviation", 3, manifest->deviation, error));

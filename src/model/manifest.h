@@ -40,6 +40,7 @@ typedef struct {
     double mean[3], deviation[3];     /* of each channel, on a scale of 0 to 1 */
     bool is_bgr, is_channels_last;    /* the graph's ports, where they are not RGB and NCHW */
     bool takes_depth;                 /* of a grasp network; one for affordances always does */
+    double max_cell_metres;           /* the coarsest pixel that an affordance network was trained on, or 0 */
 } model_manifest;
 
 /* A folder without model.json gives PERCEPT_NOT_FOUND. */

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const float SURE_LOG_PROBABILITY = -0.002F; /* what it leaves to other labels rounds to 0 of 255 */
+
 percept_box crop_size(const picture_network *network, const crop *piece)
 {
     percept_box strip = {0, 0, (int)piece->length, (int)piece->width};
@@ -108,17 +110,18 @@ static percept_status paste(percept_job *job, const picture_network *network, co
 {
     percept_frame boxed = *frame;
     percept_box place = piece->place;
-    height_map surface;
+    height_map own = {0};
     nn_array input;
     boxed.roi = piece->box;
-    TRY(height_map_create(job, &boxed, &(height_map_request){.scale = piece->scale}, &surface));
+    if (!piece->surface)
+        TRY(height_map_create(job, &boxed, &(height_map_request){.scale = piece->scale}, &own));
     resampling how = {piece->box, piece->scale, piece->scale, place.width, place.height};
-    TRY(depth_network_input(job, network, &frame->image, &surface, &how, &input));
+    TRY(depth_network_input(job, network, &frame->image, piece->surface ? piece->surface : &own, &how, &input));
     size_t floats = (size_t)place.width * DEPTH_NETWORK_CHANNELS;
     for (int v = 0; v < place.height; v++)
         memcpy(packed_row(packed, place, v), input.data + v * floats, floats * sizeof(float));
     job_release(job, input.data);
-    job_release(job, surface.points);
+    job_release(job, own.points);
     return job_check(job);
 }
 
@@ -167,6 +170,11 @@ bool crop_probabilities(const crop *scored, double u, double v, float probabilit
     between row = cells_around(y * grid->scale_v, (int)(place.v * grid->scale_v), (int)(place.height * grid->scale_v));
     float total = 1e-30F;
     memset(probabilities, 0, sizeof(float[LABEL_COUNT]));
+    if (grid->labels[0] == LABEL_BACKGROUND &&
+        interpolate(grid->values, grid->columns, grid->stride, column, row) > SURE_LOG_PROBABILITY) {
+        probabilities[LABEL_BACKGROUND] = 1;
+        return true;
+    }
     for (int k = 0; k < grid->count; k++)
         total += probabilities[grid->labels[k]] =
             expf(interpolate(grid->values + k, grid->columns, grid->stride, column, row));

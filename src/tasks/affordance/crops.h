@@ -3,6 +3,7 @@
 #define TASKS_AFFORDANCE_CROPS_H
 
 #include "model/scores.h"
+#include "scene/height_map.h"
 #include "tasks/affordance/labels.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     /* An aligned crop is a strip through the box's centre, in colour alone. Its size is in the frame's pixels, and the
      * angle of its rows goes from +u towards +v. All 0 for a plain crop. */
     double length, width, angle;
+    const height_map *surface; /* of a plain crop, if it has been made already */
 
     percept_box place; /* in the packed picture; crops_score sets this and the next */
     const score_grid *scores;

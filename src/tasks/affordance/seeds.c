@@ -97,6 +97,7 @@ static void locate_tools(const seeding *work)
             if (index < 0)
                 continue;
             work->map->tools[index].cells = box_including(work->map->tools[index].cells, column, row);
+            work->map->tools[index].seed_cells++;
             sums[index] += surface->points[cell].z;
             counts[index] += surface->points[cell].z > 0;
         }

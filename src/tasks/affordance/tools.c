@@ -186,16 +186,41 @@ static bool has_handle_nearby(const tool_map *map, const tool *one)
     return false;
 }
 
+/* Whether the overview suspects a handle, a blade or a head in the object's box. */
+static bool may_have_thin_parts(const tool_map *map, const tool *one, const crop *overview)
+{
+    percept_box box = tool_pixels(map, one, 0, overview->box);
+    int step = (int)MAX(SUSPECT_SPACING / one->pixel_metres, 1);
+    for (int v = box.v; v < box.v + box.height; v += step) {
+        for (int u = box.u; u < box.u + box.width; u += step) {
+            float own[LABEL_COUNT] = {1};
+            crop_probabilities(overview, u + 0.5, v + 0.5, own);
+            if (1 - own[LABEL_BACKGROUND] - own[LABEL_CONTAIN] - own[LABEL_WRAP_GRASP] > MIN_SUSPECT_PROBABILITY)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A network that was trained on cells as coarse as the overview's needs no closer look at a carton or a bowl. */
+static bool overview_suffices(const judging *work, const tool *one, const crop *overview)
+{
+    double cell = one->pixel_metres / overview->scale, side = one->pixel_metres / work->map->surface.how.scale_u;
+    if (cell >= FINE_CELL_METRES && cell <= MAX_CELL_METRES)
+        return true;
+    bool is_broad = one->seed_cells * side > MIN_BROAD_WIDTH * hypot(one->cells.width, one->cells.height);
+    return cell > MAX_CELL_METRES && cell <= work->network->manifest.max_cell_metres && is_broad &&
+           !may_have_thin_parts(work->map, one, overview);
+}
+
 static percept_status look_first(judging *work, const crop *overview)
 {
     tool_map *map = work->map;
     for (int i = 0; i < map->count; i++) {
         const tool *one = &map->tools[i];
-        double cell = one->pixel_metres / overview->scale,
-               cell_area = pow(one->pixel_metres / map->surface.how.scale_u, 2);
-        double area = one->cells.width * one->cells.height * cell_area;
+        double area = one->cells.width * one->cells.height * pow(one->pixel_metres / map->surface.how.scale_u, 2);
         bool is_small = area < MAX_FRAGMENT_AREA;
-        bool is_detailed = (cell >= FINE_CELL_METRES && cell <= MAX_CELL_METRES) || area > MAX_CROPPED_AREA;
+        bool is_detailed = area > MAX_CROPPED_AREA || overview_suffices(work, one, overview);
         double margin = is_small && one->source != TOOL_FROM_MASK ? FRAGMENT_MARGIN : CROP_MARGIN;
         work->crops[i][0] = is_detailed ? (crop){0} : crop_around(work, one, margin, CELL_METRES);
     }
@@ -258,7 +283,7 @@ percept_status tools_find(percept_job *job, const picture_network *network, cons
     if (!work || !stack || !map->tools || !map->owners || !map->is_body || !map->probabilities)
         return job_failure(job);
     *work = (judging){job, network, frame, map, .stack = stack};
-    crop whole = {region, .scale = overview->how.scale_u};
+    crop whole = {region, .scale = overview->how.scale_u, .surface = overview};
     TRY(crops_score(job, network, frame, (crop *[]){&whole}, 1));
     TRY(tools_seed(job, segmenter, frame, &whole, map, &work->seeds));
     TRY(look_first(work, &whole));
