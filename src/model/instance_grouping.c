@@ -208,7 +208,9 @@ static percept_status offer_neighbours(percept_job *job, cell_graph *graph)
     for (uint32_t i = 0; i < pairs.count; i++) {
         int a = (int)(pairs.keys[i] >> 32), b = (int)(pairs.keys[i] & UINT32_MAX);
         float contact = borders[i].contact / borders[i].length;
-        offer(nodes, a, b, JOIN_DISTANCE - distance(&nodes[a].mean, &nodes[b].mean) - CONTACT_WEIGHT * contact);
+        float thinness = MIN(2 * borders[i].length / (float)MIN(nodes[a].size, nodes[b].size), 1);
+        float apart = distance(&nodes[a].mean, &nodes[b].mean);
+        offer(nodes, a, b, JOIN_DISTANCE - apart - CONTACT_WEIGHT * contact + SLIVER_BONUS * thinness);
     }
     key_table_release(&pairs);
     job_release(job, borders);
@@ -253,7 +255,8 @@ static percept_status number_groups(percept_job *job, const cell_graph *graph, i
     }
     for (int i = 0; i < graph->node_count && cells->count < UINT16_MAX; i++) {
         float score = sums[i] / (float)nodes[i].size;
-        if (is_large_root(graph, i) && score >= MIN_SCORE) {
+        float least = MIN_SCORE - SMALL_ALLOWANCE * MAX(1 - (float)nodes[i].size / SMALL_CELLS, 0);
+        if (is_large_root(graph, i) && score >= least) {
             cells->instances[cells->count++] = (instance){.score = score};
             number_of[i] = (uint16_t)cells->count;
         }

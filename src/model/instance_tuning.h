@@ -16,10 +16,14 @@ static const float FRAGMENT_DISTANCE = 1.5F; /* between two fragments that may b
 enum { FRAGMENT_CELLS = 6 };                 /* a smaller one joins by its cheapest link, whatever that costs */
 
 /* Neighbours merge if their distance, plus CONTACT_WEIGHT times the mean contact on their border, is under this. */
-static const float JOIN_DISTANCE = 7.5F, CONTACT_WEIGHT = 6;
+static const float JOIN_DISTANCE = 7.5F, CONTACT_WEIGHT = 4.5F;
+/* Added to that limit for a group that is only two cells deep along the border. Where depth and colour are out of
+ * register, the strip between their edges looks like an object. */
+static const float SLIVER_BONUS = 1;
 static const float APART_DISTANCE = 3; /* under which groups merge though they do not touch */
 
-enum { MIN_CELLS = 8 }; /* of an instance */
-static const float MIN_SCORE = 0.7F;
+enum { MIN_CELLS = 10 }; /* of an instance */
+/* Thin things score low, since most of their cells are partly background. The allowance ends at SMALL_CELLS. */
+static const float MIN_SCORE = 0.73F, SMALL_ALLOWANCE = 0.1F, SMALL_CELLS = 400;
 
 #endif
