@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum { NONE = -1, COST_LEVELS = 2048 };
-static const float MAX_SORTED_COST = 2;
+static const float MAX_SORTED_COST = 4;
 
 typedef struct {
     float parts[INSTANCE_EMBEDDING];
@@ -16,7 +16,7 @@ typedef struct {
 /* A cell on an object, and a node of a union-find forest. */
 typedef struct {
     embedding own;
-    float object, contact; /* probabilities */
+    float object, contact, outline; /* probabilities */
     int parent;
     /* Of a root, for its group: */
     embedding mean;
@@ -93,8 +93,15 @@ static percept_status build_graph(percept_job *job, const instance_outputs *outp
             if (*at == NONE)
                 continue;
             embedding own = embedding_at(outputs, u, v);
-            graph->nodes[*at] =
-                (node){own, sigmoid(logits[LOGIT_OBJECT]), sigmoid(logits[LOGIT_CONTACT]), *at, own, 1, NONE, 0};
+            graph->nodes[*at] = (node){own,
+                                       sigmoid(logits[LOGIT_OBJECT]),
+                                       sigmoid(logits[LOGIT_CONTACT]),
+                                       sigmoid(logits[LOGIT_OUTLINE]),
+                                       *at,
+                                       own,
+                                       1,
+                                       NONE,
+                                       0};
             add_link(graph, *at, u > 0 ? at[-1] : NONE);
             add_link(graph, *at, v > 0 ? at[-outputs->columns] : NONE);
         }
@@ -243,7 +250,9 @@ static percept_status offer_all(percept_job *job, const cell_graph *graph)
 static percept_status number_groups(percept_job *job, const cell_graph *graph, instance_map *cells)
 {
     node *nodes = graph->nodes;
-    float *sums = job_zeroed(job, graph->node_count + 1, sizeof *sums);
+    struct {
+        float score, outline;
+    } *sums = job_zeroed(job, graph->node_count + 1, sizeof *sums);
     uint16_t *number_of = job_zeroed(job, graph->node_count + 1, sizeof *number_of);
     cells->instances = job_alloc(job, graph->node_count / MIN_CELLS + 1, sizeof *cells->instances);
     cells->numbers = job_alloc(job, (size_t)cells->width * cells->height, sizeof *cells->numbers);
@@ -251,11 +260,12 @@ static percept_status number_groups(percept_job *job, const cell_graph *graph, i
         return job_failure(job);
     for (int i = 0; i < graph->node_count; i++) {
         int root = root_of(nodes, i);
-        sums[root] += nodes[i].object * sigmoid(SAME_LOGIT - distance(&nodes[i].own, &nodes[root].mean));
+        sums[root].outline += nodes[i].outline;
+        sums[root].score += nodes[i].object * sigmoid(SAME_LOGIT - distance(&nodes[i].own, &nodes[root].mean));
     }
     for (int i = 0; i < graph->node_count && cells->count < UINT16_MAX; i++) {
-        float score = sums[i] / (float)nodes[i].size;
-        float least = MIN_SCORE - SMALL_ALLOWANCE * MAX(1 - (float)nodes[i].size / SMALL_CELLS, 0);
+        float score = sums[i].score / (float)nodes[i].size, thinness = sums[i].outline / (float)nodes[i].size;
+        float least = MIN_SCORE - THIN_ALLOWANCE * thinness * thinness;
         if (is_large_root(graph, i) && score >= least) {
             cells->instances[cells->count++] = (instance){.score = score};
             number_of[i] = (uint16_t)cells->count;

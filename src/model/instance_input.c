@@ -22,8 +22,8 @@ typedef struct {
     const percept_depth *depth;
     const resampling *how;
     int length, *columns; /* the side of the square of readings under a pixel, and where each column's starts */
-    float *inverse; /* 1/m; 0 at a hole and in a border of one pixel */
-    double *sums;   /* summed-area tables of those, and of their number, which run on for MARGIN columns each way */
+    float *inverse;       /* 1/m; 0 at a hole and in a border of one pixel */
+    double *sums; /* summed-area tables of those, and of their number, which run on for MARGIN columns each way */
     int *counts;
     vec3 plane;   /* the dominant one's inverse depth is x u + y v + z */
     float fx, fy; /* in these pixels */
@@ -71,7 +71,8 @@ static void resample_depth(void *context, pool_part part)
         for (int i = 0; i < how->width; i++) {
             const float *corner = row + work->columns[i];
             /* The same call, but compiled without loops for the commonest size. */
-            inverse[i] = length == 2 ? mean_inverse(corner, depth->width, 2) : mean_inverse(corner, depth->width, length);
+            inverse[i] =
+                length == 2 ? mean_inverse(corner, depth->width, 2) : mean_inverse(corner, depth->width, length);
         }
     }
 }
@@ -194,7 +195,8 @@ VECTORISED static void describe_run(const input_maker *work, int first, int v, i
     }
     for (size_t k = 0; k < COUNT_OF(RELIEFS); k++) {
         int radius = RELIEFS[k].radius, side = 2 * radius + 1;
-        size_t top = table_row(work, v - radius) + first - radius, bottom = table_row(work, v + radius + 1) + first - radius;
+        size_t top = table_row(work, v - radius) + first - radius,
+               bottom = table_row(work, v + radius + 1) + first - radius;
         const double *upper = work->sums + top, *lower = work->sums + bottom;
         const int *above = work->counts + top, *below = work->counts + bottom;
         for (int i = 0; i < count; i++) {

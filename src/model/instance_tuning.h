@@ -23,7 +23,8 @@ static const float SLIVER_BONUS = 1;
 static const float APART_DISTANCE = 3; /* under which groups merge though they do not touch */
 
 enum { MIN_CELLS = 10 }; /* of an instance */
-/* Thin things score low, since most of their cells are partly background. The allowance ends at SMALL_CELLS. */
-static const float MIN_SCORE = 0.73F, SMALL_ALLOWANCE = 0.1F, SMALL_CELLS = 400;
+/* Thin things score low, since most of their cells are partly background. The allowance is in full for one that is all
+ * outline. */
+static const float MIN_SCORE = 0.77F, THIN_ALLOWANCE = 0.2F;
 
 #endif

@@ -67,7 +67,7 @@ def test_network_exported_by_pytorch(name, exporter, tmp_path):
     assert_agree(path, [picture], tmp_path)
 
 
-@pytest.mark.parametrize("size", [(240, 320), (32, 176)])
+@pytest.mark.parametrize("size", [(224, 320), (32, 192)])
 @pytest.mark.parametrize("path", sorted(ROOT.glob("models/[!p]*/model.onnx")), ids=lambda path: path.parent.name)
 def test_shipped_model(path, size, tmp_path):
     picture = normal(np.random.default_rng(1), 1, 9 if path.parent.name == "objects" else 3, *size)

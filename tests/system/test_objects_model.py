@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from daemon import Daemon, ok, run_program, run_recipe
+from daemon import ROOT, Daemon, ok, run_program, run_recipe
 from instance_models import f_measures, instances_of
 from percept_training.instance import camera, frames, materials, scenes, shapes
 from percept_training.tabletop import SAMPLE, Camera, Solid
@@ -69,13 +69,13 @@ def test_the_recipe_makes_a_model_that_is_served(tmp_path, sample):
     rng = np.random.default_rng(3)
     with mock.patch.multiple(materials, TILES_ACROSS=4, PLAIN_TILES=8, SURFACES=4):
         library, paints = (
-            shapes.Library(rng, tmp_path),
+            shapes.Library(rng, tmp_path, each=1),
             materials.Materials(rng, [rng.integers(256, size=(64, 64), dtype=np.uint8)]),
         )
         for index in range(4):
             frames.write(tmp_path / str(index), camera.photograph(rng, scenes.random_scene(rng, library), paints)[0])
     assert any(frames.read(stem).instances.max() > 1 for stem in frames.stems_in(tmp_path))
-    flags = "--steps", 2, "--batch", 2, "--no-pretrained", "--threads", 1
+    flags = "--steps", 2, "--batch", 2, "--start-from", ROOT / "models/objects", "--threads", 1
     run_recipe("instance.train", tmp_path, tmp_path / "models/mine", *flags)
     with Daemon(tmp_path, "--models", tmp_path / "models") as daemon:
         answer = ok(daemon.segments(**sample))

@@ -90,21 +90,23 @@ static void mark_proposals(seeding *work, const crop *overview)
 static void locate_tools(const seeding *work)
 {
     const height_map *surface = &work->map->surface;
-    double sums[MAX_TOOLS] = {0}, counts[MAX_TOOLS] = {0};
+    double sums[MAX_TOOLS] = {0}, counts[MAX_TOOLS] = {0}, cells[MAX_TOOLS] = {0};
     for (int row = 0, cell = 0; row < surface->how.height; row++) {
         for (int column = 0; column < surface->how.width; column++, cell++) {
             int index = work->seeds[cell] - 1;
             if (index < 0)
                 continue;
             work->map->tools[index].cells = box_including(work->map->tools[index].cells, column, row);
-            work->map->tools[index].seed_cells++;
+            cells[index]++;
             sums[index] += surface->points[cell].z;
             counts[index] += surface->points[cell].z > 0;
         }
     }
-    for (int i = 0; i < work->map->count; i++)
-        work->map->tools[i].pixel_metres =
-            (counts[i] > 0 ? sums[i] / counts[i] : surface->range) / work->frame->camera.fx;
+    for (int i = 0; i < work->map->count; i++) {
+        tool *one = &work->map->tools[i];
+        one->pixel_metres = (counts[i] > 0 ? sums[i] / counts[i] : surface->range) / work->frame->camera.fx;
+        one->seed_area = cells[i] * pow(one->pixel_metres / surface->how.scale_u, 2);
+    }
 }
 
 percept_status tools_seed(percept_job *job, const percept_segment_model *segmenter, const percept_frame *frame,

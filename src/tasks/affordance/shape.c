@@ -67,7 +67,7 @@ percept_status tool_measure(percept_job *job, const percept_scene *scene, tool_m
     double *heights = job_alloc(job, (size_t)box.width * box.height + 1, sizeof *heights);
     if (!heights)
         return job_failure(job);
-    *one = (tool){one->source, box, one->pixel_metres,
+    *one = (tool){one->source, box, one->pixel_metres, one->seed_area,
                   .support = support_within(scene, tool_pixels(map, one, SUPPORT_MARGIN, whole))};
     percept_box pixels = tool_pixels(map, one, one->pixel_metres, whole);
     one->touches_border = pixels.u == 0 || pixels.v == 0 || pixels.u + pixels.width == whole.width ||
@@ -169,6 +169,9 @@ bool tool_is_confirmed(const tool *one)
     bool stands = one->mean_height > MAX(MIN_STANDING_HEIGHT, 2 * support_noise(&one->support));
     bool is_tool_shaped = one->area > MIN_FILL * one->length * one->width && tool_is_long(one);
     bool lies = is_tool_shaped && (tool_shows_in_depth(one) ? tool_has_handle_and_head(one) : holds_a_knife(one));
+    /* An aligned crop always held a tool in training, so the network can draw one out of a speck. */
+    if (one->source != TOOL_FROM_MASK && !stands && one->area > MAX_FLAT_GROWTH * one->seed_area)
+        return false;
     if (one->height > MAX_BULKY_HEIGHT && one->width > MAX_TOOL_WIDTH && one->confidence < MIN_BULKY_CONFIDENCE)
         return holds_a_knife(one);
     if (one->source != TOOL_FROM_MASK && one->hole_share > MAX_HOLE_SHARE)
@@ -177,7 +180,7 @@ bool tool_is_confirmed(const tool *one)
         return one->confidence > MIN_CONFIDENCE && (stands || lies) &&
                !(one->touches_border && one->hole_share > MAX_BORDER_HOLE_SHARE);
     if (one->source == TOOL_FROM_SEGMENTER && !stands &&
-        one->confidence < (tool_shows_in_depth(one) ? MIN_FLAT_CONFIDENCE : MIN_CONFIDENCE))
+        one->confidence < (tool_shows_in_depth(one) ? MIN_FLAT_CONFIDENCE : MIN_TRACELESS_CONFIDENCE))
         return false;
     return one->areas[LABEL_GRASP] + head_area(one) > MIN_LABELLED_SHARE * one->area || holds_a_knife(one) ||
            (stands && one->area < MAX_HANDLE_AREA) || (tool_is_flat(one) && tool_is_long(one));
@@ -201,5 +204,6 @@ bool tool_blade_is_uncertain(const tool *one)
     /* A blade alone, whose handle was missed, can pass for a small knife, and most of a blade for a long handle. */
     bool is_too_short = is_strip(one) && (one->length < MIN_KNIFE_LENGTH ||
                                           one->areas[LABEL_CUT] < MIN_BLADE_RATIO * one->areas[LABEL_GRASP]);
-    return may_have_blade(one) && (!has_both || is_too_short || one->separation < MIN_SEPARATION);
+    bool is_unsure = is_strip(one) && one->confidence < MIN_KNIFE_CONFIDENCE;
+    return may_have_blade(one) && (!has_both || is_too_short || is_unsure || one->separation < MIN_SEPARATION);
 }

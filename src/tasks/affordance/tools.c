@@ -208,7 +208,7 @@ static bool overview_suffices(const judging *work, const tool *one, const crop *
     double cell = one->pixel_metres / overview->scale, side = one->pixel_metres / work->map->surface.how.scale_u;
     if (cell >= FINE_CELL_METRES && cell <= MAX_CELL_METRES)
         return true;
-    bool is_broad = one->seed_cells * side > MIN_BROAD_WIDTH * hypot(one->cells.width, one->cells.height);
+    bool is_broad = one->seed_area > MIN_BROAD_WIDTH * side * hypot(one->cells.width, one->cells.height);
     return cell > MAX_CELL_METRES && cell <= work->network->manifest.max_cell_metres && is_broad &&
            !may_have_thin_parts(work->map, one, overview);
 }

@@ -12,7 +12,7 @@ typedef struct {
     tool_source source;
     percept_box cells;   /* holds all of its own */
     double pixel_metres; /* one of the frame's pixels, at its range */
-    int seed_cells;      /* until it is measured */
+    double seed_area;    /* square metres: what it was first taken to be */
 
     /* From tool_measure. Areas are in square metres, and weighted by probability. */
     support_plane support;

@@ -27,6 +27,8 @@ static const float MAX_PROPOSED_BACKGROUND = 0.4F; /* each proposal costs a crop
 static const double MIN_CONFIDENCE = 0.65, MIN_STANDING_HEIGHT = 0.006;
 static const double MAX_HOLE_SHARE = 0.85, MIN_UNMEASURED_CONFIDENCE = 0.8;
 static const double MAX_BORDER_HOLE_SHARE = 0.25, MIN_FLAT_CONFIDENCE = 0.56;
+static const double MIN_TRACELESS_CONFIDENCE = 0.75; /* with no trace in depth, which is also how a cable looks */
+static const double MAX_FLAT_GROWTH = 3.5;           /* of a flat tool's area over its seed's */
 static const double MIN_MEAN_HEIGHT = 0.0015, MIN_HOLE_SHARE = 0.15; /* a flat tool's trace in depth; metres */
 static const double MIN_FILL = 0.35;           /* of the rectangle with a flat proposal's moments */
 static const double MIN_END_RATIO = 0.15;      /* of the areas of a knife's handle and blade */
@@ -48,7 +50,8 @@ static const double MAX_FLAT_HEIGHT = 0.012, MIN_STRIP_ELONGATION = 4;
 /* The two halves of a bar are 3.46 standard deviations apart. */
 static const double MIN_SEPARATION = 2.0;
 static const double MIN_KNIFE_LENGTH = 0.135; /* metres, as the camera sees it */
-static const double MIN_BLADE_RATIO = 0.55;   /* of a flat knife's blade to its handle, by area */
+static const double MIN_KNIFE_CONFIDENCE = 0.8;
+static const double MIN_BLADE_RATIO = 0.55; /* of a flat knife's blade to its handle, by area */
 
 /* The sparse model's features and codes. A trained model depends on them, so a change needs `percept train affordance`
  * again. */

@@ -1,14 +1,20 @@
 """The affordance networks, which take depth as well as colour."""
 
+from contextlib import suppress
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from percept_training.affordance.frames import CLASSES
+from percept_training.errors import DatasetError
 from percept_training.height_map import DepthStem
 from percept_training.layers import convolution, enlarged
+from percept_training.run import CHECKPOINT
 from percept_training.segment.networks import Light, Segmenter
 from percept_training.unet import UNet
+from percept_training.unfold import load_exported
 
 STAGES = ((32, 1), (64, 2), (96, 4))
 
@@ -31,7 +37,7 @@ class SmallAffordances(Segmenter):
     learning_rate = 2.5e-3
     differences: Tensor
 
-    def __init__(self, stages: tuple[tuple[int, int], ...] = STAGES) -> None:
+    def __init__(self) -> None:
         super().__init__()
         along = torch.tensor([[0.0, 0, 0], [-150, 0, 150], [0, 0, 0]])
         itself = along.new_tensor([[0, 0, 0], [0, 1, 0], [0, 0, 0]])
@@ -40,9 +46,9 @@ class SmallAffordances(Segmenter):
         self.register_buffer("differences", torch.stack([torch.stack(pair) for pair in kernels]))
         self.colour = convolution(3, 16, stride=2)
         self.shape = convolution(6, 16)
-        self.body = UNet(32, stages, last_dilation=2)
-        self.fine_scores = nn.Conv2d(stages[0][0], len(CLASSES), 1)
-        self.coarse_scores = nn.Conv2d(stages[2][0], len(CLASSES), 1)
+        self.body = UNet(32, STAGES, last_dilation=2)
+        self.fine_scores = nn.Conv2d(STAGES[0][0], len(CLASSES), 1)
+        self.coarse_scores = nn.Conv2d(STAGES[2][0], len(CLASSES), 1)
 
     def _depth_features(self, height_map: Tensor) -> Tensor:
         """Six within -1..1: coarse and fine heights, those above their surroundings, two slopes, and validity."""
@@ -60,3 +66,17 @@ class SmallAffordances(Segmenter):
         fine, _, coarse = self.body(torch.cat([self.colour(image[:, :3]), self.shape(shapes)], dim=1))
         scores: Tensor = self.fine_scores(fine) + enlarged(self.coarse_scores(coarse), 4)
         return scores
+
+
+def load(folder: Path, typical: Tensor) -> Segmenter:
+    """Whichever network a run's or a model's folder holds. `typical` is a batch of inputs."""
+    state = torch.load(folder / CHECKPOINT, map_location="cpu")["network"] if (folder / CHECKPOINT).exists() else None
+    for network in (SmallAffordances(), ResNetAffordances(pretrained=False)):
+        if state is None:
+            with suppress(DatasetError):
+                load_exported(network, folder / "model.onnx", typical)
+                return network
+        elif state.keys() == network.state_dict().keys():
+            network.load_state_dict(state)
+            return network
+    raise DatasetError(f"{folder} holds no affordance network that this recipe trains")

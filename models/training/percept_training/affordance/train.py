@@ -1,5 +1,6 @@
 """Trains the affordance network on folders in UMD's layout, and writes a model folder for perceptd."""
 
+import argparse
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,18 +13,18 @@ from torch.nn import functional
 
 from percept_training.affordance import aligned
 from percept_training.affordance.frames import CLASSES, PIXEL_METRES, Frame, read_folder
-from percept_training.affordance.network import ResNetAffordances, SmallAffordances
+from percept_training.affordance.network import ResNetAffordances, SmallAffordances, load
 from percept_training.arrays import Array, Random
 from percept_training.errors import DatasetError
 from percept_training.export import picture_input, serving_hint, write_model_folder
 from percept_training.height_map import CHANNELS, network_input
-from percept_training.run import CHECKPOINT, Run, needs_hub_weights, recipe_parser, start_recipe
+from percept_training.muon import MuonRun
+from percept_training.run import Run, needs_hub_weights, recipe_parser, start_recipe
 from percept_training.segment import objective
 from percept_training.segment.augment import relight
 from percept_training.segment.networks import Segmenter
 from percept_training.segment.pictures import VOID
 from percept_training.textures import smooth_noise
-from percept_training.unfold import load_exported
 
 SIDE = 128
 MAX_PIXELS = 384 * 288  # of the served input
@@ -36,7 +37,7 @@ POOR_DEPTH_SHARE = 0.55  # of the crops with colour
 BLADE_SHARE = 0.4  # of the crops of frames that have one
 LOW = 0.02  # metres: a sensor may miss what is thin and no higher than this
 FINE_TUNING_RATE = 0.6  # of the rate for fresh weights
-FIRST_LAYERS = ("stem", "encoder.conv1", "encoder.bn1", "encoder.layer1")  # not fine-tuned, which halves a step
+FIRST_LAYERS = ("stem", "encoder.conv1", "encoder.bn1", "encoder.layer1")  # of a ResNet; not fine-tuned
 CUT = CLASSES.index("cut")
 
 
@@ -69,7 +70,11 @@ def _sample(rng: Random, frame: Frame) -> tuple[Array, Array]:
     anchor = _anchor(rng, frame)
     is_flat = np.percentile(frame.height_map.heights[::4, ::4], 98) < 2 * LOW
     angle = rng.uniform(-np.pi, np.pi) if rng.random() < (0.6 if is_flat else 0.15) else rng.normal(0, 0.25)
-    zoom = rng.uniform(-0.42, 0.02) if rng.random() < FINE_SHARE else rng.uniform(np.log(PIXEL_METRES / MAX_CELL_METRES), -0.42)
+    zoom = (
+        rng.uniform(-0.42, 0.02)
+        if rng.random() < FINE_SHARE
+        else rng.uniform(np.log(PIXEL_METRES / MAX_CELL_METRES), -0.42)
+    )
     stretch = np.exp(zoom + rng.uniform(-0.1, 0.1, 2)) * [rng.choice([-1, 1]), 1]
     linear = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * stretch
     affine = np.column_stack([linear, rng.uniform(0.38, 0.62, 2) * SIDE - linear @ anchor[::-1]])
@@ -152,13 +157,29 @@ def _report(run: Run, frames: list[Frame]) -> str:
     return f"mean IoU {means[0]:.3f} with colour, {means[1]:.3f} without"
 
 
+def _first_network(arguments: argparse.Namespace, typical: Tensor) -> Segmenter:
+    if not arguments.start_from:
+        return SmallAffordances() if arguments.network == "small" else ResNetAffordances(needs_hub_weights(arguments))
+    network = load(arguments.start_from, typical)
+    for name in FIRST_LAYERS if isinstance(network, ResNetAffordances) else ():
+        network.get_submodule(name).requires_grad_(False)
+    return network
+
+
 def main() -> None:
     parser = recipe_parser(
         __doc__, "holds NAME_depth.png, NAME_label.png and optional NAME_rgb.jpg", steps=5000, batch=16
     )
     parser.add_argument("--rendered", type=Path, help="a second folder, from which most of each batch is drawn")
     parser.add_argument("--focal", type=float, default=570.3, help="of the depth frames, in pixels")
-    parser.add_argument("--aligned-share", type=float, default=0.4, help="of each batch: long tools in colour alone")
+    parser.add_argument("--aligned-share", type=float, default=0.3, help="of each batch: long tools in colour alone")
+    parser.add_argument(
+        "--network",
+        choices=["resnet", "small"],
+        default="resnet",
+        help="`small` is three times as fast, and needs far more data; --start-from keeps its own",
+    )
+    parser.add_argument("--teacher", type=Path, help="a run's or a model's folder, whose answers are learnt too")
     arguments = start_recipe(parser)
     try:
         frames = read_folder(arguments.data, arguments.focal)
@@ -172,37 +193,28 @@ def main() -> None:
     )
     print(f"{len(real)} frames and {len(rendered)} rendered views to train on, {len(validation)} frames to validate on")
     sources = [Source(group, aligned.long_tools(group)) for group in (real, rendered)]
-    network = AffordanceNetwork(pretrained=needs_hub_weights(arguments))
+    typical = _batch(np.random.default_rng(arguments.seed), sources[0], sources[1], 2 * arguments.batch, 0)[0]
+    try:
+        teacher = load(arguments.teacher, typical).eval().requires_grad_(False) if arguments.teacher else None
+        network = _first_network(arguments, typical)
+    except (DatasetError, OSError) as error:
+        sys.exit(str(error))
     rate = network.learning_rate * (FINE_TUNING_RATE if arguments.start_from else 1)
-    for name in FIRST_LAYERS if arguments.start_from else ():
-        network.get_submodule(name).requires_grad_(False)
-    if arguments.start_from and not (arguments.start_from / CHECKPOINT).exists():
-        typical = _batch(np.random.default_rng(arguments.seed), sources[0], sources[1], 2 * arguments.batch, 0)[0]
-        try:
-            load_exported(network, arguments.start_from / "model.onnx", typical)
-        except (DatasetError, OSError) as error:
-            sys.exit(f"--start-from: {error}")
-        arguments.start_from = None
-    run = Run(
-        network,
-        rate,
-        arguments,
-        {
-            "frames": len(frames),
-            "rendered": len(rendered),
-            "focal": arguments.focal,
-            "aligned": arguments.aligned_share,
-        },
+    arguments.start_from = None
+    settings = {"frames": len(frames), "rendered": len(rendered), "focal": arguments.focal}
+    run = (MuonRun if isinstance(network, SmallAffordances) else Run)(
+        network, rate, arguments, settings | {"aligned": arguments.aligned_share}
     )
+    teacher = teacher and teacher.to(run.device)
     run.train(
-        lambda rng: _batch_loss(run, sources[0], sources[1], rng),
+        lambda rng: _batch_loss(run, sources[0], sources[1], teacher, rng),
         (lambda: _report(run, validation)) if validation else None,
     )
     manifest = {
         "format": 1,
         "task": "affordance",
         "description": f"a network, trained on {len(real)} frames and {len(rendered)} rendered views",
-        "input": picture_input(MAX_PIXELS, network.size_multiple),
+        "input": picture_input(MAX_PIXELS, network.size_multiple) | {"max_cell_metres": MAX_CELL_METRES},
     }
     write_model_folder(network, arguments.output, ["scores"], network.size_multiple, manifest, CHANNELS)
     print(serving_hint(arguments.output))

@@ -155,7 +155,9 @@ def _inverse_depth(rng: Random, view: View, albedo: Array) -> Array:
         values = values + typical * error
     else:
         step = typical * rng.uniform(0.001, 0.004)
-        values = step * np.round((values + typical * error) / step + rng.uniform(0.15, 0.5) * _noise(rng, rng.uniform(2.5, 5)))
+        values = step * np.round(
+            (values + typical * error) / step + rng.uniform(0.15, 0.5) * _noise(rng, rng.uniform(2.5, 5))
+        )
         values = 0.5 * (values + cv2.blur(values, (2, 2))) if rng.random() < 0.7 else values
     if rng.random() < 0.3:
         jumps = cv2.morphologyEx(values, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0.04 * typical
@@ -164,7 +166,7 @@ def _inverse_depth(rng: Random, view: View, albedo: Array) -> Array:
 
 
 def _with_glass(rng: Random, view: View, frame: Frame, body: scenes.Body) -> Frame:
-    """It shows what lies behind, a little displaced, and darkens where it is seen edge on. It has no depth of its own."""
+    """It shows what lies behind, a little displaced, and darkens where it is seen edge on. It gives no depth."""
     triangles = meshes.moved(body.triangles - view.eye, view.rotation).astype(np.float32)
     hits = meshes.Caster(triangles).cast(0.0, view.rays)
     shown = hits.distance < view.depth

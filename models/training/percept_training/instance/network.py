@@ -21,16 +21,16 @@ class InstanceNetwork(nn.Module):
     Offsets, with the pixel's own place added to the first two, are an embedding that is alike within an object.
     """
 
-    def __init__(self, stages: tuple[tuple[int, int], ...] = STAGES) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.stem = convolution(CHANNELS, 32, stride=2)
-        self.body = UNet(32, stages)
+        self.body = UNet(32, STAGES)
         self.from_2 = nn.Conv2d(32, 16, 1, bias=False)
-        self.to_2 = nn.Conv2d(stages[0][0], 16, 1, bias=False)
+        self.to_2 = nn.Conv2d(STAGES[0][0], 16, 1, bias=False)
         self.at_2 = convolution(16, 16)
         self.logits = nn.Conv2d(16, 3, 1)
-        self.coarse_offsets = nn.Conv2d(stages[2][0], EMBEDDING, 1)
-        self.offsets = nn.Conv2d(stages[0][0], EMBEDDING, 1)
+        self.coarse_offsets = nn.Conv2d(STAGES[2][0], EMBEDDING, 1)
+        self.offsets = nn.Conv2d(STAGES[0][0], EMBEDDING, 1)
         with torch.no_grad():
             self.logits.get_parameter("bias").copy_(torch.tensor([-1.0, -3.0, -2.5]))
             for head in (self.offsets, self.coarse_offsets):

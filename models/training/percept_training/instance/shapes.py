@@ -232,6 +232,8 @@ class Library:
             kind: [_finished(rng, kind(rng), printed, FINISHES.get(kind, USUAL_FINISHES)) for _ in range(each * share)]
             for kind, (share, printed) in KINDS.items()
         }
-        self.tools = [_finished(rng, _simplified(path), 0.1, (0.25, 0.1, 0)) for path in sorted(mesh_folder.rglob("*.ply"))]
+        self.tools = [
+            _finished(rng, _simplified(path), 0.1, (0.25, 0.1, 0)) for path in sorted(mesh_folder.rglob("*.ply"))
+        ]
         self.utensils = [_utensil(rng) for _ in range(10 * each)]
         self.all = [shape for shapes in self.by_kind.values() for shape in shapes] + 3 * self.tools + self.utensils

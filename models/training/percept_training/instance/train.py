@@ -1,5 +1,6 @@
 """Trains the instance segmenter on a folder of frames with instance masks, such as percept-render-heaps writes."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ from torch.nn import functional
 
 from percept_training import export, run
 from percept_training.arrays import Random
+from percept_training.errors import DatasetError
 from percept_training.instance import augment, frames
-from percept_training.instance.muon import MuonRun
 from percept_training.instance.network import CHANNELS, SIZE_MULTIPLE, InstanceNetwork
+from percept_training.muon import MuonRun
+from percept_training.unfold import load_exported
 
 LEARNING_RATE = 2.5e-3
 PIXELS = 384 * 288
@@ -45,22 +48,29 @@ def loss(outputs: tuple[Tensor, Tensor], maps: Tensor, samples: Tensor) -> Tenso
 
 
 def main() -> None:
-    parser = run.recipe_parser(__doc__, "a folder of frames", steps=3400, batch=8)
+    parser = run.recipe_parser(__doc__, "a folder of frames", steps=20000, batch=16)
     parser.set_defaults(validation_share=0)
     arguments = run.start_recipe(parser)
     if arguments.validation_share:
         parser.error("make validation frames with another seed, and score them with `percept eval segment`")
     stems = frames.stems_in(arguments.data)
+
+    def batch(rng: Random, size: int) -> list[Tensor]:
+        examples = [augment.example(rng, lambda: frames.read(stems[rng.integers(len(stems))])) for _ in range(size)]
+        return [torch.from_numpy(np.stack(part)) for part in zip(*examples, strict=True)]
+
     network = InstanceNetwork()
+    if arguments.start_from and not (arguments.start_from / run.CHECKPOINT).exists():
+        typical = batch(np.random.default_rng(arguments.seed), 2 * arguments.batch)[0].permute(0, 3, 1, 2)
+        try:
+            load_exported(network, arguments.start_from / "model.onnx", typical)
+        except (DatasetError, OSError) as error:
+            sys.exit(f"--start-from: {error}")
+        arguments.start_from = None
     training = MuonRun(network, LEARNING_RATE, arguments, {"steps": None})
 
     def batch_loss(rng: Random) -> Tensor:
-        examples = [
-            augment.example(rng, lambda: frames.read(stems[rng.integers(len(stems))])) for _ in range(arguments.batch)
-        ]
-        image, maps, samples = (
-            torch.from_numpy(np.stack(part)).to(training.device) for part in zip(*examples, strict=True)
-        )
+        image, maps, samples = (part.to(training.device) for part in batch(rng, arguments.batch))
         with training.precision():
             outputs = network(image.permute(0, 3, 1, 2))
         return loss(outputs, maps, samples)
