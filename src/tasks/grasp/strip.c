@@ -118,7 +118,7 @@ double strip_lowest_slot(const strip *cut, int from, int way)
 bool strip_flank(const strip *cut, int from, int way, double tips, flank *side)
 {
     const double cell = cut->map->cell, clearance = cut->gripper->clearance;
-    const float level = (float)tips, clear = (float)(tips - clearance), touching = (float)(tips + clearance);
+    const float level = (float)tips, clear = (float)(tips - clearance);
     const int end = way > 0 ? cut->bins : -1;
     int edge = from, blocked = from, bin = from + way, foreign = 0;
     for (; bin != end; bin += way) {
@@ -138,6 +138,6 @@ bool strip_flank(const strip *cut, int from, int way, double tips, flank *side)
         bin -= way;
     side->hidden = abs(bin - edge) * cell;
     for (bin = edge + way; bin != blocked + way; bin += way)
-        foreign += cut->foreign[bin] > touching;
+        foreign += cut->foreign[bin] > level;
     return foreign < 2;
 }
