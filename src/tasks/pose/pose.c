@@ -26,10 +26,15 @@ static bool is_likely(const pose_task *task, percept_pose_doubt *doubt)
     const pose_detection *detection = task->detection;
     const pose_hypothesis *best = detection->rivals;
     double min_score = task->options->min_score;
-    bool is_there = detection->presence >= (min_score > 0 ? min_score : MIN_PRESENCE);
-    *doubt = best->visible < MIN_VISIBLE ? PERCEPT_DOUBT_HIDDEN
-             : is_there                  ? PERCEPT_DOUBT_ALTERNATIVES
-                                         : verifier_doubt(best->cues);
+    /* Clutter fits a mostly hidden pose easily, so that needs a hint, a copy in clear view or next to no doubt. */
+    bool is_unsupported =
+        best->visible < SURE_VISIBLE && !task->has_clear_copy && !task->search.frame.masked && !task->options->prior;
+    bool is_there = detection->presence >= (min_score > 0    ? min_score
+                                            : is_unsupported ? VOUCHING_PRESENCE
+                                                             : MIN_PRESENCE);
+    bool is_hidden =
+        best->visible < MIN_VISIBLE || (is_unsupported && !is_there && detection->presence >= MIN_PRESENCE);
+    *doubt = is_hidden ? PERCEPT_DOUBT_HIDDEN : is_there ? PERCEPT_DOUBT_ALTERNATIVES : verifier_doubt(best->cues);
     if (best->visible < MIN_VISIBLE || !is_there || detection_score(&task->search, detection, 0) < min_score)
         return false;
     *doubt = PERCEPT_DOUBT_COLLISION;
@@ -48,8 +53,8 @@ static bool accept_or_reject(pose_task *task)
     if (task->observer)
         task->observer->see(task->observer->context, &task->search, task->detection);
     if (!is_likely(task, &doubt)) {
-        task->doubtful_count +=
-            task->detection->presence >= DOUBTFUL_PRESENCE && task->detection->presence < MIN_PRESENCE;
+        task->doubtful_count += task->detection->presence >= DOUBTFUL_PRESENCE &&
+                                task->detection->presence < VOUCHING_PRESENCE && doubt != PERCEPT_DOUBT_NOT_MEANT;
         answer_add_rejected(&task->answer, task->detection, doubt);
         return false;
     }
