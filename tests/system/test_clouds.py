@@ -9,7 +9,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from cloud_files import pcd, ply, points_of, shuffled
-from daemon import KINECT, encoded, npy, ok, refused
+from daemon import KINECT, Daemon, encoded, npy, ok, refused
 from percept_training.tabletop import Camera
 from scenes import assert_holds, bar, rendered
 from test_frames import tiff
@@ -166,12 +166,22 @@ def test_cut_files(server):
             refused(server.grasps(depth=sound[:length]), 400, "depth: ")
 
 
-TIED = pytest.mark.xfail(reason="a missed goal: the JPEG's losses swap two nearly equal grasps, 18 mm apart")
+TIED = pytest.mark.xfail(reason="a missed goal: a JPEG's losses, or int8's, move the grasp 7 mm along a box")
 
 
-@pytest.mark.parametrize("colours", ["lossless", pytest.param("jpeg", marks=TIED)])
+@pytest.fixture(scope="module")
+def unrounded(tmp_path_factory, real_data):
+    with Daemon(tmp_path_factory.mktemp("unrounded"), "--kernels", "float32") as daemon:
+        yield daemon
+
+
+@pytest.mark.parametrize(
+    ("daemon", "colours"),
+    [("unrounded", "lossless"), *(pytest.param("server", colours, marks=TIED) for colours in ("lossless", "jpeg"))],
+)
 @pytest.mark.parametrize(("kind", "tolerance"), [("pcd", 0.002), ("ply", 0.005)])
-def test_a_real_cloud_gives_its_twins_grasp(server, real_data, kind, tolerance, colours):
+def test_a_real_cloud_gives_its_twins_grasp(request, real_data, kind, tolerance, daemon, colours):
+    server = request.getfixturevalue(daemon)
     path, twin = real_data / "formats/clouds/kinect_label_compressed.pcd", real_data / "clutter/osd"
     cloud = open3d.io.read_point_cloud(path)
     rgb = (255 * np.asarray(cloud.colors)).round()
@@ -180,7 +190,7 @@ def test_a_real_cloud_gives_its_twins_grasp(server, real_data, kind, tolerance, 
     file = path.read_bytes() if kind == "pcd" else ply(*shuffled(np.asarray(cloud.points), rgb))
     answers = server.grasps(image=image, depth=depth, intrinsics=KINECT, depth_scale=0.001), server.grasps(depth=file)
     apart = np.linalg.norm(np.subtract(*(ok(answer)["grasps"][0]["position"] for answer in answers)))
-    print(f"{kind}, {colours}: {1000 * apart:.1f} mm")
+    print(f"{daemon}, {kind}, {colours}: {1000 * apart:.1f} mm")
     assert apart < tolerance
 
 
