@@ -6,6 +6,8 @@
 #include "tasks/affordance/tools.h"
 #include "tasks/affordance/tuning.h"
 
+#include <string.h>
+
 typedef struct {
     tool_map *map;
     const percept_frame *frame;
@@ -72,16 +74,35 @@ static percept_status add_instances(percept_job *job, seeding *work, const perce
     return PERCEPT_OK;
 }
 
-static void mark_proposals(seeding *work, const crop *overview)
+static void mark_proposals_in(seeding *work, const crop *overview, percept_box cells)
 {
     const resampling *how = &work->map->surface.how;
-    for (int row = 0, cell = 0; row < how->height; row++) {
-        for (int column = 0; column < how->width; column++, cell++) {
+    for (int row = MAX(cells.v, 0); row < MIN(cells.v + cells.height, how->height); row++) {
+        for (int column = MAX(cells.u, 0); column < MIN(cells.u + cells.width, how->width); column++) {
+            size_t cell = (size_t)row * how->width + column;
             float probabilities[LABEL_COUNT] = {1};
-            if (!work->seeds[cell])
-                crop_probabilities(overview, how->source.u + (column + 0.5) / how->scale_u,
-                                   how->source.v + (row + 0.5) / how->scale_v, probabilities);
+            if (work->seeds[cell] || work->marks[cell])
+                continue;
+            crop_probabilities(overview, how->source.u + (column + 0.5) / how->scale_u,
+                               how->source.v + (row + 0.5) / how->scale_v, probabilities);
             work->marks[cell] = probabilities[LABEL_BACKGROUND] < MAX_PROPOSED_BACKGROUND;
+        }
+    }
+}
+
+/* Scores are interpolated, so only the cells round one that is low enough itself can be. */
+static void mark_proposals(seeding *work, const crop *overview)
+{
+    const score_grid *grid = overview->scores;
+    double side = work->map->surface.how.scale_u / (overview->scale * grid->scale_u);
+    float limit = grid->labels[0] == LABEL_BACKGROUND ? logf(MAX_PROPOSED_BACKGROUND) : INFINITY;
+    int reach = (int)(2 * side) + 2;
+    memset(work->marks, 0, work->cells);
+    for (int row = 0; row < grid->rows; row++) {
+        for (int column = 0; column < grid->columns; column++) {
+            if (grid->values[((size_t)row * grid->columns + column) * grid->stride] < limit)
+                mark_proposals_in(work, overview,
+                                  (percept_box){(int)((column - 0.5) * side), (int)((row - 0.5) * side), reach, reach});
         }
     }
 }

@@ -4,6 +4,8 @@
 #include "tasks/affordance/tools.h"
 #include "tasks/affordance/tuning.h"
 
+#include <string.h>
+
 typedef struct {
     double weight, u, v, uu, uv, vv;
 } moments;
@@ -67,8 +69,10 @@ percept_status tool_measure(percept_job *job, const percept_scene *scene, tool_m
     double *heights = job_alloc(job, (size_t)box.width * box.height + 1, sizeof *heights);
     if (!heights)
         return job_failure(job);
-    *one = (tool){one->source, box, one->pixel_metres, one->seed_area,
-                  .support = support_within(scene, tool_pixels(map, one, SUPPORT_MARGIN, whole))};
+    percept_box around = tool_pixels(map, one, SUPPORT_MARGIN, whole);
+    bool has_grown = memcmp(&around, &one->surroundings, sizeof around) != 0;
+    support_plane support = has_grown ? support_within(scene, around) : one->support;
+    *one = (tool){one->source, box, one->pixel_metres, one->seed_area, support, .surroundings = around};
     percept_box pixels = tool_pixels(map, one, one->pixel_metres, whole);
     one->touches_border = pixels.u == 0 || pixels.v == 0 || pixels.u + pixels.width == whole.width ||
                           pixels.v + pixels.height == whole.height;
@@ -129,6 +133,12 @@ static bool is_sizeable(const tool *one, double area)
 bool tool_has_handle_and_head(const tool *one)
 {
     return is_sizeable(one, one->areas[LABEL_GRASP]) && is_sizeable(one, head_area(one));
+}
+
+bool tool_has_thin_parts(const tool *one)
+{
+    double broad = one->areas[LABEL_CONTAIN] + one->areas[LABEL_WRAP_GRASP];
+    return one->areas[LABEL_GRASP] + head_area(one) - broad > MIN_PART_AREA || one->area < MAX_HANDLE_AREA;
 }
 
 bool tool_is_flat(const tool *one)

@@ -1,5 +1,5 @@
-/* Each object is cropped at the network's own scale, and keeps only the labels that lie on it or join it. Depth says
- * little of a flat tool, so that is cropped twice more, along its length and in colour alone. */
+/* Each object keeps only the labels that lie on it or join it. One with thin parts is cropped, for a closer look than
+ * the overview's. Depth says little of a flat tool, so that is cropped twice, along its length and in colour alone. */
 #include "tasks/affordance/tools.h"
 
 #include "tasks/affordance/tuning.h"
@@ -14,6 +14,7 @@ typedef struct {
     uint16_t *seeds;
     int *stack;                   /* of cells */
     crop crops[MAX_TOOLS][VIEWS]; /* each tool's, of which the answers are averaged */
+    bool is_coarse[MAX_TOOLS];    /* its first answer was from cells too large for thin parts */
 } judging;
 
 static crop crop_around(const judging *work, const tool *one, double margin, double cell_metres)
@@ -26,7 +27,7 @@ static crop crop_around(const judging *work, const tool *one, double margin, dou
 /* Each view has another scale, and starts from the other end. */
 static crop crop_along(const judging *work, const tool *one, int view)
 {
-    double margin = one->source == TOOL_FROM_MASK ? CROP_MARGIN : FRAGMENT_MARGIN;
+    double margin = one->source == TOOL_FROM_MASK || one->length > MIN_WHOLE_LENGTH ? CROP_MARGIN : FRAGMENT_MARGIN;
     crop piece = crop_around(work, one, margin, view ? CELL_METRES : FINE_CELL_METRES);
     double angle = atan2(one->ends[1][1] - one->ends[0][1], one->ends[1][0] - one->ends[0][0]);
     piece.length = (one->length + 2 * margin) / one->pixel_metres + 1;
@@ -186,43 +187,30 @@ static bool has_handle_nearby(const tool_map *map, const tool *one)
     return false;
 }
 
-/* Whether the overview suspects a handle, a blade or a head in the object's box. */
-static bool may_have_thin_parts(const tool_map *map, const tool *one, const crop *overview)
+/* In square metres. */
+static double box_area(const tool_map *map, const tool *one)
 {
-    percept_box box = tool_pixels(map, one, 0, overview->box);
-    int step = (int)MAX(SUSPECT_SPACING / one->pixel_metres, 1);
-    for (int v = box.v; v < box.v + box.height; v += step) {
-        for (int u = box.u; u < box.u + box.width; u += step) {
-            float own[LABEL_COUNT] = {1};
-            crop_probabilities(overview, u + 0.5, v + 0.5, own);
-            if (1 - own[LABEL_BACKGROUND] - own[LABEL_CONTAIN] - own[LABEL_WRAP_GRASP] > MIN_SUSPECT_PROBABILITY)
-                return true;
-        }
-    }
-    return false;
+    return one->cells.width * one->cells.height * pow(one->pixel_metres / map->surface.how.scale_u, 2);
 }
 
-/* A network that was trained on cells as coarse as the overview's needs no closer look at a carton or a bowl. */
-static bool overview_suffices(const judging *work, const tool *one, const crop *overview)
+/* None for a large object. */
+static crop plain_crop(const judging *work, const tool *one)
 {
-    double cell = one->pixel_metres / overview->scale, side = one->pixel_metres / work->map->surface.how.scale_u;
-    if (cell >= FINE_CELL_METRES && cell <= MAX_CELL_METRES)
-        return true;
-    bool is_broad = one->seed_area > MIN_BROAD_WIDTH * side * hypot(one->cells.width, one->cells.height);
-    return cell > MAX_CELL_METRES && cell <= work->network->manifest.max_cell_metres && is_broad &&
-           !may_have_thin_parts(work->map, one, overview);
+    double area = box_area(work->map, one);
+    double margin = area < MAX_FRAGMENT_AREA && one->source != TOOL_FROM_MASK ? FRAGMENT_MARGIN : CROP_MARGIN;
+    return area > MAX_CROPPED_AREA ? (crop){0} : crop_around(work, one, margin, CELL_METRES);
 }
 
+/* From the overview, if the network was trained on cells of that size. */
 static percept_status look_first(judging *work, const crop *overview)
 {
     tool_map *map = work->map;
     for (int i = 0; i < map->count; i++) {
-        const tool *one = &map->tools[i];
-        double area = one->cells.width * one->cells.height * pow(one->pixel_metres / map->surface.how.scale_u, 2);
-        bool is_small = area < MAX_FRAGMENT_AREA;
-        bool is_detailed = area > MAX_CROPPED_AREA || overview_suffices(work, one, overview);
-        double margin = is_small && one->source != TOOL_FROM_MASK ? FRAGMENT_MARGIN : CROP_MARGIN;
-        work->crops[i][0] = is_detailed ? (crop){0} : crop_around(work, one, margin, CELL_METRES);
+        double cell = map->tools[i].pixel_metres / overview->scale;
+        bool is_known =
+            cell >= FINE_CELL_METRES && cell <= MAX(MAX_CELL_METRES, work->network->manifest.max_cell_metres);
+        work->crops[i][0] = is_known ? (crop){0} : plain_crop(work, &map->tools[i]);
+        work->is_coarse[i] = is_known && cell > MAX_CELL_METRES;
     }
     TRY(score_crops(work));
     for (int number = 1; number <= map->count; number++) {
@@ -241,13 +229,16 @@ static percept_status look_again(judging *work)
         bool is_wanted = work->frame->image.rgb && tool_is_flat(one) && tool_is_long(one);
         for (int view = 0; view < VIEWS; view++)
             work->crops[i][view] = is_wanted ? crop_along(work, one, view) : (crop){0};
+        if (!is_wanted && work->is_coarse[i] && tool_has_thin_parts(one))
+            work->crops[i][0] = plain_crop(work, one);
     }
     TRY(score_crops(work));
     for (int number = 1; number <= map->count; number++) {
         const tool *one = &map->tools[number - 1];
         double relief = (one->height - 2 * support_noise(&one->support)) / MAX_FLAT_HEIGHT;
-        if (work->crops[number - 1][0].scores)
-            TRY(take_cells(work, number, (float)CLAMP(relief, 0, MAX_DEPTH_SHARE)));
+        const crop *first = &work->crops[number - 1][0];
+        if (first->scores)
+            TRY(take_cells(work, number, first->length > 0 ? (float)CLAMP(relief, 0, MAX_DEPTH_SHARE) : 0));
     }
     return PERCEPT_OK;
 }

@@ -16,6 +16,7 @@ typedef struct {
 
     /* From tool_measure. Areas are in square metres, and weighted by probability. */
     support_plane support;
+    percept_box surroundings; /* the pixels that it was fitted to */
     double area, areas[LABEL_COUNT];
     double confidence;              /* the mean probability of its parts' labels */
     double length, width;           /* of a rectangle with its second moments */
@@ -78,6 +79,8 @@ bool tool_is_long(const tool *one);
 bool tool_is_confirmed(const tool *one);
 /* It is too broad to be a blade, and has no handle for one. */
 bool tool_blade_is_implausible(const tool *one);
+/* A handle, a blade or a head, as against the broad parts of a cup or a bowl. */
+bool tool_has_thin_parts(const tool *one);
 bool tool_has_handle_and_head(const tool *one);
 bool tool_blade_is_uncertain(const tool *one);
 

@@ -10,11 +10,8 @@ static const double CELL_METRES = 0.002, FINE_CELL_METRES = 0.0016, MAX_CELL_MET
 static const double MAX_ENLARGEMENT = 2.5;
 /* Metres round an object. One whose box is under this many square metres may be only the handle of a tool. */
 static const double CROP_MARGIN = 0.025, FRAGMENT_MARGIN = 0.06, MAX_FRAGMENT_AREA = 0.004;
-static const double MAX_CROPPED_AREA = 0.1; /* square metres; the first look is enough for a larger box */
-/* Nor is an object cropped if its area over its box's diagonal is more than this, in metres, and the first look gives
- * thin parts under this probability at points this many metres apart. */
-static const double MIN_BROAD_WIDTH = 0.025, SUSPECT_SPACING = 0.008;
-static const float MIN_SUSPECT_PROBABILITY = 0.2F;
+static const double MAX_CROPPED_AREA = 0.1;  /* square metres; the first look is enough for a larger box */
+static const double MIN_WHOLE_LENGTH = 0.17; /* metres; a shorter flat thing may be a piece of a tool */
 static const double STRIP_MARGIN = 0.03, SUPPORT_MARGIN = 0.05;
 /* Limits on a request's work: cells of the answer's grid, and the crops' area in the model's usual inputs. */
 enum { MAX_GRID_CELLS = 320 * 240, MAX_CROPPED_INPUTS = 4 };
