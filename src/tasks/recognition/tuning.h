@@ -14,9 +14,9 @@ static const float DARK_LEVEL = 20, CHROMA_RANGE = 2.5F;
 enum { RIM_PIXELS = 2 }; /* over which a pixel's weight rises, since an outline takes in some of the background */
 
 /* Similarity falls by LENGTH_WEIGHT for each unit by which the logarithms of two lengths differ beyond this. */
-static const double LENGTH_TOLERANCE = 0.1, LENGTH_WEIGHT = 0.2;
+static const double LENGTH_TOLERANCE = 0.1, LENGTH_WEIGHT = 0.1;
 
 /* The similarity to an object is that to its nearest view, less this share of the gap to its second nearest. */
-static const double SECOND_VIEW_WEIGHT = 0.3, MAX_SECOND_VIEW_GAP = 0.05;
+static const double SECOND_VIEW_WEIGHT = 0.6, MAX_SECOND_VIEW_GAP = 0.05;
 
 #endif
