@@ -170,6 +170,20 @@ bool tool_blade_is_implausible(const tool *one)
     return is_bulky && one->areas[LABEL_CUT] > 0 && !holds_a_knife(one);
 }
 
+/* The less that depth and the segmenter say for a tool, the surer its labels must be. */
+static double least_confidence(const tool *one, bool stands)
+{
+    if (one->source == TOOL_FROM_MASK)
+        return 0;
+    if (!stands && one->touches_border)
+        return MIN_UNMEASURED_CONFIDENCE;
+    if (one->source == TOOL_FROM_OVERVIEW)
+        return stands ? MIN_CONFIDENCE : MIN_TRACELESS_CONFIDENCE;
+    if (stands)
+        return one->areas[LABEL_CUT] < MIN_PART_AREA ? MIN_STANDING_CONFIDENCE : 0;
+    return tool_shows_in_depth(one) ? MIN_FLAT_CONFIDENCE : MIN_TRACELESS_CONFIDENCE;
+}
+
 /* Patches of labels on a keyboard are no parts, but a knife that lies on a book may have been taken with it. With only
  * the affordance network's word for it, a thing must also stand on the support, or have both ends of a tool.
  * Where there is no depth at all, the network sees tools in the shapes of the holes, such as those along a frame's
@@ -179,6 +193,8 @@ bool tool_is_confirmed(const tool *one)
     bool stands = one->mean_height > MAX(MIN_STANDING_HEIGHT, 2 * support_noise(&one->support));
     bool is_tool_shaped = one->area > MIN_FILL * one->length * one->width && tool_is_long(one);
     bool lies = is_tool_shaped && (tool_shows_in_depth(one) ? tool_has_handle_and_head(one) : holds_a_knife(one));
+    if (one->confidence < least_confidence(one, stands))
+        return false;
     /* An aligned crop always held a tool in training, so the network can draw one out of a speck. */
     if (one->source != TOOL_FROM_MASK && !stands && one->area > MAX_FLAT_GROWTH * one->seed_area)
         return false;
@@ -187,11 +203,7 @@ bool tool_is_confirmed(const tool *one)
     if (one->source != TOOL_FROM_MASK && one->hole_share > MAX_HOLE_SHARE)
         return !one->touches_border && holds_a_knife(one) && one->confidence > MIN_UNMEASURED_CONFIDENCE;
     if (one->source == TOOL_FROM_OVERVIEW)
-        return one->confidence > MIN_CONFIDENCE && (stands || lies) &&
-               !(one->touches_border && one->hole_share > MAX_BORDER_HOLE_SHARE);
-    if (one->source == TOOL_FROM_SEGMENTER && !stands &&
-        one->confidence < (tool_shows_in_depth(one) ? MIN_FLAT_CONFIDENCE : MIN_TRACELESS_CONFIDENCE))
-        return false;
+        return (stands || lies) && !(one->touches_border && one->hole_share > MAX_BORDER_HOLE_SHARE);
     return one->areas[LABEL_GRASP] + head_area(one) > MIN_LABELLED_SHARE * one->area || holds_a_knife(one) ||
            (stands && one->area < MAX_HANDLE_AREA) || (tool_is_flat(one) && tool_is_long(one));
 }

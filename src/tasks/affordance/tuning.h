@@ -23,7 +23,7 @@ static const float MAX_LINKING_BACKGROUND = 0.7F;
 static const float MAX_PROPOSED_BACKGROUND = 0.4F; /* each proposal costs a crop */
 static const double MIN_CONFIDENCE = 0.65, MIN_STANDING_HEIGHT = 0.006;
 static const double MAX_HOLE_SHARE = 0.85, MIN_UNMEASURED_CONFIDENCE = 0.8;
-static const double MAX_BORDER_HOLE_SHARE = 0.25, MIN_FLAT_CONFIDENCE = 0.56;
+static const double MAX_BORDER_HOLE_SHARE = 0.25, MIN_FLAT_CONFIDENCE = 0.56, MIN_STANDING_CONFIDENCE = 0.62;
 static const double MIN_TRACELESS_CONFIDENCE = 0.75; /* with no trace in depth, which is also how a cable looks */
 static const double MAX_FLAT_GROWTH = 3.5;           /* of a flat tool's area over its seed's */
 static const double MIN_MEAN_HEIGHT = 0.0015, MIN_HOLE_SHARE = 0.15; /* a flat tool's trace in depth; metres */
