@@ -67,9 +67,10 @@ def test_network_exported_by_pytorch(name, exporter, tmp_path):
     assert_agree(path, [picture], tmp_path)
 
 
-@pytest.mark.parametrize("size", [(224, 320), (32, 192)])
+@pytest.mark.parametrize("size", [(240, 320), (32, 176)])
 @pytest.mark.parametrize("path", sorted(ROOT.glob("models/[!p]*/model.onnx")), ids=lambda path: path.parent.name)
 def test_shipped_model(path, size, tmp_path):
+    size = [side // 32 * 32 for side in size] if path.parent.name == "objects" else size
     picture = normal(np.random.default_rng(1), 1, 9 if path.parent.name == "objects" else 3, *size)
     if path.parent.name in ("affordance-resnet", "grasp-resnet"):
         picture = np.concatenate([picture, 0.02 * picture[:, :1], np.ones_like(picture[:, :1])], axis=1)
