@@ -18,10 +18,10 @@ def _leaf(rng: Random, style: str) -> list[Array]:
     parts = [meshes.block([0, -REACH, 0], [REACH, REACH, 0.004])]
     edge, half = rng.uniform(0.02, 0.12), rng.uniform(0.05, 0.2)
     if style == "pierced leaf":
-        pitch = rng.uniform(0.04, 0.12, 2)
-        hole = cut_out(rng, *pitch * rng.uniform(0.25, 0.46)).simplify(0.002)
-        spots = np.mgrid[pitch[0] : REACH - pitch[0] : pitch[0], -0.3 : 0.3 : pitch[1]].reshape(2, -1).T
-        holes = shapely.multipolygons([affinity.translate(hole, *spot) for spot in spots])
+        grid = rng.uniform(0.04, 0.12, 2)
+        hole = shapely.simplify(cut_out(rng, *grid * rng.uniform(0.25, 0.46)), 0.002)
+        spots = np.mgrid[grid[0] : REACH - grid[0] : grid[0], -0.3 : 0.3 : grid[1]].reshape(2, -1).T
+        holes = shapely.union_all([affinity.translate(hole, *spot) for spot in spots])
         return [meshes.prism(shapely.box(0, -REACH, REACH, REACH) - holes, 0, 0.004)]
     if style == "panelled leaf":
         pitch = rng.uniform(0.1, 0.3)

@@ -37,7 +37,7 @@ STYLES = {
 }
 
 
-def _ellipse(x: float, y: float) -> shapely.Geometry:
+def _ellipse(x: float, y: float) -> shapely.geometry.base.BaseGeometry:
     return affinity.scale(shapely.Point(0, 0).buffer(1, 24), x, y)
 
 
@@ -52,7 +52,7 @@ def _polygon(rng: Random, least_radius: float) -> shapely.Geometry:
     return shapely.Polygon((rng.uniform(least_radius, 1, corners) * np.array([np.cos(angles), np.sin(angles)])).T)
 
 
-def cut_out(rng: Random, x: float, y: float) -> shapely.Geometry:
+def cut_out(rng: Random, x: float, y: float) -> shapely.geometry.base.BaseGeometry:
     """Any flat shape in one piece, within about x and y of the origin. It may have limbs, bites and holes."""
 
     def piece(size: float) -> shapely.Geometry:
@@ -67,7 +67,10 @@ def cut_out(rng: Random, x: float, y: float) -> shapely.Geometry:
     shape = max(shapely.get_parts(shape), key=shapely.area)
     left, top, right, bottom = shape.bounds
     centred = affinity.translate(shape, -(left + right) / 2, -(top + bottom) / 2)
-    return affinity.scale(centred, 2 * x / (right - left), 2 * y / (bottom - top), origin=(0, 0))
+    fitted: shapely.geometry.base.BaseGeometry = affinity.scale(
+        centred, 2 * x / (right - left), 2 * y / (bottom - top), origin=(0, 0)
+    )
+    return fitted
 
 
 def opening(rng: Random, style: str) -> shapely.Geometry:

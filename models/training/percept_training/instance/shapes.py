@@ -162,7 +162,7 @@ def screen(rng: Random) -> Array:
     panel = meshes.moved(_box(rng, np.array([width, 0.016, height])), meshes.rotation([-rng.uniform(0, 0.4), 0, 0]))
     if rng.random() < 0.5:
         base = meshes.moved(_box(rng, np.array([width, height, 0.016])), None, [0, -height / 2, 0])
-        return np.concatenate([panel, base]) * min(1.0, 0.38 / width)
+        return np.asarray(np.concatenate([panel, base]) * min(1.0, 0.38 / width))
     neck, foot = _box(rng, np.array([0.04, 0.03, 0.1])), _box(rng, np.array([0.15, 0.12, 0.012]))
     return np.concatenate([meshes.moved(panel, None, [0, -0.01, 0.06]), neck, foot])
 
@@ -217,7 +217,8 @@ def _finished(
 
 
 def _utensil(rng: Random) -> Shape:
-    tool = rng.choice([*utensils.KINDS, utensils.spoon_or_fork, utensils.spoon_or_fork])(rng)
+    kinds = [*utensils.KINDS, utensils.spoon_or_fork, utensils.spoon_or_fork]
+    tool = kinds[rng.integers(len(kinds))](rng)
     return _finished(rng, tool.triangles, 0.05, (tool.steel, 0.1, 0), tool.labels[:, 0] != utensils.GRASP)
 
 

@@ -28,8 +28,7 @@ def _map_loss(logits: Tensor, maps: Tensor) -> Tensor:
     targets, labelled = maps[:, :3], maps[:, 3:]
     weights = torch.cat([1 + 3 * maps[:, 2:3], 1 + (EDGE_WEIGHT - 1) * maps[:, 1:3]], dim=1) * labelled
     errors = functional.binary_cross_entropy_with_logits(logits, targets, weights, reduction="none")
-    on_object, contact, outline = errors.mean(dim=(0, 2, 3))
-    return 2 * on_object + 3 * contact + 0.7 * outline
+    return errors.mean(dim=(0, 2, 3)) @ errors.new_tensor([2.0, 3.0, 0.7])
 
 
 def _embedding_loss(offsets: Tensor, samples: Tensor) -> Tensor:
