@@ -162,7 +162,7 @@ VECTORISED static percept_status depth_from_raster(percept_job *job, const raste
     uint32_t kept = 0;
     for (size_t i = 0; i < total; i++) {
         bool keep = is_distance(values[i], factor);
-        values[i] = keep ? values[i] * factor : 0;
+        values[i] = keep ? (float)(values[i] * scale) : 0; /* rounded once, so that every unit gives the same metres */
         kept += keep;
     }
     *depth = (percept_depth){picture->width, picture->height, values, kept / (double)total};
