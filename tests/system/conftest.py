@@ -28,6 +28,13 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def unrounded(tmp_path_factory):
+    """The same in float32, whose answers follow the last bits of a frame smoothly."""
+    with Daemon(tmp_path_factory.mktemp("unrounded"), "--kernels", "float32") as daemon:
+        yield daemon
+
+
+@pytest.fixture(scope="session")
 def sample():
     """The fields that post the sample frame."""
     image, depth = ((SAMPLES / name).read_bytes() for name in ("table.jpg", "table-depth.png"))

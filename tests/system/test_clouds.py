@@ -9,7 +9,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from cloud_files import pcd, ply, points_of, shuffled
-from daemon import KINECT, Daemon, encoded, npy, ok, refused
+from daemon import KINECT, encoded, npy, ok, refused
 from percept_training.tabletop import Camera
 from scenes import assert_holds, bar, rendered
 from test_frames import tiff
@@ -58,9 +58,16 @@ PLAIN = {
 }
 
 
+def assert_converted(server, unrounded, **form):
+    """A change in a coordinate's last bit changes int8's roundings, so only float32 shows that nothing else changed."""
+    assert_same(unrounded.grasps(**form), expected(unrounded, True))
+    found = ok(server.grasps(**form))["grasps"][0]
+    np.testing.assert_allclose(found["position"], expected(server, True)["position"], atol=1e-3)
+
+
 @pytest.mark.parametrize("name", COLOURED)
-def test_a_cloud_with_colour(server, name):
-    assert_same(server.grasps(**COLOURED[name]()), expected(server, True))
+def test_a_cloud_with_colour(server, unrounded, name):
+    assert_converted(server, unrounded, **COLOURED[name]())
 
 
 @pytest.mark.parametrize("name", PLAIN)
@@ -69,11 +76,11 @@ def test_a_cloud_without_colour_as_the_bare_body(server, name):
 
 
 @pytest.mark.parametrize("name", ["a.pcd", "b.pcd", "compressed.pcd", "a.ply", "b.ply"])
-def test_what_open3d_writes(server, tmp_path, name):
+def test_what_open3d_writes(server, unrounded, tmp_path, name):
     cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(LIST.astype(float)))
     cloud.colors = open3d.utility.Vector3dVector(COLOURS / 255)
     open3d.io.write_point_cloud(tmp_path / name, cloud, write_ascii=name[0] == "a", compressed=name[0] == "c")
-    assert_same(server.grasps(depth=(tmp_path / name).read_bytes()), expected(server, True))
+    assert_converted(server, unrounded, depth=(tmp_path / name).read_bytes())
 
 
 def test_an_organised_cloud_keeps_its_pixels_through_a_distorting_lens(server):
@@ -167,12 +174,6 @@ def test_cut_files(server):
 
 
 TIED = pytest.mark.xfail(reason="a missed goal: a JPEG's losses, or int8's, move the grasp 7 mm along a box")
-
-
-@pytest.fixture(scope="module")
-def unrounded(tmp_path_factory, real_data):
-    with Daemon(tmp_path_factory.mktemp("unrounded"), "--kernels", "float32") as daemon:
-        yield daemon
 
 
 @pytest.mark.parametrize(

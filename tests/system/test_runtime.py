@@ -19,7 +19,9 @@ ON_CPU = {"name": "onnxruntime", "provider": "cpu"}
 
 
 def copy_model(name, folder, **fields):
-    shutil.copytree(ROOT / "models" / name, folder)
+    shutil.copytree(
+        ROOT / "models" / name, folder, ignore=shutil.ignore_patterns("calibration.json")
+    )  # float32, like the runtime
     manifest = json.loads((folder / "model.json").read_text())
     (folder / "model.json").write_text(json.dumps(manifest | fields))
     return folder

@@ -56,14 +56,14 @@ def test_a_depth_cameras_pose_with_a_slip(server, position, angles, word):
     refused(server.put("/v1/cameras/slip", json=document(depth_camera=second)), 400, "depth_camera", word)
 
 
-def test_radial_depth(server):
+def test_radial_depth(server, unrounded):
     ranges = np.nan_to_num(np.linalg.norm(points_of(METRES, COLOUR.intrinsics), axis=2))
-    store(server, "flight", document(COLOUR, radial=True))
-    assert ok(server.get("/v1/cameras/flight"))["radial"]
-    expected = ok(server.grasps(depth=npy(METRES), intrinsics=COLOUR.intrinsics))["grasps"][0]
-    assert ok(server.grasps(depth=npy(ranges), camera="flight"))["grasps"][0]["position"] == pytest.approx(
-        expected["position"], abs=1e-4
-    )
+    for daemon, tolerance in (unrounded, 1e-4), (server, 1e-3):
+        store(daemon, "flight", document(COLOUR, radial=True))
+        assert ok(daemon.get("/v1/cameras/flight"))["radial"]
+        expected = ok(daemon.grasps(depth=npy(METRES), intrinsics=COLOUR.intrinsics))["grasps"][0]
+        found = ok(daemon.grasps(depth=npy(ranges), camera="flight"))["grasps"][0]
+        assert found["position"] == pytest.approx(expected["position"], abs=tolerance)
     assert_on_the_bar(
         server.grasps(
             image=encoded(IMAGE),
