@@ -36,6 +36,8 @@ struct percept_pool {
     double virtual_ms; /* what an equal share has come to */
 
     pthread_mutex_t owner; /* held by the thread whose loop is running */
+    cpu_set_t cores;       /* that the pool's maker may use */
+    int avoided_core;
     pool_work *work;
     void *context;
     int part_count;
@@ -83,6 +85,8 @@ percept_pool *percept_pool_create(int threads)
     percept_pool *pool = calloc(1, sizeof *pool);
     if (!pool)
         return NULL;
+    pool->avoided_core = -1;
+    sched_getaffinity(0, sizeof pool->cores, &pool->cores);
     TAILQ_INIT(&pool->working);
     TAILQ_INIT(&pool->paused);
     pthread_mutex_init(&pool->share_lock, NULL);
@@ -191,6 +195,19 @@ void pool_yield(percept_pool *pool)
         change_share(pool, true);
 }
 
+/* After a pause, Linux at times wakes a helper on its waker's core, and leaves both there for a whole request. */
+static void keep_helpers_off_this_core(percept_pool *pool)
+{
+    int core = sched_getcpu();
+    if (core == pool->avoided_core || core < 0)
+        return;
+    pool->avoided_core = core;
+    cpu_set_t others = pool->cores;
+    CPU_CLR(core, &others);
+    for (int i = 0; CPU_COUNT(&others) > 0 && i < pool->helper_count; i++)
+        pthread_setaffinity_np(pool->helpers[i], sizeof others, &others);
+}
+
 void pool_run(percept_pool *pool, int64_t max_parts, pool_work *work, void *context)
 {
     int working = pool ? atomic_load(&pool->working_threads) : 1;
@@ -199,6 +216,7 @@ void pool_run(percept_pool *pool, int64_t max_parts, pool_work *work, void *cont
         work(context, (pool_part){0, 1});
         return;
     }
+    keep_helpers_off_this_core(pool);
     pool->work = work;
     pool->context = context;
     pool->part_count = parts;
