@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 
 import generate
 import percept
-from daemon import KINECT, SAMPLES, Daemon, api_document, labels_of, ok
+from daemon import KINECT, SAMPLES, Daemon, api_document, encoded, labels_of, ok
 from percept import geometry, models
 from test_operating import write_certificate
 from tiny_place import place
@@ -121,9 +121,11 @@ FRAMES = {
 
 
 @pytest.mark.parametrize("form", FRAMES)
-def test_every_form_of_a_frame_gives_the_same_grasp(client, form):
-    expected = client.grasps(image=COLOUR, depth=DEPTH, **LENS).grasps[0]
-    found = client.grasps(**{"image": COLOUR, "depth": DEPTH} | LENS | FRAMES[form]()).grasps[0]
+def test_every_form_of_a_frame_gives_the_same_grasp(unrounded, form):
+    mask = encoded(np.full(DEPTH.shape, 255, np.uint8)) if form == "a mask" else None
+    with percept.Client(unrounded.url) as client:
+        expected = client.grasps(image=COLOUR, depth=DEPTH, mask=mask, **LENS).grasps[0]
+        found = client.grasps(**{"image": COLOUR, "depth": DEPTH} | LENS | FRAMES[form]()).grasps[0]
     assert found.as_matrix() == pytest.approx(expected.as_matrix(), abs=1e-3)
 
 

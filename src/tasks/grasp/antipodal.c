@@ -11,6 +11,7 @@
 static const double OFFSETS[][STRIPS_AT_ONCE] = {{0, 0.5, -0.5, NAN}, {1, -1, 1.7, -1.7}, {2.6, -2.6, 3.8, -3.8}};
 static const double LEVELS[] = {0.03, 0.25, 0.5, 0.7}; /* from the lowest that is free, up to the top */
 
+enum { FILAMENT_SAMPLES = 2 }; /* that one pixel can give, crossed at a slant */
 enum { MAX_SPANS = 3, MAX_PER_ANGLE = COUNT_OF(LEVELS) * STRIPS_AT_ONCE * MAX_SPANS };
 
 /* What one closing angle gives. */
@@ -108,6 +109,16 @@ static bool is_grooved(const depth_view *view, const grasp_candidate *candidate,
     return grooved >= 2;
 }
 
+/* Whether all that stands between the fingers is one pixel thick, like a cable, whose width cannot be measured. */
+static bool is_filament(const depth_view *view, const grasp_candidate *candidate, double depth)
+{
+    double pixel = candidate->on_object.z / view->camera.fx;
+    int reach = (int)(candidate->width / 2 / pixel) + 1, filled = 0;
+    for (int step = -reach; step <= reach && filled <= FILAMENT_SAMPLES; step++)
+        filled += !(view_residual(view, vec3_step(candidate->on_object, step * pixel, candidate->pose.x)) > depth);
+    return filled <= FILAMENT_SAMPLES;
+}
+
 /* A finger in the target's shadow relies on the far side being where the target's top ends. */
 static double sight_factor(const approach_map *map, const grasp_candidate *candidate, const flank sides[2])
 {
@@ -149,8 +160,9 @@ static bool place(const strip *cut, const flank sides[2], double tips, double to
         const percept_scene *scene = map->planner->scene;
         candidate->quality *= sight_factor(map, candidate, sides) * ramp(candidate->width / map->cell, 1, 4, 0.4, 1);
         if (candidate->quality > map->planner->options->min_quality &&
-            is_grooved(&scene->view, candidate, cut->gripper->finger_width,
-                       GROOVE_WIDTH + 3 * noise_total(&scene->noise, candidate->on_object.z)))
+            (is_filament(&scene->view, candidate, top - tips) ||
+             is_grooved(&scene->view, candidate, cut->gripper->finger_width,
+                        GROOVE_WIDTH + 3 * noise_total(&scene->noise, candidate->on_object.z))))
             candidate->quality = 0;
     }
     return holes < 0.8;

@@ -19,6 +19,33 @@ VECTORISED static void spread(const uint16_t *from, uint16_t *restrict to, size_
         to[i] |= from[i - offset] & -(to[i] == 0);
 }
 
+/* Whether a pixel's depth goes on into the neighbour at `offset`, and jumps on the other side. */
+static bool belongs_beyond(const percept_scene *scene, size_t at, ptrdiff_t offset, int reach)
+{
+    const float *z = scene->view.z + at;
+    double own = fabsf(*z), beyond = fabsf(z[offset]), behind = fabsf(z[-offset]);
+    double step = plane_tolerance(&scene->noise, own) + reach * own / scene->view.camera.fx;
+    return own > 0 && behind > 0 && fabs(own - beyond) < step && fabs(own - behind) > EDGE_STEPS * step;
+}
+
+/* The segmenter's cells are some pixels wide, so where one object lies on another, its rim may carry the other's
+ * number. That would pass for a notch in its outline. */
+static void snap_to_depth_edges(grasp_planner *planner, const uint16_t *before, uint16_t *numbers)
+{
+    const instance_map *map = &planner->instances;
+    const int reach = (int)ceil(2 * map->pixel_size); /* one cell */
+    for (int v = reach; v < map->height - reach; v++) {
+        for (size_t at = (size_t)v * map->width + reach; at + reach < (size_t)(v + 1) * map->width; at++) {
+            for (int way = 0; before[at] && way < 4; way++) {
+                ptrdiff_t offset = (ptrdiff_t)(way % 2 ? reach : -reach) * (way < 2 ? 1 : map->width);
+                if (before[at + offset] != before[at] && before[at + offset] && before[at - offset] == before[at] &&
+                    belongs_beyond(planner->scene, at, offset, reach))
+                    numbers[at] = before[at + offset];
+            }
+        }
+    }
+}
+
 static percept_status grow_owners(grasp_planner *planner)
 {
     const instance_map *map = &planner->instances;
@@ -27,6 +54,10 @@ static percept_status grow_owners(grasp_planner *planner)
     if (!before || (!planner->owners && !(planner->owners = job_alloc(planner->job, pixels, sizeof *before))))
         return job_failure(planner->job);
     memcpy(planner->owners, map->numbers, pixels * sizeof *before);
+    if (!planner->has_meshes) {
+        snap_to_depth_edges(planner, map->numbers, planner->owners);
+        memcpy(map->numbers, planner->owners, pixels * sizeof *before);
+    }
     int radius = (int)MIN(planner->scene->noise.edge_width + 1.5 * map->pixel_size, MIN(map->width, map->height) / 8);
     for (int axis = 0; axis < 2; axis++) {
         memcpy(before, planner->owners, pixels * sizeof *before);

@@ -10,7 +10,8 @@ static const double WALL_MARGIN = 0.002; /* on top of the clearance, for the err
 /* Targets */
 static const double COVER_COST = 1.6, MIN_EXPOSURE = 0.3; /* for the share of its outline that higher objects cross */
 static const double HEAP_SCALE = 0.05, DEEP_PRIOR = 0.55; /* how fast, and how far, the prior falls under a bin's top */
-static const double LEFTOVER_SCORE = 0.5;                 /* of what only the depth shows */
+static const double EDGE_STEPS = 2;       /* a jump in depth, over the step that a surface at 45 degrees would make */
+static const double LEFTOVER_SCORE = 0.5; /* of what only the depth shows */
 static const double MIN_LEFTOVER_HEIGHT = 0.008, MIN_LEFTOVER_AREA = 1.5e-4, MAX_LEFTOVER_LENGTH = 0.35;
 static const double RIB_DEPTH = 0.04; /* how far ribs and fillets reach into a tote */
 static const double MAX_UNSEEN_FLOOR = 0.35,
