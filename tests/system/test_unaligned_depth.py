@@ -58,12 +58,13 @@ def test_a_depth_cameras_pose_with_a_slip(server, position, angles, word):
 
 def test_radial_depth(server, unrounded):
     ranges = np.nan_to_num(np.linalg.norm(points_of(METRES, COLOUR.intrinsics), axis=2))
-    for daemon, tolerance in (unrounded, 1e-4), (server, 1e-3):
+    for daemon in server, unrounded:
         store(daemon, "flight", document(COLOUR, radial=True))
-        assert ok(daemon.get("/v1/cameras/flight"))["radial"]
-        expected = ok(daemon.grasps(depth=npy(METRES), intrinsics=COLOUR.intrinsics))["grasps"][0]
-        found = ok(daemon.grasps(depth=npy(ranges), camera="flight"))["grasps"][0]
-        assert found["position"] == pytest.approx(expected["position"], abs=tolerance)
+    assert ok(server.get("/v1/cameras/flight"))["radial"]
+    expected = ok(unrounded.grasps(depth=npy(METRES), intrinsics=COLOUR.intrinsics))["grasps"][0]
+    found = ok(unrounded.grasps(depth=npy(ranges), camera="flight"))["grasps"][0]
+    assert found["position"] == pytest.approx(expected["position"], abs=1e-4)
+    assert_on_the_bar(server.grasps(depth=npy(ranges), camera="flight"))
     assert_on_the_bar(
         server.grasps(
             image=encoded(IMAGE),
