@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-/* A product keeps up to TILE_ROWS x PANEL_VECTORS sums in registers: 24 of 32 with AVX-512 and on Arm, else 12 of 16. */
+/* A product keeps up to TILE_ROWS x PANEL_VECTORS sums in registers. AVX-512 and Arm have 32, and the rest 16. */
 #define TILE_ROWS 6
 #if defined(KERNELS_AVX512)
 #include <immintrin.h>
