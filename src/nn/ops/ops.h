@@ -25,7 +25,7 @@ typedef struct nn_operator {
 
 const nn_operator *operator_named(const char *name);
 
-/* prepare.c: for prepare functions, which give up the weights that they have packed. */
+/* node_inputs.c: for prepare functions, which give up the weights that they have packed. */
 const nn_tensor *prepare_constant(const nn_graph *graph, const nn_node *node, int input);
 void prepare_drop_input(nn_graph *graph, nn_node *node, int input);
 void prepare_drop_node(nn_graph *graph, nn_node *node);
